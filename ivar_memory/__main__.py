@@ -11,7 +11,7 @@ def main() -> None:
     gc.disable()
     arguments = sys.argv[1:]
     words = arguments[2:] if arguments[:1] == ["-C"] else arguments
-    if words and words[0] in HOOKS and "--help" not in words:
+    if words and words[0] in HOOKS and "--help" not in words and "-h" not in words:
         from ivar_memory.hooks import door
 
         door.run(words[0], arguments)

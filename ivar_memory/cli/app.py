@@ -1,4 +1,4 @@
-"""The table of commands, and turning their failures into messages and exit statuses."""
+"""Running a command line, and turning its failures into messages and exit statuses."""
 
 import importlib
 import itertools
@@ -12,95 +12,31 @@ import typer
 from typer.core import TyperCommand
 
 from ivar_memory.cli import output
+from ivar_memory.cli.commands import COMMANDS, GROUPS
+from ivar_memory.cli.completion import typed_words
 from ivar_memory.cli.free_text import text_last
 from ivar_memory.cli.invocation import Invocation
 from ivar_memory.errors import BadInput, IvarError, explained
 
-# Each command is the function of that name in that module, which is imported only when it runs.
-COMMANDS = {
-    "query": ("search", "Find"),
-    "show": ("search", "Find"),
-    "related": ("search", "Find"),
-    "browse": ("browse", "Find"),
-    "new": ("authoring", "Write"),
-    "lint": ("authoring", "Write"),
-    "review": ("review", "Keep pages true"),
-    "gate": ("review", "Keep pages true"),
-    "deliver": ("delivery", "Keep pages true"),
-    "cleanup": ("delivery", "Keep pages true"),
-    "remember": ("standing", "Standing context"),
-    "forget": ("standing", "Standing context"),
-    "pin add": ("standing", "Standing context"),
-    "pin list": ("standing", "Standing context"),
-    "pin remove": ("standing", "Standing context"),
-    "slot add": ("slots", "Standing context"),
-    "slot list": ("slots", "Standing context"),
-    "slot check": ("slots", "Standing context"),
-    "slot remove": ("slots", "Standing context"),
-    "context": ("standing", "Standing context"),
-    "timeline": ("sessions", "Sessions"),
-    "session list": ("sessions", "Sessions"),
-    "session show": ("sessions", "Sessions"),
-    "session stop": ("sessions", "Sessions"),
-    "handoff begin": ("handoffs", "Sessions"),
-    "handoff list": ("handoffs", "Sessions"),
-    "handoff accept": ("handoffs", "Sessions"),
-    "handoff cancel": ("handoffs", "Sessions"),
-    "message send": ("handoffs", "Sessions"),
-    "message list": ("handoffs", "Sessions"),
-    "message pop": ("handoffs", "Sessions"),
-    "message cancel": ("handoffs", "Sessions"),
-    "launch": ("launch", "One set-up for every client"),
-    "bundle new": ("bundles", "One set-up for every client"),
-    "bundle list": ("bundles", "One set-up for every client"),
-    "bundle show": ("bundles", "One set-up for every client"),
-    "bundle approve": ("bundles", "One set-up for every client"),
-    "native list": ("native", "One set-up for every client"),
-    "native read": ("native", "One set-up for every client"),
-    "native write": ("native", "One set-up for every client"),
-    "native remove": ("native", "One set-up for every client"),
-    "native promote": ("native", "One set-up for every client"),
-    "init": ("upkeep", "Set up and check"),
-    "sync": ("upkeep", "Set up and check"),
-    "suggest": ("suggest", "Grow and tidy"),
-    "tidy": ("tidying", "Grow and tidy"),
-    "export": ("tidying", "Grow and tidy"),
-    "import": ("tidying", "Grow and tidy"),
-    "status": ("upkeep", "Set up and check"),
-    "doctor": ("upkeep", "Set up and check"),
-    "reindex": ("search", "Set up and check"),
-    "eval": ("evaluation", "Set up and check"),
-    "mcp": ("serve", "For agent clients"),
-    "capture": ("hooks", "For agent clients"),
-    "brief": ("hooks", "For agent clients"),
-    "recall": ("hooks", "For agent clients"),
-}
-# `session list` is the function `session_list`.
-GROUPS = {
-    "slot": "Named sets of memories, kept here or in an outside store.",
-    "pin": "Keep a file, a symbol or some text in front of agents.",
-    "session": "Look at recorded agent sessions, or end one.",
-    "bundle": "An agent's role in a folder, for any client.",
-    "native": "The clients' own memory files, kept through a move.",
-    "handoff": "Pass unfinished work to the next session.",
-    "message": "Send a note to a provider or a session, or take one.",
-}
+_FIRST_STEPS = "Start with `ivar-memory init`. Every command takes --json, -C DIR and --help."
 
 
 def run(arguments: list[str]) -> int:
     """Run one command line, and return its exit status."""
-    output.prepare_streams()
+    if arguments[:1] == ["help"]:
+        arguments = [*arguments[1:], "--help"]
     flags = itertools.takewhile(lambda word: word != "--", arguments)
     invocation = Invocation(as_json="--json" in flags)
     try:
-        status = build(_needed(arguments))(
+        output.prepare_streams()
+        status = build(_needed(typed_words(os.environ) or arguments))(
             arguments or ["--help"], prog_name="ivar-memory", standalone_mode=False, obj=invocation
         )
         sys.stdout.flush()
     except (KeyboardInterrupt, typer.Abort):
         return 130
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        output.discard(sys.stdout)
         return 0
     except Exception as error:
         if os.environ.get("IVAR_MEMORY_DEBUG"):
@@ -113,7 +49,8 @@ def run(arguments: list[str]) -> int:
 
 def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
     app = typer.Typer(
-        add_completion=False,
+        add_completion=names is COMMANDS or typed_words(os.environ) is not None,
+        epilog=_FIRST_STEPS,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
@@ -123,7 +60,9 @@ def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
         module, panel = COMMANDS[name]
         group, _, verb = name.rpartition(" ")
         if group and group not in groups:
-            groups[group] = typer.Typer(help=GROUPS[group], callback=_group)
+            about, example = GROUPS[group]
+            about += f"\n\nExample: ivar-memory {group} {example}"
+            groups[group] = typer.Typer(help=about, callback=_group, invoke_without_command=True)
             app.add_typer(groups[group], name=group, rich_help_panel=panel)
         imported = importlib.import_module(f"ivar_memory.cli.{module}")
         function = getattr(imported, name.replace(" ", "_") + "_" * keyword.iskeyword(name))
@@ -176,8 +115,13 @@ def _root(
     """A memory for a repository and its coding agents that stays true to the code."""
 
 
-def _group(directory: _Directory = None) -> None:
-    pass
+def _group(ctx: typer.Context, directory: _Directory = None) -> None:
+    if ctx.invoked_subcommand is None:
+        group = ctx.info_name
+        verbs = [name.partition(" ")[2] for name in COMMANDS if name.startswith(f"{group} ")]
+        raise BadInput(
+            "usage.invalid", f"`{group}` needs a command", f"One of: {', '.join(verbs)}."
+        )
 
 
 def _common(
@@ -197,6 +141,8 @@ class _Command(TyperCommand):
         self.params += typer.main.get_command(holder).params
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if ctx.resilient_parsing:  # A shell asks how to go on from half a line.
+            return super().parse_args(ctx, args)
         if ctx.ignore_unknown_options:  # Left to itself, the parser reads `-march` as `-h`.
             args = text_last(self.get_params(ctx), args)
         if ctx.allow_extra_args:  # Only after `--`: they are another program's, in `ctx.args`.

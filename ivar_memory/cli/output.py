@@ -16,21 +16,31 @@ Piece = str | tuple[str, str]
 Line = str | list[Piece]
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-# CI runners obey a log line that starts with `::`, or that holds `##[`.
-_CI_COMMAND = re.compile(r"(?m)(?:^\s*:(?=:)|##(?=\[))")
+# GitHub's and Azure's runners obey a log line that starts with `::`, or holds `##[` or `##vso[`.
+_CI_VARIABLES = ("GITHUB_ACTIONS", "TF_BUILD")
+_CI_COMMAND = r"(?m)^[^\S\n]*:(?=:)|##(?=(?:vso)?\[)"
 
 
 def prepare_streams() -> None:
     """Pipes and Windows consoles must take any text, a file name that is not UTF-8 included."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # The caller closed it.
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
+def discard(stream: TextIO) -> None:
+    """Send the rest nowhere, so that Python does not try again, and complain, as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def print_json(result: object) -> None:
     indent = 2 if sys.stdout.isatty() else None
     text = json.dumps(plain(result), ensure_ascii=False, indent=indent)
-    print(_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
+    text = text.replace("##[", "#\\u0023[").replace("##vso[", "#\\u0023vso[")
+    _write(sys.stdout, _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text) + "\n")
 
 
 def print_lines(lines: Iterable[Line], stream: TextIO | None = None) -> None:
@@ -45,9 +55,9 @@ def print_lines(lines: Iterable[Line], stream: TextIO | None = None) -> None:
             console.print(Text.assemble(*row))
         return
     text = "".join("".join(text for text, _ in row) + "\n" for row in rows)
-    if os.environ.get("GITHUB_ACTIONS"):
-        text = _CI_COMMAND.sub("\\g<0>\u200b", text)
-    stream.write(text)
+    if any(map(os.environ.get, _CI_VARIABLES)):
+        text = re.sub(_CI_COMMAND, "\\g<0>\u200b", text)
+    _write(stream, text)
 
 
 def printable(text: str) -> str:
@@ -59,12 +69,27 @@ def warn(message: str) -> None:
 
 
 def report_error(error: IvarError, as_json: bool) -> None:
-    if as_json:
-        print_json(error.as_json())
-        return
+    """As JSON where that was asked for and standard output takes it; else on standard error."""
     lines: list[Line] = [[("error: ", "bold red"), error.message, (f" [{error.code}]", "dim")]]
     lines += [f"  {line}" for line in (error.hint or "").splitlines()]
-    print_lines(lines, sys.stderr)
+    try:
+        if as_json:
+            return print_json(error.as_json())
+        sys.stdout.flush()
+    except OSError:
+        discard(sys.stdout)
+    try:
+        print_lines(lines, sys.stderr)
+    except OSError:
+        discard(sys.stderr)
+
+
+def _write(stream: TextIO, text: str) -> None:
+    try:
+        stream.write(text)
+        stream.flush()
+    except BrokenPipeError:  # The reader has seen enough; `gate | head` must still fail.
+        discard(stream)
 
 
 def _pieces(line: Line) -> list[tuple[str, str]]:

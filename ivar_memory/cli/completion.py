@@ -1,0 +1,48 @@
+"""What the shell offers for an argument. Typer keeps those that start with what was typed."""
+
+import re
+from collections.abc import Mapping
+
+import typer
+
+from ivar_memory.cli.invocation import open_hall
+from ivar_memory.errors import IvarError
+
+_ASKED = "_IVAR_MEMORY_COMPLETE"
+# Shells expand or evaluate what they are offered, and a page's name comes from a repository.
+_INERT = re.compile(r"\w[\w./+@-]*")
+
+
+def typed_words(environment: Mapping[str, str]) -> list[str] | None:
+    """The arguments so far, when a shell asks for completions; None for an ordinary run."""
+    if not environment.get(_ASKED):
+        return None
+    line = environment.get("COMP_WORDS") or environment.get("_TYPER_COMPLETE_ARGS", "")
+    return line.split()[1:]
+
+
+def pages(ctx: typer.Context, incomplete: str) -> list[str]:
+    """Each page's short name; its slug or its path, once what is typed fits no short name."""
+    from ivar_memory.pages.names import PageNames
+    from ivar_memory.pages.places import place_of, scan
+
+    try:
+        hall = open_hall(ctx)
+        places = [place for path in scan(hall) if (place := place_of(path, hall.settings))]
+    except (IvarError, OSError):
+        return []
+    names = PageNames(places)
+    for spellings in (
+        (names.short(place.path) for place in places),
+        (place.slug for place in places if names.lookup(place.slug)),
+        (place.path for place in places),
+    ):
+        if fits := [it for it in spellings if it.startswith(incomplete) and _INERT.fullmatch(it)]:
+            return sorted(fits)
+    return []
+
+
+def verdicts(ctx: typer.Context, incomplete: str) -> list[str]:
+    """`PAGE=VERDICT`."""
+    offered = pages(ctx, incomplete.partition("=")[0])
+    return [f"{page}={verdict}" for page in offered for verdict in ("still_valid", "updated")]
