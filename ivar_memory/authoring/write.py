@@ -16,8 +16,8 @@ from ivar_memory.pages.kinds import NUMBERED, split_number
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import place_of, scan
 from ivar_memory.redact import env_values, find_secrets
-from ivar_memory.search.background import refresh_for_hooks
 from ivar_memory.search.index import open_index
+from ivar_memory.search.indexing.background import refresh_for_hooks
 from ivar_memory.search.listing import Listed
 from ivar_memory.search.query import similar
 from ivar_memory.sessions.journal import PAGE_WRITTEN, record

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ivar_memory.cli.output import Line
 
 if TYPE_CHECKING:
-    from ivar_memory.search.observed import Observed
+    from ivar_memory.search.observations import Observed
     from ivar_memory.sessions.timeline import Observation
 
 _ID_LENGTH = 13  # Ids that start with their time differ by here.

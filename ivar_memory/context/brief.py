@@ -10,7 +10,7 @@ from ivar_memory.context.frame import framed, shortened
 from ivar_memory.errors import IvarError
 from ivar_memory.events import moment as moment_at
 from ivar_memory.handoffs.waiting import left_handoff, open_handoffs, waiting_messages
-from ivar_memory.search import glance
+from ivar_memory.search.indexing import read_only as glance
 from ivar_memory.sessions.checkpoint import checkpoint, last_session
 from ivar_memory.sessions.drain import drain, waiting
 from ivar_memory.sessions.offers import Offers

@@ -7,7 +7,7 @@ import os
 from ivar_memory.anchors.documents import format_of, may_hold
 from ivar_memory.context.frame import shortened
 from ivar_memory.files import blob_id, read_inside
-from ivar_memory.search.stamps import code_stamp, git_stamp, stamp
+from ivar_memory.search.indexing.stamps import code_stamp, git_stamp, stamp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from ivar_memory.config import Settings
 from ivar_memory.files import read_inside
 from ivar_memory.hall import Hall
 from ivar_memory.pages.places import place_of
-from ivar_memory.search.schema import MAX_CITED_BYTES
+from ivar_memory.search.indexing.schema import MAX_CITED_BYTES
 
 Citation = tuple[str, str, str | None]  # A page's path, what it wrote, and the symbol.
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 from ivar_memory.context.cards import card
 from ivar_memory.context.frame import framed, shortened
 from ivar_memory.events import RECALLED, Event
-from ivar_memory.search.glance import open_as_is, worth_offering
+from ivar_memory.search.indexing.read_only import open_as_is, worth_offering
 from ivar_memory.sessions import spool
 from ivar_memory.sessions.offers import Offers
 

@@ -8,7 +8,7 @@ from ivar_memory.errors import IvarError
 from ivar_memory.hall import Hall
 from ivar_memory.review.ci import Ci
 from ivar_memory.search.index import Index
-from ivar_memory.search.kept import KeptIndex
+from ivar_memory.search.indexing.warm import KeptIndex
 from ivar_memory.sessions.active import active_session
 from ivar_memory.sessions.journal import has_observations, observations
 

@@ -15,7 +15,7 @@ from ivar_memory.errors import IvarError
 from ivar_memory.hall import Hall, find_hall
 from ivar_memory.lock import Lock
 from ivar_memory.review.trust import judge_drift
-from ivar_memory.search.background import refresh_for_hooks
+from ivar_memory.search.indexing.background import refresh_for_hooks
 from ivar_memory.sessions.drain import waiting
 from ivar_memory.sessions.journal import has_observations, observations
 

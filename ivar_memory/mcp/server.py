@@ -25,7 +25,7 @@ from ivar_memory.mcp.worker import Worker
 from ivar_memory.mcp.worktrees import Worktrees, has_others
 from ivar_memory.records import plain
 from ivar_memory.review.ci import read_ci
-from ivar_memory.search.kept import KeptIndex
+from ivar_memory.search.indexing.warm import KeptIndex
 from ivar_memory.store import scrubbed
 
 NAME = "ivar-memory"

@@ -5,7 +5,7 @@ import sys
 
 from ivar_memory.hall import find_hall
 from ivar_memory.review.trust import judge_drift
-from ivar_memory.search.background import refresh_for_hooks
+from ivar_memory.search.indexing.background import refresh_for_hooks
 
 if __name__ == "__main__":
     refresh_for_hooks(find_hall(sys.argv[1], os.environ), judge_drift)

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ivar_memory.anchors.vocabulary import KEYWORDS, STANDARD
-from ivar_memory.search.matching import STOP_WORDS
+from ivar_memory.search.ranking.matching import STOP_WORDS
 
 _WORD = re.compile(r"\d+(?:\.\d+)+|\w+")
 _WORD_OR_OPERATOR = re.compile(r"\d+(?:\.\d+)+|\w+|[<>=!+\-*/%&|^]+")

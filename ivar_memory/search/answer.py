@@ -7,10 +7,10 @@ from ivar_memory import config
 from ivar_memory.errors import IvarError
 from ivar_memory.events import QUERIED
 from ivar_memory.hall import Hall
-from ivar_memory.search.drifted import DriftJudge, drift_marks
+from ivar_memory.search.anchoring.drift import DriftJudge, drift_marks
 from ivar_memory.search.index import Index, open_index
+from ivar_memory.search.indexing.refresh import refresh
 from ivar_memory.search.query import DEFAULT_LIMIT, MAX_LIMIT, Filters, Results, search
-from ivar_memory.search.refresh import refresh
 from ivar_memory.sessions.spool import has_events
 
 _PATIENCE = 2.0
@@ -82,7 +82,7 @@ def _with_sessions(
     limit: int,
     explain: bool,
 ) -> Results:
-    from ivar_memory.search.observed import search_observations
+    from ivar_memory.search.observations import search_observations
     from ivar_memory.sessions.journal import catch_up, has_observations
     from ivar_memory.state import open_state
 

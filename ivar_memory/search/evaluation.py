@@ -10,8 +10,8 @@ from ivar_memory.errors import BadInput
 from ivar_memory.pages.names import PageNames
 from ivar_memory.records import Notice
 from ivar_memory.search.index import Index, healing
+from ivar_memory.search.indexing.refresh import places
 from ivar_memory.search.query import Hit, search
-from ivar_memory.search.refresh import places
 
 DEPTH = 10
 

@@ -16,12 +16,12 @@ from ivar_memory.errors import BadInput
 from ivar_memory.hall import MEMORY
 from ivar_memory.pages.expiry import timestamp
 from ivar_memory.redact import env_values, redact
-from ivar_memory.search.bindings import bind
-from ivar_memory.search.citing import anchors_on
+from ivar_memory.search.anchoring.bindings import bind
+from ivar_memory.search.anchoring.citing import anchors_on
 from ivar_memory.search.index import Index, healing
 from ivar_memory.search.listing import Listed
-from ivar_memory.search.matching import STOP_WORDS
 from ivar_memory.search.query import search
+from ivar_memory.search.ranking.matching import STOP_WORDS
 
 MAX_FILES = 10
 MAX_SYMBOLS = 20

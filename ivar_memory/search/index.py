@@ -13,8 +13,8 @@ from ivar_memory.errors import EnvironmentFailure, IvarError
 from ivar_memory.hall import Hall
 from ivar_memory.pages.model import Relation, Span
 from ivar_memory.pages.place import Place
-from ivar_memory.search import store
-from ivar_memory.search.refresh import refresh
+from ivar_memory.search.indexing import store
+from ivar_memory.search.indexing.refresh import refresh
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

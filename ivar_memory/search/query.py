@@ -11,18 +11,18 @@ from ivar_memory.db import Snapshot
 from ivar_memory.errors import BadInput
 from ivar_memory.pages.expiry import is_expired, timestamp
 from ivar_memory.pages.kinds import KINDS, TIERS
-from ivar_memory.search.bindings import freshen, keep_bound, stored_anchors
-from ivar_memory.search.candidates import CANDIDATES
-from ivar_memory.search.clues import clues_in, code_names, is_one_quotation
-from ivar_memory.search.excerpt import excerpt, literal_excerpt
+from ivar_memory.search.anchoring.bindings import freshen, keep_bound, stored_anchors
 from ivar_memory.search.index import Index, healing
+from ivar_memory.search.indexing.refresh import tag_key
 from ivar_memory.search.listing import Listed, successor_of
-from ivar_memory.search.matching import Term
-from ivar_memory.search.ranking import Match, in_order, rank
-from ivar_memory.search.refresh import tag_key
+from ivar_memory.search.ranking.candidates import CANDIDATES
+from ivar_memory.search.ranking.exact import clues_in, code_names, is_one_quotation
+from ivar_memory.search.ranking.excerpt import excerpt, literal_excerpt
+from ivar_memory.search.ranking.matching import Term
+from ivar_memory.search.ranking.scoring import Match, in_order, rank
 
 if TYPE_CHECKING:
-    from ivar_memory.search.observed import Observed
+    from ivar_memory.search.observations import Observed
 
 DEFAULT_LIMIT = 10
 MAX_LIMIT = 20
@@ -126,7 +126,7 @@ def search(
 @healing
 def similar(index: Index, title: str, body: str, now: datetime) -> list[Listed]:
     """The few live pages that a new one would repeat. Usually there are none."""
-    from ivar_memory.search.likeness import alike
+    from ivar_memory.search.similarity import alike
 
     where, values = _condition(Filters(), now)
     live = f"{where} AND kind != 'session' AND id NOT IN (SELECT page FROM successors)"

@@ -5,11 +5,11 @@ from typing import NamedTuple
 from ivar_memory.db import Transaction
 from ivar_memory.errors import EnvironmentFailure
 from ivar_memory.hall import STATE_VARIABLE, Hall
-from ivar_memory.search.bindings import bind_all
-from ivar_memory.search.drifted import DriftJudge, judge_all
+from ivar_memory.search.anchoring.bindings import bind_all
+from ivar_memory.search.anchoring.drift import DriftJudge, judge_all
 from ivar_memory.search.index import Index, healing
-from ivar_memory.search.refresh import refresh
-from ivar_memory.search.store import empty
+from ivar_memory.search.indexing.refresh import refresh
+from ivar_memory.search.indexing.store import empty
 
 
 class Reindexed(NamedTuple):

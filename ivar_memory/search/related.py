@@ -10,8 +10,8 @@ from ivar_memory.anchors.model import Anchor, Target
 from ivar_memory.db import Snapshot
 from ivar_memory.errors import BadInput
 from ivar_memory.pages.expiry import is_expired
-from ivar_memory.search.bindings import bind, stored_anchors
-from ivar_memory.search.citing import anchors_on
+from ivar_memory.search.anchoring.bindings import bind, stored_anchors
+from ivar_memory.search.anchoring.citing import anchors_on
 from ivar_memory.search.index import Index, healing
 from ivar_memory.search.listing import successor_of
 

@@ -13,11 +13,11 @@ from ivar_memory.pages.names import PageNames, link_path
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import read_bytes
 from ivar_memory.pages.read import parse_page
-from ivar_memory.search.bindings import bind, freshen, stored_anchors
-from ivar_memory.search.drifted import DriftJudge, drift_marks
+from ivar_memory.search.anchoring.bindings import bind, freshen, stored_anchors
+from ivar_memory.search.anchoring.drift import DriftJudge, drift_marks
 from ivar_memory.search.index import Index, healing
+from ivar_memory.search.indexing.refresh import MARKDOWN_LINK, places
 from ivar_memory.search.listing import successor_of
-from ivar_memory.search.refresh import MARKDOWN_LINK, places
 
 
 class Shown(NamedTuple):

@@ -16,9 +16,9 @@ from ivar_memory.review.report import review
 from ivar_memory.review.trust import judge_drift
 from ivar_memory.search.answer import answer_from
 from ivar_memory.search.index import Index
-from ivar_memory.search.kept import KeptIndex
+from ivar_memory.search.indexing.refresh import places
+from ivar_memory.search.indexing.warm import KeptIndex
 from ivar_memory.search.query import MAX_LIMIT, Filters
-from ivar_memory.search.refresh import places
 from ivar_memory.search.show import show_indexed
 from ivar_memory.sessions.journal import has_observations, observations
 from ivar_memory.sessions.timeline import list_sessions, session_observations, timeline

@@ -1,5 +1,5 @@
 from ivar_memory.pages.place import Place
-from ivar_memory.search.digest import digest, digest_all
+from ivar_memory.search.indexing.parsing import digest, digest_all
 
 
 def test_other_processes_digest_pages_as_this_one_does():

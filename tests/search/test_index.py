@@ -12,13 +12,13 @@ import pytest
 from ivar_memory.files import blob_id
 from ivar_memory.hall import find_hall
 from ivar_memory.review.trust import judge_drift
-from ivar_memory.search import refresh, stamps, store
 from ivar_memory.search.answer import answer_from
 from ivar_memory.search.index import entries, open_index
+from ivar_memory.search.indexing import refresh, stamps, store
+from ivar_memory.search.indexing.schema import APPLICATION_ID, VERSION
 from ivar_memory.search.query import Filters, search
 from ivar_memory.search.reindex import rebuild_index
 from ivar_memory.search.related import pages_citing
-from ivar_memory.search.schema import APPLICATION_ID, VERSION
 from tests.repos import COMMAND, NOW
 from tests.search.asking import POOL, found, hits
 
@@ -125,7 +125,7 @@ def test_an_index_killed_halfway_is_finished_by_the_next_command(indexed):
     dying = """if True:
         import os
         from ivar_memory.hall import find_hall
-        from ivar_memory.search import refresh, store
+        from ivar_memory.search.indexing import refresh, store
         hall = find_hall(".", {})
         db = store.open_file(hall)
         db.execute("PRAGMA cache_size = 1")
@@ -252,7 +252,9 @@ def test_what_hooks_need_for_ranking_imports_nothing_slow(indexed):
         import sys
         sys.path.append(sys.argv[1])
         from ivar_memory.db import connect_read_only
-        from ivar_memory.search import citing, ranking, stamps
+        from ivar_memory.search.anchoring import citing
+        from ivar_memory.search.indexing import stamps
+        from ivar_memory.search.ranking.scoring import scoring as ranking
         db = connect_read_only(".ivar/index.db")
         print(len(ranking.rank(db, "quorum")[1]), len(citing.anchors_on(db, "pool.py", "Pool")))
         print({"typing", "dataclasses", "pathlib"} & set(sys.modules))

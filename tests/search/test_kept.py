@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from ivar_memory.search.kept import KeptIndex
+from ivar_memory.search.indexing.warm import KeptIndex
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ivar_memory.db import connect
-from ivar_memory.search.matching import stems
-from ivar_memory.search.terms import terms
+from ivar_memory.search.ranking.matching import stems
+from ivar_memory.search.ranking.terms import terms
 
 
 @pytest.mark.parametrize(

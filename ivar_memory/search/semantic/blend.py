@@ -6,7 +6,7 @@ from heapq import nlargest
 
 from ivar_memory.errors import IvarError
 from ivar_memory.search.index import Index
-from ivar_memory.search.ranking import Match
+from ivar_memory.search.ranking.scoring import Match
 from ivar_memory.search.semantic import notice
 from ivar_memory.search.semantic.choice import required
 from ivar_memory.search.semantic.model import Array, Model, load

@@ -13,8 +13,8 @@ from ivar_memory.hall import Hall
 from ivar_memory.pages.places import place_of, scan
 from ivar_memory.pages.read import read_page
 from ivar_memory.redact import env_values, redact
-from ivar_memory.search.glance import worth_offering
 from ivar_memory.search.index import Index, healing
+from ivar_memory.search.indexing.read_only import worth_offering
 from ivar_memory.upkeep.edits.text import appended, in_line_ends_of
 
 FILE = "AGENTS.md"

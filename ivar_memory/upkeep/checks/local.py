@@ -7,8 +7,8 @@ from contextlib import closing
 
 from ivar_memory.db import connect_read_only, is_busy
 from ivar_memory.hall import STATE, STATE_VARIABLE, Hall, prepare_state
-from ivar_memory.search import store
 from ivar_memory.search.index import open_index
+from ivar_memory.search.indexing import store
 from ivar_memory.upkeep.checks.finding import FIX, Finding
 
 

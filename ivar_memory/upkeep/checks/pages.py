@@ -10,7 +10,7 @@ from ivar_memory.git import SUBMODULE_MODE, Git
 from ivar_memory.hall import Hall
 from ivar_memory.pages.places import scan
 from ivar_memory.records import counted
-from ivar_memory.search import store
+from ivar_memory.search.indexing import store
 from ivar_memory.upkeep.checks.finding import Finding, attempt, some_of
 from ivar_memory.upkeep.checks.local import index_file
 

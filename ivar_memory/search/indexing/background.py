@@ -5,8 +5,8 @@ import sqlite3
 from ivar_memory.errors import EnvironmentFailure
 from ivar_memory.hall import Hall, prepare_state
 from ivar_memory.lock import Lock
-from ivar_memory.search.bindings import keep_bound
-from ivar_memory.search.drifted import DriftJudge, judge_all
+from ivar_memory.search.anchoring.bindings import keep_bound
+from ivar_memory.search.anchoring.drift import DriftJudge, judge_all
 from ivar_memory.search.index import open_index
 
 LOCK = "refresh.lock"

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 import sqlite3
 
-from ivar_memory.search.schema import TOKENIZER
-from ivar_memory.search.terms import words
+from ivar_memory.search.indexing.schema import TOKENIZER
+from ivar_memory.search.ranking.terms import words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ import re
 import sqlite3
 from typing import NamedTuple
 
-from ivar_memory.search.matching import MAX_CHARACTERS, MAX_TERMS, STOP_WORDS
+from ivar_memory.search.ranking.matching import MAX_CHARACTERS, MAX_TERMS, STOP_WORDS
 from ivar_memory.store import scrubbed
 
 _SNIPPET_WORDS = 40

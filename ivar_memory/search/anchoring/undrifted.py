@@ -8,9 +8,9 @@ from ivar_memory.anchors.log import read_log
 from ivar_memory.anchors.model import Binding
 from ivar_memory.anchors.trees import Tree
 from ivar_memory.errors import EnvironmentFailure
-from ivar_memory.search.drifted import RECEIPTS, surroundings
+from ivar_memory.search.anchoring.affected import Change
+from ivar_memory.search.anchoring.drift import RECEIPTS, surroundings
 from ivar_memory.search.index import Index
-from ivar_memory.search.reach import Change
 
 _MOST_PATHSPECS = 100
 _MOST_RECEIPTS = 20

@@ -17,16 +17,16 @@ from __future__ import annotations
 import sqlite3
 from itertools import pairwise
 
-from ivar_memory.search.candidates import COLUMN_WEIGHTS as COLUMN_WEIGHTS
-from ivar_memory.search.candidates import candidates
-from ivar_memory.search.matching import Term, offsets, query_terms, rarity
-from ivar_memory.search.terms import terms as terms_of
+from ivar_memory.search.ranking.candidates import COLUMN_WEIGHTS as COLUMN_WEIGHTS
+from ivar_memory.search.ranking.candidates import candidates
+from ivar_memory.search.ranking.matching import Term, offsets, query_terms, rarity
+from ivar_memory.search.ranking.terms import terms as terms_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
 
-    from ivar_memory.search.clues import Clue
+    from ivar_memory.search.ranking.exact import Clue
 
 PASSAGE = 30  # Terms.
 
@@ -80,7 +80,7 @@ def rank(
     spelled = {clue: set(terms_of(clue.text)) for clue in clues}
     named = {clue: [term for term in terms if term.text in spelled[clue]] for clue in clues}
     if mend_typos and not all(term.pages for term in terms):
-        from ivar_memory.search.typos import correct
+        from ivar_memory.search.ranking.typos import correct
 
         correct(db, terms, {term for each in named.values() for term in each}, page_count)
     known = [term for term in terms if term.pages]

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import sqlite3
 
-from ivar_memory.search.matching import Term, any_of
-from ivar_memory.search.schema import COLUMNS
+from ivar_memory.search.indexing.schema import COLUMNS
+from ivar_memory.search.ranking.matching import Term, any_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

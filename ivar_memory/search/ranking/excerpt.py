@@ -6,8 +6,8 @@ from bisect import bisect_right
 from itertools import accumulate
 from typing import NamedTuple
 
-from ivar_memory.search.ranking import Match
-from ivar_memory.search.terms import chunk_terms, terms
+from ivar_memory.search.ranking.scoring import Match
+from ivar_memory.search.ranking.terms import chunk_terms, terms
 
 LENGTH = 220
 _LEAD = 60  # Characters shown before the first matching word, unless the text ends soon.

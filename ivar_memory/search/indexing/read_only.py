@@ -8,8 +8,8 @@ import sys
 
 from ivar_memory.db import connect_read_only, read_meta
 from ivar_memory.events import moment
-from ivar_memory.search import store
-from ivar_memory.search.stamps import git_stamp, stamp
+from ivar_memory.search.indexing import store
+from ivar_memory.search.indexing.stamps import git_stamp, stamp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -12,11 +12,11 @@ from ivar_memory.anchors.model import Anchor, anchors_in
 from ivar_memory.db import Transaction, read_meta, storable, write_meta
 from ivar_memory.errors import EnvironmentFailure
 from ivar_memory.pages.model import Span
-from ivar_memory.search.glance import has_unbound
 from ivar_memory.search.index import Index, healing
-from ivar_memory.search.progress import with_progress
-from ivar_memory.search.schema import MAX_CITED_BYTES
-from ivar_memory.search.stamps import code_stamp, git_stamp
+from ivar_memory.search.indexing.progress import with_progress
+from ivar_memory.search.indexing.read_only import has_unbound
+from ivar_memory.search.indexing.schema import MAX_CITED_BYTES
+from ivar_memory.search.indexing.stamps import code_stamp, git_stamp
 
 if TYPE_CHECKING:
     from ivar_memory.anchors.binder import Binder
@@ -70,8 +70,8 @@ def bind(index: Index, pages: Collection[int] | None = None) -> Binder | None:
     Without a working git this warns, leaves the anchors as they were, and returns None.
     """
     from ivar_memory.anchors.binder import Binder
-    from ivar_memory.search.reach import mentions
-    from ivar_memory.search.settled import cited_files, settle
+    from ivar_memory.search.anchoring.affected import mentions
+    from ivar_memory.search.anchoring.undrifted import cited_files, settle
 
     hall, db = index.hall, index.db
     try:
@@ -107,8 +107,8 @@ def bind(index: Index, pages: Collection[int] | None = None) -> Binder | None:
 
 def _carry_over(index: Index, binder: Binder) -> None:
     """Count the pages that the code's last change cannot reach as bound to its new state."""
-    from ivar_memory.search.reach import advance
-    from ivar_memory.search.settled import stay_settled
+    from ivar_memory.search.anchoring.affected import advance
+    from ivar_memory.search.anchoring.undrifted import stay_settled
 
     if change := advance(index.db, binder):
         written = stay_settled(index, change, binder.stamp)

@@ -8,7 +8,7 @@ from ivar_memory.db import Transaction
 from ivar_memory.errors import IvarError
 from ivar_memory.hall import MEMORY
 from ivar_memory.search.index import Index, healing
-from ivar_memory.search.stamps import stamp
+from ivar_memory.search.indexing.stamps import stamp
 
 RECEIPTS = f"{MEMORY}/.reviews"
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sqlite3
 
-from ivar_memory.search.matching import STOP_WORDS, Term, pages_with, rarity, stems
+from ivar_memory.search.ranking.matching import STOP_WORDS, Term, pages_with, rarity, stems
 
 MAX_WORDS = 3
 MAX_QUERY = 16  # Terms. More than that was pasted, not typed.

@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 from ivar_memory.search.listing import Listed
-from ivar_memory.search.matching import STOP_WORDS, pages_with, rarity, stems
-from ivar_memory.search.ranking import rank
-from ivar_memory.search.terms import terms
+from ivar_memory.search.ranking.matching import STOP_WORDS, pages_with, rarity, stems
+from ivar_memory.search.ranking.scoring import rank
+from ivar_memory.search.ranking.terms import terms
 
 MAX_PAGES = 3
 _CANDIDATES = 5

@@ -4,9 +4,9 @@ import os
 
 from ivar_memory.hall import Hall
 from ivar_memory.search.index import Index
-from ivar_memory.search.refresh import refresh
-from ivar_memory.search.store import index_file
-from ivar_memory.search.watch import Watch
+from ivar_memory.search.indexing.refresh import refresh
+from ivar_memory.search.indexing.store import index_file
+from ivar_memory.search.indexing.watch import Watch
 
 
 class KeptIndex:

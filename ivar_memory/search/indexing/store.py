@@ -21,7 +21,7 @@ from ivar_memory.db import (
 )
 from ivar_memory.errors import EnvironmentFailure
 from ivar_memory.hall import STATE_VARIABLE, Hall, prepare_state, refuse_link
-from ivar_memory.search.schema import APPLICATION_ID, FILE, TABLES, VERSION
+from ivar_memory.search.indexing.schema import APPLICATION_ID, FILE, TABLES, VERSION
 
 _LOCK = "index.lock"
 _SUFFIXES = ("-journal", "-wal", "-shm", "")

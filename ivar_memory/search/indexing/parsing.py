@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeVar
 from ivar_memory.pages.model import Page
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.read import parse_page
-from ivar_memory.search.comments import without_comments
-from ivar_memory.search.terms import terms
+from ivar_memory.search.indexing.comments import without_comments
+from ivar_memory.search.ranking.terms import terms
 
 _BATCH = 1000
 _MANY = 2000  # With fewer pages, starting other processes gains nothing.

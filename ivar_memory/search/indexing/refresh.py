@@ -20,12 +20,12 @@ from ivar_memory.pages.model import Page
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import place_of, read_bytes, scan, session_place
 from ivar_memory.pages.sessions import is_session_path, scan_sessions
-from ivar_memory.search.progress import with_progress
-from ivar_memory.search.stamps import settled_stamp, stamp
-from ivar_memory.search.store import sources_key
+from ivar_memory.search.indexing.progress import with_progress
+from ivar_memory.search.indexing.stamps import settled_stamp, stamp
+from ivar_memory.search.indexing.store import sources_key
 
 if TYPE_CHECKING:
-    from ivar_memory.search.digest import Digest
+    from ivar_memory.search.indexing.parsing import Digest
 
 WIKI_LINK = "[[]]"
 MARKDOWN_LINK = "[]()"
@@ -138,7 +138,7 @@ def _follow_files(hall: Hall, db: sqlite3.Connection, seen: _Seen) -> bool:
 
     edited = read()
     if changed := list(itertools.islice(edited, 1)):  # The parsers are slow to import.
-        from ivar_memory.search.digest import digest_all
+        from ivar_memory.search.indexing.parsing import digest_all
 
         for facts, digest in digest_all(itertools.chain(changed, edited), len(due)):
             key, new_stamp, has_returns = facts

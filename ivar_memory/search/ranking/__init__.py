@@ -1,0 +1,1 @@
+"""From a query's text to scored pages and their excerpts."""
