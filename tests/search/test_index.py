@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -254,12 +255,12 @@ def test_what_hooks_need_for_ranking_imports_nothing_slow(indexed):
         from ivar_memory.db import connect_read_only
         from ivar_memory.search.anchoring import citing
         from ivar_memory.search.indexing import stamps
-        from ivar_memory.search.ranking.scoring import scoring as ranking
+        from ivar_memory.search.ranking import scoring
         db = connect_read_only(".ivar/index.db")
-        print(len(ranking.rank(db, "quorum")[1]), len(citing.anchors_on(db, "pool.py", "Pool")))
+        print(len(scoring.rank(db, "quorum")[1]), len(citing.anchors_on(db, "pool.py", "Pool")))
         print({"typing", "dataclasses", "pathlib"} & set(sys.modules))
     """
-    checkout = os.path.dirname(os.path.dirname(os.path.dirname(store.__file__)))
+    checkout = Path(store.__file__).parents[3]
     output = subprocess.check_output(
         [sys.executable, "-S", "-c", script, checkout], cwd=indexed.root
     )
