@@ -25,3 +25,10 @@ def scratch_home(tmp_path_factory):
 def repo(tmp_path):
     """An empty repository on the unborn branch `main`."""
     return Repo.create(tmp_path / "repo")
+
+
+def pytest_make_parametrize_id(val):
+    """Pytest puts a test's name in a variable, and on Windows that holds 32,767 characters."""
+    if isinstance(val, str | bytes) and len(val) > 200:
+        return f"{val[:30]!a}...{len(val)}"
+    return None
