@@ -2,8 +2,8 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property, partial
 from itertools import chain
 
 from ivar_memory.anchors import resolve, vocabulary
@@ -22,6 +22,8 @@ from ivar_memory.hall import MEMORY, Hall
 from ivar_memory.pages.model import Span
 from ivar_memory.pages.places import place_of
 
+Files = frozenset[str]
+
 
 class Binder:
     """`tip` is the commit that the tree is, or that the working tree was made from."""
@@ -38,6 +40,11 @@ class Binder:
         self._history = History(tree.git, db, tip)
         self._doubts = Doubts(self.catalogue)
         self._past: dict[tuple[str, ...], list[Catalogue]] = {}
+        # Pages cite the same things again and again, so what no page affects is worked out once.
+        self._paths = cache(partial(resolve.find_paths, tree))
+        self._homes = cache(partial(resolve.possible_homes, self.catalogue))
+        self._find = cache(partial(resolve.find, self.catalogue))
+        self._last_paths = cache(self._find_last_paths)
 
     @classmethod
     def of_working_tree(cls, hall: Hall, db: sqlite3.Connection) -> "Binder":
@@ -64,14 +71,13 @@ class Binder:
         ]
         cited = set()
         for _, citation in citations:
-            paths = resolve.find_paths(self.tree, citation)
-            if not paths and past:
-                paths = self._past_paths(page_path, citation, ())
+            paths = self._paths(citation)
+            if not paths and past and citation.path:
+                paths = self._past_paths(page_path, citation, frozenset())
             if len(paths) == 1:
                 cited.add(paths[0])
-        bindings = (
-            self._bind(page_path, span, citation, cited, past) for span, citation in citations
-        )
+        files = frozenset(cited)
+        bindings = [self._bind(page_path, *each, files, past) for each in citations]
         return [binding for binding in bindings if binding]
 
     def lookup(self, text: str) -> list[Target]:
@@ -92,9 +98,9 @@ class Binder:
         return span.is_link and place_of(citation.path or "", self._settings) is not None
 
     def _bind(
-        self, page: str, span: Span, citation: Citation, cited: Collection[str], past: bool
+        self, page: str, span: Span, citation: Citation, cited: Files, past: bool
     ) -> Binding | None:
-        found = self._find(citation, cited)
+        found = self._find(citation, cited & self._homes(citation))
         if len(found) > 1:
             is_slip = resolve.is_worth_settling(self.catalogue, citation, found)
             return Binding(span, "ambiguous", choices=tuple(found)) if is_slip else None
@@ -112,20 +118,8 @@ class Binder:
             return Binding(span, "bound", found[0] if found else gone and Target(gone.path))
         return Binding(span, "untold") if past and self._cannot_tell(citation) else None
 
-    def _find(self, citation: Citation, cited: Collection[str]) -> list[Target]:
-        paths = resolve.find_paths(self.tree, citation, cited)
-        if not paths:
-            return resolve.find_name(self.catalogue, citation, cited, self.catalogue)
-        members = [
-            target
-            for path in paths
-            if citation.member and (language_of(path) or format_of(path))
-            for target in resolve.find_member(self.catalogue, path, citation.member)
-        ]
-        return members or [Target(path, None, citation.line) for path in paths]
-
     def _find_gone(
-        self, page: str, citation: Citation, cited: Collection[str], file: str | None
+        self, page: str, citation: Citation, cited: Files, file: str | None
     ) -> Target | None:
         """Where history last had it. With `file`, only its member is missing."""
         if file and format_of(file):
@@ -162,7 +156,7 @@ class Binder:
         return _first_certain(resolve.find_member(old, file, member) for old in versions())
 
     def _is_now_a_word(
-        self, page: str, citation: Citation, cited: Collection[str], old: Catalogue, gone: Target
+        self, page: str, citation: Citation, cited: Files, old: Catalogue, gone: Target
     ) -> bool:
         """Whether a bare name that once fitted `gone` more likely means something else."""
         self.haunted.add(page)
@@ -179,16 +173,24 @@ class Binder:
         """The name is defined today, and was refused as too plain or as a third party's."""
         return bool(resolve.find_any(self.catalogue, citation.name))
 
-    def _past_paths(self, page: str, citation: Citation, cited: Collection[str]) -> list[str]:
-        if not citation.path or self.tree.hides(citation.path):
+    def _past_paths(self, page: str, citation: Citation, cited: Files) -> list[str]:
+        if not citation.path or not (last := self._last_paths(citation, cited)):
             return []
-        for old in self._with_committed(self._history.with_path(last_part(citation.path))):
+        old, paths = last
+        self.haunted.add(page)
+        is_whole = paths[0].rstrip("/") == citation.path.rstrip("/")
+        is_vague = not is_whole and not vocabulary.is_compound_path(citation.path)
+        return [] if is_vague and self._history.is_long_before(old, page) else paths
+
+    def _find_last_paths(self, citation: Citation, cited: Files) -> tuple[Tree, list[str]] | None:
+        """The newest past tree in which the citation fits one path."""
+        if not citation.path or self.tree.hides(citation.path):
+            return None
+        committed = (catalogue.tree for catalogue in self._committed)
+        for old in chain(committed, self._history.with_path(last_part(citation.path))):
             if len(paths := resolve.find_paths(old, citation, cited)) == 1:
-                self.haunted.add(page)
-                is_whole = paths[0].rstrip("/") == citation.path.rstrip("/")
-                is_vague = not is_whole and not vocabulary.is_compound_path(citation.path)
-                return [] if is_vague and self._history.is_long_before(old, page) else paths
-        return []
+                return old, paths
+        return None
 
     def _past_catalogues(self, name: tuple[str, ...], file: str | None) -> list[Catalogue]:
         key = (file or "", *name[-2:])
@@ -196,10 +198,6 @@ class Binder:
             trees = self._history.with_symbol(name, file)
             self._past[key] = [Catalogue(tree, self._db) for tree in trees]
         return [*self._committed, *self._past[key]]
-
-    def _with_committed(self, trees: Iterator[Tree]) -> Iterator[Tree]:
-        yield from (catalogue.tree for catalogue in self._committed)
-        yield from trees
 
     @cached_property
     def _committed(self) -> list[Catalogue]:

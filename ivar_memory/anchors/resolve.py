@@ -16,6 +16,28 @@ _NAMESPACED = ("cpp", "csharp", "php", "ruby")  # Where most types have a qualif
 _SOURCE_ROOTS = ("", "src/", "lib/", "packages/", "crates/")
 
 
+def find(catalogue: Catalogue, citation: Citation, cited: Collection[str]) -> list[Target]:
+    """What a citation fits: as a path, failing that as a name. A missing member gives its file."""
+    paths = find_paths(catalogue.tree, citation, cited)
+    if not paths:
+        return find_name(catalogue, citation, cited, catalogue)
+    members = [
+        target
+        for path in paths
+        if citation.member and (language_of(path) or format_of(path))
+        for target in find_member(catalogue, path, citation.member)
+    ]
+    return members or [Target(path, None, citation.line) for path in paths]
+
+
+def possible_homes(catalogue: Catalogue, citation: Citation) -> frozenset[str]:
+    """The only paths that can change what `find` answers by being cited too."""
+    homes = set(catalogue.tree.paths_named(last_part(citation.path))) if citation.path else set()
+    if citation.name and not find_paths(catalogue.tree, citation):
+        homes.update(entry.path for entry in catalogue.definitions(citation.name[-1]))
+    return frozenset(homes)
+
+
 def find_paths(tree: Tree, citation: Citation, cited: Collection[str] = ()) -> list[str]:
     """The files or folders that the citation's path fits. `cited` are the page's other paths."""
     path = citation.path
