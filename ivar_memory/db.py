@@ -8,12 +8,35 @@ import time
 
 PATIENCE = 60.0
 
+_JOURNAL_MARK = bytes.fromhex("d9d505f920a163d7")
+
+
+def files_of(path: str) -> list[str]:
+    """A database's files, in the order in which to delete or move them: the main one last."""
+    return [path + suffix for suffix in ("-journal", "-wal", "-shm", "")]
+
 
 def connect(path: str, patience: float = PATIENCE) -> sqlite3.Connection:
     """Open a database without changing it. Writes go through `Transaction`."""
+    _refuse_planted_journal(f"{path}-journal")
     db = sqlite3.connect(path, timeout=patience, isolation_level=None)
     db.execute("PRAGMA trusted_schema = OFF")
     return db
+
+
+def _refuse_planted_journal(journal: str) -> None:
+    """A journal that ends with the mark names another file, anywhere, and SQLite deletes that.
+
+    Only a transaction over several databases writes one, so it came with a clone.
+    """
+    try:
+        with open(journal, "rb") as file:
+            file.seek(-len(_JOURNAL_MARK), os.SEEK_END)
+            ending = file.read(len(_JOURNAL_MARK))
+    except OSError:
+        return
+    if ending == _JOURNAL_MARK:
+        raise OSError(f"{journal} is no journal of ivar-memory's: delete it")
 
 
 def connect_read_only(
@@ -50,6 +73,12 @@ def label(db: sqlite3.Connection) -> tuple[int, int]:
         db.execute("PRAGMA application_id").fetchone()[0],
         db.execute("PRAGMA user_version").fetchone()[0],
     )
+
+
+def has_code(db: sqlite3.Connection) -> bool:
+    """Whether it has a view or a trigger. None of ours does, and one may run for ever."""
+    kinds = "SELECT 1 FROM sqlite_master WHERE lower(type) NOT IN ('table', 'index')"
+    return bool(db.execute(kinds).fetchone())
 
 
 def read_meta(db: sqlite3.Connection, name: str) -> str | None:

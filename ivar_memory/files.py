@@ -2,11 +2,13 @@
 
 import codecs
 import os
+import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
+_ATTEMPTS = 100
 _MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
     (codecs.BOM_UTF16_LE, "utf-16"),
@@ -57,10 +59,11 @@ def write_atomic(
     """
     if replace:
         path = os.path.realpath(path)
-    folder = os.path.dirname(path)
-    os.makedirs(folder, exist_ok=True)
-    draft = os.path.join(folder, f".{os.urandom(8).hex()}.tmp")
+    # Git never adds a file of this name, so what a killed writer leaves cannot be committed.
+    scratch = os.path.join(os.path.dirname(path), f".{os.urandom(8).hex()}.tmp")
+    draft = os.path.join(scratch, ".git")
     try:
+        os.makedirs(scratch)
         with open(draft, "xb") as file:
             if replace and os.path.exists(path):
                 os.chmod(draft, os.stat(path).st_mode & 0o7777)
@@ -70,7 +73,7 @@ def write_atomic(
             file.flush()
             os.fsync(file.fileno())
         if replace:
-            os.replace(draft, path)
+            _replace(draft, path)
         else:
             _publish(draft, path)
     except OSError as error:
@@ -78,11 +81,23 @@ def write_atomic(
     finally:
         if os.path.lexists(draft):
             os.unlink(draft)
+        if os.path.lexists(scratch):
+            os.rmdir(scratch)
+
+
+def _replace(draft: str, path: str) -> None:
+    """Windows replaces no file that another process has open, as a hook or a virus scanner may."""
+    for _ in range(_ATTEMPTS if os.name == "nt" else 0):
+        try:
+            return os.replace(draft, path)
+        except PermissionError:
+            time.sleep(0.02)
+    return os.replace(draft, path)
 
 
 def _publish(draft: str, path: str) -> None:
     try:
-        os.link(draft, path)
+        (os.rename if os.name == "nt" else os.link)(draft, path)  # Neither replaces a file.
     except FileExistsError:
         raise
     except OSError:  # A file system without hard links: claim the name, then fill it.

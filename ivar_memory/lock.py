@@ -2,12 +2,20 @@
 
 import os
 import sqlite3
+from contextlib import closing
 
-from ivar_memory.db import connect
+from ivar_memory.db import PATIENCE, connect
 from ivar_memory.hall import refuse_link
 
 
+def held(folder: str, name: str, patience: float = PATIENCE) -> "closing[sqlite3.Connection]":
+    """`with held(folder, name):` waits for the lock. Raises SQLite's error if it stays busy."""
+    return closing(_taken(os.path.join(folder, name), patience))
+
+
 class Lock:
+    """A lock that is kept for long, by whoever finds it free."""
+
     def __init__(self, name: str) -> None:
         self._name = name
         self._db: sqlite3.Connection | None = None
@@ -24,16 +32,9 @@ class Lock:
         self.release()
         if not os.path.isdir(folder):
             return False
-        for path in (folder, file):
-            refuse_link(path)
-        if os.path.exists(file) and os.path.getsize(file):
-            os.truncate(file, 0)
-        self._db = connect(file, patience=0)
         try:
-            self._db.execute("PRAGMA journal_mode = OFF")
-            self._db.execute("BEGIN IMMEDIATE")
+            self._db = _taken(file, patience=0)
         except sqlite3.OperationalError:
-            self.release()
             return False
         self._inode = os.lstat(file).st_ino
         return True
@@ -42,3 +43,18 @@ class Lock:
         if self._db:
             self._db.close()
         self._db = None
+
+
+def _taken(file: str, patience: float) -> sqlite3.Connection:
+    refuse_link(os.path.dirname(file))
+    refuse_link(file)
+    if os.path.exists(file) and os.path.getsize(file):  # SQLite locks no file that is garbled.
+        os.truncate(file, 0)
+    db = connect(file, patience)
+    try:
+        db.execute("PRAGMA journal_mode = OFF")
+        db.execute("BEGIN IMMEDIATE")
+    except BaseException:
+        db.close()
+        raise
+    return db

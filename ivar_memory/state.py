@@ -13,6 +13,7 @@ from ivar_memory.db import (
     Transaction,
     connect,
     connect_read_only,
+    files_of,
     is_busy,
     label,
     label_of,
@@ -24,7 +25,6 @@ from ivar_memory.errors import EnvironmentFailure
 from ivar_memory.hall import STATE, STATE_VARIABLE, Hall, find_hall, prepare_state, refuse_link
 
 FILE = "memory.db"
-SUFFIXES = ("-journal", "-wal", "-shm", "")
 APPLICATION_ID = int.from_bytes(b"ivms")
 
 _OBSERVATIONS = (
@@ -154,8 +154,8 @@ def state_file(hall: Hall) -> str:
 def check_owner(hall: Hall) -> None:
     """Raise unless the file is absent, or is one that this release may change."""
     refuse_link(hall.shared_state)
-    for suffix in SUFFIXES:
-        refuse_link(state_file(hall) + suffix)
+    for file in files_of(state_file(hall)):
+        refuse_link(file)
     if found := label_of(state_file(hall)):
         _check_label(hall, *found)
 

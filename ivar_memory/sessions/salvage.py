@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from typing import Any
 
 from ivar_memory import state
-from ivar_memory.db import Transaction, connect_read_only
+from ivar_memory.db import Transaction, connect_read_only, files_of
 from ivar_memory.hall import Hall
 from ivar_memory.store import Row, add_rows, row_of
 
@@ -23,9 +23,9 @@ def set_aside(hall: Hall) -> str:
     file = state.state_file(hall)
     aside = f"{file}.corrupt-{time.strftime('%Y%m%d', time.gmtime())}-{os.urandom(3).hex()}"
     is_trusted = not state.is_committed(hall, state.FILE)
-    for suffix in state.SUFFIXES:
+    for old_name, new_name in zip(files_of(file), files_of(aside), strict=True):
         with suppress(FileNotFoundError):
-            os.rename(file + suffix, aside + suffix)
+            os.rename(old_name, new_name)
     with state.open_state(hall) as db:
         if is_trusted:
             with suppress(*_DAMAGE), closing(connect_read_only(aside)) as old:
