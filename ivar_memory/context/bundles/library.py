@@ -18,6 +18,10 @@ from ivar_memory.user import User
 IN_HALL = ".agents/bundles"
 
 
+def own_bundles(user: User) -> str:
+    return os.path.join(user.data_folder, "bundles")
+
+
 def all_bundles(hall: Hall, user: User) -> list[Bundle]:
     return [read_bundle(hall, user.home, folder, origin) for origin, folder in _folders(hall, user)]
 
@@ -84,7 +88,7 @@ def _folders(hall: Hall, user: User) -> Iterator[tuple[Origin, str]]:
 
 
 def _shelf(hall: Hall, user: User, origin: Origin) -> str:
-    return hall.file(IN_HALL) if origin == "hall" else os.path.join(user.data_folder, "bundles")
+    return hall.file(IN_HALL) if origin == "hall" else own_bundles(user)
 
 
 def _listed(shelf: str, within: Hall | None = None) -> list[str]:

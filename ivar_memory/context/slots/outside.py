@@ -7,7 +7,7 @@ from ivar_memory.context.slots.asking import Question, is_on, start
 from ivar_memory.context.standing.blocks import RECALLED, SLOT, Block
 from ivar_memory.errors import IvarError
 from ivar_memory.events import MAX_TEXT, moment
-from ivar_memory.redact import env_values, redact
+from ivar_memory.redact import redact
 from ivar_memory.sessions.spool import note_failure
 
 TYPE_CHECKING = False
@@ -61,7 +61,7 @@ def outgoing(shelves: Shelves, text: str, limit: int) -> str:
     for slot in shelves.entries("kind = ?", [SLOT]):
         if key := shelves.user.environ.get(slot.data["key_env"] or ""):
             text = text.replace(key, "[REDACTED:key]")
-    text = redact(text, env_values(shelves.hall.root) if shelves.hall else (), limit)
+    text = redact(text, shelves.secrets(), limit)
     return text.encode(errors="replace").decode()
 
 

@@ -39,7 +39,8 @@ class Slot(NamedTuple):
 
 def add(shelves: Shelves, slot: Slot, now: datetime) -> Entry:
     """Nothing is saved unless the store passes its check."""
-    _validate(slot)
+    if fault := fault_of(slot):
+        raise BadInput("usage.invalid", fault, "See `ivar-memory slot add --help`.")
     if any(each.key == slot.name for each in memories.listed(shelves, SLOT)):
         hint = f"Choose another name, or run `ivar-memory slot remove {slot.name}`."
         raise Refusal("slot.exists", f"there is a slot {slot.name} already", hint)
@@ -143,7 +144,7 @@ def _held(shelves: Shelves, slot: Entry) -> list[Entry]:
     return [entry for entry in found if entry.scope == slot.scope]
 
 
-def _validate(slot: Slot) -> None:
+def fault_of(slot: Slot) -> str | None:
     if not re.fullmatch(r"[a-z][a-z0-9_-]{0,23}", slot.name):
         fault = "a slot's name is a small letter, then up to 23 more, digits, - or _"
     elif not 0 < slot.timeout <= MAX_TIMEOUT:
@@ -157,8 +158,8 @@ def _validate(slot: Slot) -> None:
     elif not all(option.find("=") > 0 for option in slot.options):
         fault = "each --option is KEY=VALUE"
     else:
-        return
-    raise BadInput("usage.invalid", fault, "See `ivar-memory slot add --help`.")
+        return None
+    return fault
 
 
 def _options(shelves: Shelves, slot: Slot) -> dict[str, str]:

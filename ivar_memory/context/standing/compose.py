@@ -61,7 +61,10 @@ def compose(
 
 def text_of(shelves: Shelves, blocks: Iterable[Block]) -> str:
     """The blocks as they leave the tool. A pinned file may have gained a secret since."""
-    from ivar_memory.redact import env_values, redact
+    return "\n\n".join(_redacted(shelves, each.text) if each.file else each.text for each in blocks)
 
-    known = env_values(shelves.hall.root) if shelves.hall else ()
-    return "\n\n".join(redact(block.text, known) if block.file else block.text for block in blocks)
+
+def _redacted(shelves: Shelves, text: str) -> str:
+    from ivar_memory.redact import redact
+
+    return redact(text, shelves.secrets())

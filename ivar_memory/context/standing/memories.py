@@ -8,7 +8,7 @@ from ivar_memory.context.standing.blocks import CATEGORIES, MEMORY
 from ivar_memory.context.standing.shelves import HALL, SCOPES, SESSION, Entry, Shelves
 from ivar_memory.errors import BadInput
 from ivar_memory.events import PROMPTED, moment
-from ivar_memory.redact import env_values, find_secrets
+from ivar_memory.redact import find_secrets
 from ivar_memory.sessions.journal import record
 from ivar_memory.store import scrubbed
 
@@ -107,8 +107,8 @@ def checked_name(shelves: Shelves, name: str | None) -> str:
 
 
 def refuse_secret(shelves: Shelves, text: str, what: str) -> None:
-    known = env_values(shelves.hall.root) if shelves.hall else ()
-    if label := next((each.label for each in find_secrets(text, known) if each.sure), None):
+    found = find_secrets(text, shelves.secrets())
+    if label := next((each.label for each in found if each.sure), None):
         raise BadInput(
             "lint.secret",
             f"{what} holds a secret ({label}), so nothing was saved",

@@ -11,20 +11,23 @@ import os
 import sqlite3
 
 from ivar_memory import state
-from ivar_memory.db import PATIENCE, Transaction, connect, label
+from ivar_memory.db import PATIENCE, Transaction, connect, is_busy, label
 from ivar_memory.errors import EnvironmentFailure
 from ivar_memory.user import DATA_VARIABLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterable
     from typing import Any
 
     from ivar_memory.hall import Hall
+    from ivar_memory.redact import Known
     from ivar_memory.user import User
 
 USER, HALL, SESSION = SCOPES = ("user", "hall", "session")
 USER_FILE = "user.db"
+USER_UNUSABLE = "memory.user_db_unusable"
+_ELSEWHERE = f"or set {DATA_VARIABLE} to another folder."
 _USER_LABEL = (int.from_bytes(b"ivmu"), 1)
 _COLUMNS = (
     *("id", "kind", "slot", "agent", "session", "key", "text", "data"),
@@ -86,29 +89,41 @@ class Shelves:
     Reading makes no file. Outside a repository there is no hall, and only the user's shelf.
     """
 
-    def __init__(self, hall: Hall | None, user: User, patience: float = PATIENCE) -> None:
+    def __init__(
+        self, hall: Hall | None, user: User, patience: float = PATIENCE, *, with_user: bool = True
+    ) -> None:
         self.hall = hall
         self.user = user
         self._patience = patience
         self._state = hall and state.open_state(hall, patience)
+        self._with_user = with_user
+        self._user_file = os.path.join(user.data_folder, USER_FILE)
         self._open: dict[str, sqlite3.Connection] = {}
+        self._last_used = HALL  # SQLite's errors do not name their file.
+        self._secrets: Known | None = None
 
     def __enter__(self) -> Shelves:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        is_users = self._last_used == USER and isinstance(error, sqlite3.Error)
         if USER in self._open:
             self._open[USER].close()
         if HALL in self._open and self._state:
-            self._state.__exit__(kind, error, trace)
+            self._state.__exit__(kind, None if is_users else error, trace)
+        if is_users and isinstance(error, sqlite3.Error):
+            raise _explained(self._user_file, error) from error
 
     def entries(self, where: str = "1", values: Iterable[object] = ()) -> list[Entry]:
         """Those of both shelves that meet an SQL condition, oldest first."""
         query = f"SELECT {', '.join(_COLUMNS)} FROM entries WHERE {where} ORDER BY rowid"
-        given = tuple(values)
-        found = [
-            _entry(scope, row) for scope, db in self._made() for row in db.execute(query, given)
-        ]
+        given, found = tuple(values), []
+        for shelf in filter(self.is_made, (USER, HALL)):
+            for row in self.db(shelf).execute(query, given):
+                try:
+                    found.append(_entry(shelf, row))
+                except (ValueError, TypeError):  # One garbled entry hides no other.
+                    continue
         return sorted(found, key=lambda entry: entry.created_at)
 
     def meant_for(self, audience: Audience) -> list[Entry]:
@@ -153,20 +168,27 @@ class Shelves:
 
     def db(self, scope: str) -> sqlite3.Connection:
         """The database of a scope, made if need be."""
-        shelf = USER if scope == USER else HALL
+        shelf = self._last_used = USER if scope == USER else HALL
         if shelf not in self._open:
             if shelf == USER:
-                self._open[USER] = _open_user(self.user.data_folder, self._patience)
+                self._open[USER] = _open_user(self._user_file, self._patience)
             else:
                 assert self._state, "only the user's scope exists outside a hall"
                 self._open[HALL] = self._state.__enter__()
         return self._open[shelf]
 
-    def _made(self) -> Iterator[tuple[str, sqlite3.Connection]]:
-        if os.path.exists(os.path.join(self.user.data_folder, USER_FILE)):
-            yield USER, self.db(USER)
-        if self.hall and os.path.exists(state.state_file(self.hall)):
-            yield HALL, self.db(HALL)
+    def is_made(self, shelf: str) -> bool:
+        if shelf == USER:
+            return self._with_user and os.path.exists(self._user_file)
+        return bool(self.hall and os.path.exists(state.state_file(self.hall)))
+
+    def secrets(self) -> Known:
+        """The values in the hall's `.env` files, read once."""
+        if self._secrets is None:
+            from ivar_memory.redact import env_values
+
+            self._secrets = env_values(self.hall.root) if self.hall else ()
+        return self._secrets
 
 
 def _entry(shelf: str, row: tuple[Any, ...]) -> Entry:
@@ -177,12 +199,10 @@ def _entry(shelf: str, row: tuple[Any, ...]) -> Entry:
     return entry
 
 
-def _open_user(folder: str, patience: float) -> sqlite3.Connection:
-    os.makedirs(folder, mode=0o700, exist_ok=True)
-    file = os.path.join(folder, USER_FILE)
+def _open_user(file: str, patience: float) -> sqlite3.Connection:
+    os.makedirs(os.path.dirname(file), mode=0o700, exist_ok=True)
     os.close(os.open(file, os.O_RDONLY | os.O_CREAT, 0o600))
     db = connect(file, patience)
-    hint = f"Move it aside, upgrade ivar-memory, or set {DATA_VARIABLE} to another folder."
     try:
         if label(db) != _USER_LABEL:
             with Transaction(db):
@@ -194,7 +214,21 @@ def _open_user(folder: str, patience: float) -> sqlite3.Connection:
         if label(db) == _USER_LABEL:
             return db
         cause = "was written by another program or a newer release, so it is left as it is"
-    except sqlite3.DatabaseError as error:
-        cause = f"cannot be read: {error}"
+        hint = f"Upgrade ivar-memory, {_ELSEWHERE}"
+        failure = EnvironmentFailure(USER_UNUSABLE, f"{file} {cause}", hint)
+    except (sqlite3.Error, UnicodeDecodeError) as error:
+        failure = _explained(file, error)
     db.close()
-    raise EnvironmentFailure("memory.user_db_unusable", f"{file} {cause}", hint)
+    raise failure
+
+
+def _explained(file: str, error: Exception) -> EnvironmentFailure:
+    if isinstance(error, sqlite3.Error) and is_busy(error):
+        hint = "Run the command again when that process is done."
+        return EnvironmentFailure("memory.db_busy", f"another process holds {file}", hint)
+    name = getattr(error, "sqlite_errorname", "")
+    if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR")):
+        hint = f"Check the permissions and the free space there, {_ELSEWHERE}"
+        return EnvironmentFailure(USER_UNUSABLE, f"{file}: {error}", hint)
+    hint = f"Move it aside and import your latest backup, {_ELSEWHERE}"
+    return EnvironmentFailure(USER_UNUSABLE, f"{file} is damaged ({str(error)[:80]})", hint)

@@ -11,7 +11,7 @@ import sqlite3
 
 from ivar_memory.context.standing.blocks import NOTES, RECALLED
 from ivar_memory.context.standing.compose import compose, text_of
-from ivar_memory.context.standing.shelves import Audience, Shelves
+from ivar_memory.context.standing.shelves import USER_UNUSABLE, Audience, Shelves
 from ivar_memory.errors import IvarError
 from ivar_memory.events import moment as moment_at
 from ivar_memory.sessions import offers, spool
@@ -33,13 +33,16 @@ def standing(hall: Hall, provider: str, moment: Moment, now: float, room: int) -
     """The text to inject, in at most `room` bytes. A failure here costs nothing else."""
     if moment.kind not in ("started", "subagent", "prompted"):
         return ""
-    try:
-        with Shelves(hall, User(os.environ), _PATIENCE) as shelves:
-            return _news(hall, shelves, provider, moment, now, room)
-    except (IvarError, sqlite3.Error) as error:
-        if getattr(error, "code", None) != "memory.db_busy":
-            spool.note_failure(hall, "standing context", str(error))
-        return ""
+    for with_user in (True, False):  # A fault in the user's shelf does not hide the hall's.
+        try:
+            with Shelves(hall, User(os.environ), _PATIENCE, with_user=with_user) as shelves:
+                return _news(hall, shelves, provider, moment, now, room)
+        except (IvarError, sqlite3.Error, OSError) as error:
+            if (code := getattr(error, "code", None)) != "memory.db_busy":
+                spool.note_failure(hall, "standing context", str(error))
+            if code != USER_UNUSABLE:
+                break
+    return ""
 
 
 def _news(

@@ -18,9 +18,9 @@ _UNFIT = re.compile(
 )
 
 
-def checked_name(name: str) -> str:
+def checked_name(name: str, extra_depth: int = 0) -> str:
     parts = name.split("/")
-    if len(parts) > _MAX_DEPTH or not all(map(_is_fit, parts)):
+    if len(parts) > _MAX_DEPTH + extra_depth or not all(map(_is_fit, parts)):
         raise BadInput(
             "native.name_invalid",
             f"{name[:80]!r} is no name of a file inside the memory folder",

@@ -37,7 +37,6 @@ class Mirror:
     ) -> None:
         self.hall, self.user, self.provider, self.agent = hall, user, provider, agent
         self.live = os.path.realpath(live or memory_folder(provider, hall, user))
-        self._home = os.path.join(user.data_folder, "native")
         self._repository: str | None = None
 
     def has_files(self) -> bool:
@@ -99,12 +98,20 @@ class Mirror:
 
     def _copies(self, *, create: bool) -> str | None:
         """The client is part of the key because each has a MEMORY.md of its own."""
-        if create or (not self._repository and os.path.isdir(self._home)):
-            marks = os.path.join(self._home, "repositories")
-            self._repository = repository_id(self.hall, marks, create=create)
+        if create or not self._repository:
+            self._repository = repository_mirror(self.hall, self.user, create=create)
         if not self._repository:
             return None
-        return os.path.join(self._home, self._repository, _folder_name(self.agent), self.provider)
+        return os.path.join(self._repository, _folder_name(self.agent), self.provider)
+
+
+def repository_mirror(hall: Hall, user: User, *, create: bool) -> str | None:
+    """The folder of all of this repository's copies. Without `create`, it may have none."""
+    home = os.path.join(user.data_folder, "native")
+    if not (create or os.path.isdir(home)):
+        return None
+    name = repository_id(hall, os.path.join(home, "repositories"), create=create)
+    return name and os.path.join(home, name)
 
 
 def _keep(copies: str, name: str, data: bytes) -> bool:

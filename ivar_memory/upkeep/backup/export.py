@@ -8,40 +8,49 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ivar_memory import config
-from ivar_memory.context.bundles.library import IN_HALL
-from ivar_memory.context.standing.shelves import HALL, USER, USER_FILE, Shelves
+from ivar_memory.context.bundles.library import IN_HALL, own_bundles
+from ivar_memory.context.standing.shelves import Shelves
 from ivar_memory.files import read_inside
 from ivar_memory.hall import MEMORY, Hall
 from ivar_memory.pages.places import scan
 from ivar_memory.pages.sessions import scan_sessions, session_file
-from ivar_memory.state import state_file
+from ivar_memory.sessions.native.mirror import repository_mirror
+from ivar_memory.upkeep.backup.document import (
+    FORMAT,
+    HALL_FILES,
+    MAX_FILE_BYTES,
+    MAX_RECORD,
+    NATIVE,
+    TABLES,
+    USER_BUNDLES,
+    VERSION,
+)
 
-FORMAT, VERSION = "ivar-memory backup", 1
-MAX_FILE_BYTES = 64 << 20
-# Each list of the backup that is a table: its shelf, its name there, and its order.
-TABLES = {
-    "observations": (HALL, "observations", "at, id"),
-    "sessions": (HALL, "sessions", "id"),
-    "queue": (HALL, "queue", "rowid"),
-    "entries": (HALL, "entries", "rowid"),
-    "user_entries": (USER, "entries", "rowid"),
-}
+Places = dict[str, tuple[str, str]]  # By path: the folder that a file must lie in, and the file.
 
 
-def backup(hall: Hall, shelves: Shelves) -> Iterator[str]:
-    """The JSON, in pieces. Equal halls give equal text. Drain the spool first."""
+def backup(hall: Hall, shelves: Shelves, left_out: list[str] | None = None) -> Iterator[str]:
+    """The JSON, in pieces. Equal halls give equal text. Drain the spool first.
+
+    Files that it cannot hold are added to `left_out`: links, and unreadable or too large ones.
+    """
+    left_out = [] if left_out is None else left_out
     yield f'{{"format": {json.dumps(FORMAT)}, "version": {VERSION}'
-    yield from _listed("files", _files(hall))
-    files = {HALL: state_file(hall), USER: os.path.join(shelves.user.data_folder, USER_FILE)}
-    opened = {shelf: shelves.db(shelf) for shelf, file in files.items() if os.path.exists(file)}
-    for db in opened.values():
-        db.execute("BEGIN")  # One state of each, however long this takes.
+    for name, places in (
+        (HALL_FILES, _in_hall(hall)),
+        (USER_BUNDLES, _below(own_bundles(shelves.user))),
+        (NATIVE, _below(repository_mirror(hall, shelves.user, create=False))),
+    ):
+        yield from _listed(name, _files(places, left_out))
     for name, (shelf, table, order) in TABLES.items():
-        yield from _listed(name, rows(opened[shelf], table, order) if shelf in opened else ())
+        db = shelves.db(shelf) if shelves.is_made(shelf) else None
+        if db and not db.in_transaction:
+            db.execute("BEGIN")  # One state of each shelf, however long this takes.
+        yield from _listed(name, _rows(db, table, order) if db else ())
     yield "}\n"
 
 
-def rows(db: sqlite3.Connection, table: str, order: str) -> Iterator[dict[str, Any]]:
+def _rows(db: sqlite3.Connection, table: str, order: str) -> Iterator[dict[str, Any]]:
     cursor = db.execute(f"SELECT * FROM {table} ORDER BY {order}")
     columns = [column[0] for column in cursor.description]
     for row in cursor:
@@ -52,21 +61,46 @@ def rows(db: sqlite3.Connection, table: str, order: str) -> Iterator[dict[str, A
         yield fields
 
 
-def _files(hall: Hall) -> Iterator[dict[str, str]]:
-    paths = {config.FILE, *scan(hall)}
+def _in_hall(hall: Hall) -> Places:
+    paths = set(scan(hall))
+    if os.path.lexists(hall.file(config.FILE)):
+        paths.add(config.FILE)
     for top in (MEMORY, IN_HALL):
-        for folder, _, names in os.walk(hall.file(top)):
-            paths.update(filter(None, (hall.relative(os.path.join(folder, n)) for n in names)))
+        if hall.relative(os.path.realpath(hall.file(top))):
+            paths.update(f"{top}/{path}" for path in _below(hall.file(top)))
     places = {path: (hall.root, hall.file(path)) for path in paths}
-    places |= {path: (hall.shared_state, session_file(hall, path)) for path in scan_sessions(hall)}
+    return places | {p: (hall.shared_state, session_file(hall, p)) for p in scan_sessions(hall)}
+
+
+def _below(top: str | None) -> Places:
+    """With links, which are not followed, and without git's own files."""
+    places: Places = {}
+    if top and os.path.isdir(top := os.path.realpath(top)):
+        for folder, folders, names in os.walk(top):
+            folders[:] = [name for name in folders if name != ".git"]
+            names += [name for name in folders if os.path.islink(os.path.join(folder, name))]
+            for file in (os.path.join(folder, name) for name in names if name != ".git"):
+                places[file[len(top) + 1 :].replace(os.sep, "/")] = (top, file)
+    return places
+
+
+def _files(places: Places, left_out: list[str]) -> Iterator[dict[str, object]]:
     for path, (root, file) in sorted(places.items()):
-        data = None if os.path.islink(file) else read_inside(root, file, MAX_FILE_BYTES)
-        if data is None:
+        data = None if os.path.islink(file) else read_inside(root, file, MAX_FILE_BYTES + 1)
+        if data is None or len(data) > MAX_FILE_BYTES:
+            left_out.append(file)
             continue
-        try:
-            yield {"path": path, "text": data.decode()}
-        except UnicodeDecodeError:
-            yield {"path": path, "base64": base64.b64encode(data).decode()}
+        is_program = os.name != "nt" and os.stat(file).st_mode & 0o100
+        yield {"path": path, **_content(data), **({"executable": True} if is_program else {})}
+
+
+def _content(data: bytes) -> dict[str, str]:
+    try:
+        if len(data) < MAX_RECORD // 8:  # JSON may spell a byte with six characters.
+            return {"text": data.decode()}
+    except UnicodeDecodeError:
+        pass
+    return {"base64": base64.b64encode(data).decode()}
 
 
 def _listed(name: str, records: Iterable[object]) -> Iterator[str]:

@@ -1,155 +1,221 @@
 """Importing a backup. It adds what is missing, overwrites nothing, and is checked whole first."""
 
 import base64
-import json
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
+from itertools import chain
 from typing import Any, NamedTuple
 
 from ivar_memory import config, state
-from ivar_memory.context.bundles.library import IN_HALL
-from ivar_memory.context.standing.shelves import HALL, USER, USER_FILE, Shelves
+from ivar_memory.context.bundles.library import IN_HALL, own_bundles
+from ivar_memory.context.standing.shelves import HALL, USER, Shelves
 from ivar_memory.db import Transaction, connect
 from ivar_memory.errors import BadInput
-from ivar_memory.files import decode, is_inside, read_inside, write_atomic
+from ivar_memory.files import is_inside, read_inside, write_atomic
 from ivar_memory.hall import MEMORY, Hall, prepare_state
 from ivar_memory.pages.places import place_of
 from ivar_memory.pages.sessions import is_session_path, session_file
-from ivar_memory.store import add_rows, row_of, scrubbed_row
-from ivar_memory.upkeep.backup.export import FORMAT, MAX_FILE_BYTES, TABLES, VERSION
+from ivar_memory.sessions.native.folder import checked_name, make_private
+from ivar_memory.sessions.native.mirror import repository_mirror
+from ivar_memory.upkeep.backup.document import (
+    FILE_LISTS,
+    HALL_FILES,
+    NATIVE,
+    TABLES,
+    USER_BUNDLES,
+    Document,
+    open_document,
+)
+from ivar_memory.upkeep.backup.records import Tally, add_records
 
-_FAULTS = (ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError)
+_FAULTS = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
+_LONGEST_NAME = 255
 
 
 class Imported(NamedTuple):
-    """`changed` are files, and `added` counts records. `kept` differs here, and stays as it is."""
+    """`changed` are the hall's files, and `added` counts all else.
+
+    `kept` differs here, and stays as it is. What is `withheld` is added only with trust.
+    """
 
     changed: list[str]
     added: dict[str, int]
     kept: list[str]
+    withheld: list[str]
     dry_run: bool
 
 
-def restore(hall: Hall, shelves: Shelves, file: str, *, dry_run: bool = False) -> Imported:
-    """Drain the spool first."""
-    where = "the file"
+def restore(
+    hall: Hall, shelves: Shelves, file: str, *, dry_run: bool = False, trust: bool = False
+) -> Imported:
+    """All of it or, after any failure, none. Drain the spool first."""
+    tally = Tally([*TABLES, USER_BUNDLES, NATIVE])
+    with ExitStack() as stack:
+        try:
+            document = stack.enter_context(open_document(file))
+            due = set(_missing_files(hall, shelves, document, tally, trust))
+            for shelf in (HALL, USER):  # On copies, so that a fault or a dry run changes nothing.
+                with closing(_copy(shelves, shelf)) as db, Transaction(db):
+                    add_records(db, shelf, document, tally, trust=trust)
+        except (FileNotFoundError, IsADirectoryError):
+            raise BadInput(
+                "import.invalid", f"there is no file {file}", "Check its path."
+            ) from None
+        except (*_FAULTS, sqlite3.IntegrityError) as error:
+            hint = "Nothing was changed. Import a file that `ivar-memory export` wrote."
+            raise BadInput(
+                "import.invalid", f"{file} is no backup; {_cause(error)}", hint
+            ) from None
+        if not dry_run:
+            _apply(hall, shelves, document, due, tally, trust)
+    changed = sorted(path for name, path in due if name == HALL_FILES)
+    return Imported(changed, tally.added, tally.kept, tally.withheld, dry_run)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply"
+    if isinstance(error, UnicodeError):
+        return "it holds text that is not UTF-8"
+    return f"a record lacks {error}" if isinstance(error, KeyError) else str(error)[:300]
+
+
+def _apply(
+    hall: Hall,
+    shelves: Shelves,
+    document: Document,
+    due: set[tuple[str, str]],
+    tally: Tally,
+    trust: bool,
+) -> None:
+    shelves_due = {shelf for name, (shelf, _, _) in TABLES.items() if tally.added[name]}
+    if any(is_session_path(path) for _, path in due):
+        prepare_state(hall.shared_state)
+    with ExitStack() as undo:
+        for name in FILE_LISTS:
+            top = _top(hall, shelves, name, create=name == NATIVE and tally.added[NATIVE] > 0)
+            for record in document.records(name):
+                if top and (name, record["path"]) in due:
+                    _write(_file(hall, top, record["path"]), record, name != HALL_FILES, undo)
+        with ExitStack() as transactions:
+            for shelf in sorted(shelves_due, reverse=True):  # The large one commits first.
+                transactions.enter_context(Transaction(db := shelves.db(shelf)))
+                add_records(db, shelf, document, Tally(TABLES), trust=trust)
+        undo.pop_all()
+
+
+def _write(file: str, record: dict[str, Any], is_private: bool, undo: ExitStack) -> None:
+    if is_private:
+        make_private(os.path.dirname(file))
+    mode = 0o755 if record.get("executable") else 0o600 if is_private else None
+    undo.callback(_remove_if_empty, os.path.dirname(file))
+    write_atomic(file, _content(record), replace=False, mode=mode)
+    undo.callback(os.unlink, file)
+
+
+def _remove_if_empty(folder: str) -> None:
+    with suppress(OSError):
+        os.removedirs(folder)
+
+
+def _missing_files(
+    hall: Hall, shelves: Shelves, document: Document, tally: Tally, trust: bool
+) -> Iterator[tuple[str, str]]:
+    """The list and the path of each file to write."""
+    settings = _settings(document)
+    for name in FILE_LISTS:
+        top, seen = _top(hall, shelves, name, create=False), set()
+        for record in document.records(name):
+            path, data = _plain(record["path"], name), _content(record)
+            if path in seen:
+                raise ValueError(f"{path!r} is in it twice")
+            seen.add(path)
+            doubt = _doubt(hall, path, settings) if name == HALL_FILES else None
+            if name == USER_BUNDLES:
+                doubt = "of a bundle of your own, whose servers start unasked"
+            if top and os.path.lexists(file := _file(hall, top, path)):
+                if (
+                    read_inside(os.path.realpath(os.path.dirname(file)), file, len(data) + 1)
+                    != data
+                ):
+                    tally.kept.append(path if name == HALL_FILES else f"{name} {path}")
+            elif doubt and not trust:
+                tally.withheld.append(f"the file {path!r}, {doubt}")
+            else:
+                if name != HALL_FILES:
+                    tally.added[name] += 1
+                yield name, path
+
+
+def _settings(document: Document) -> config.Settings:
+    found = (_content(each) for each in document.records(HALL_FILES) if each["path"] == config.FILE)
     try:
-        with open(file, "rb") as opened:
-            document = json.loads(decode(opened.read()))
-        if not isinstance(document, dict) or document.get("format") != FORMAT:
-            raise ValueError("it is not what `ivar-memory export` writes")
-        if document["version"] != VERSION:
-            raise ValueError("it is from a newer release of ivar-memory")
-        where = "`files`"
-        files = dict(_files(hall, document["files"]))
-        where = "a record"
-        with ExitStack() as trial:  # On copies, so that a fault or a dry run changes nothing.
-            copies = {
-                s: trial.enter_context(closing(_copy(hall, shelves, s))) for s in (HALL, USER)
-            }
-            added, kept = _add_records(copies, document)
-    except FileNotFoundError:
-        raise BadInput("import.invalid", f"there is no file {file}", "Check its path.") from None
-    except (*_FAULTS, sqlite3.IntegrityError, sqlite3.ProgrammingError) as error:
-        cause = f"{where} lacks {error}" if isinstance(error, KeyError) else f"{where}: {error}"
-        hint = "Nothing was changed. Import a file that `ivar-memory export` wrote."
-        raise BadInput("import.invalid", f"{file} is no backup; {cause}", hint) from None
-
-    changed = [path for path, (target, _) in files.items() if not os.path.lexists(target)]
-    kept += [
-        path
-        for path, (target, data) in files.items()
-        if path not in changed
-        and read_inside(os.path.dirname(target), target, MAX_FILE_BYTES) != data
-    ]
-    if not dry_run:
-        if any(map(is_session_path, changed)):
-            prepare_state(hall.shared_state)
-        for path in changed:
-            write_atomic(*files[path], replace=False)
-        due = {TABLES[name][0] for name, count in added.items() if count}
-        _add_records({shelf: shelves.db(shelf) for shelf in due}, document)
-    return Imported(changed, added, kept, dry_run)
-
-
-def _files(hall: Hall, listed: list[dict[str, str]]) -> Iterator[tuple[str, tuple[str, bytes]]]:
-    contents = {
-        each["path"]: each["text"].encode()
-        if "text" in each
-        else base64.b64decode(each["base64"], validate=True)
-        for each in listed
-    }
-    try:
-        settings = config.parse(contents.get(config.FILE, b""))
+        return config.parse(next(found, b""))
     except BadInput as error:
         raise ValueError(error.message) from None
-    for path, data in contents.items():
-        parts = path.lower().split("/")
-        is_plain = not {"", ".", "..", ".git"} & {*parts} and not {"\\", ":", "\0"} & {*path}
-        if is_plain and is_session_path(path):
-            yield path, (session_file(hall, path), data)
-            continue
-        is_memory = path == config.FILE or path.startswith((f"{MEMORY}/", f"{IN_HALL}/"))
-        if not (is_plain and (is_memory or place_of(path, settings))):
-            raise ValueError(f"{path!r} is no place for memory")
-        if not is_inside(hall.root, hall.file(path)) or is_inside(hall.git_dir, hall.file(path)):
-            raise ValueError(f"{path!r} leads out of the repository's files, through a link")
-        yield path, (hall.file(path), data)
 
 
-def _copy(hall: Hall, shelves: Shelves, shelf: str) -> sqlite3.Connection:
-    if shelf == HALL:
-        state.check_owner(hall)
-        db = state.open_copy(hall)
-        db.execute("PRAGMA query_only = OFF")
-        return db
-    db = connect(":memory:")
-    if os.path.exists(os.path.join(shelves.user.data_folder, USER_FILE)):
-        shelves.db(USER).backup(db)
+def _plain(path: str, name: str) -> str:
+    """Windows drops dots and spaces from the end of a name, and calls `.git` also `git~1`."""
+    parts = os.fsencode(path.lower()).split(b"/")
+    is_plain = not {b"", b".git", b"git~1"} & {part.rstrip(b". ") for part in parts}
+    is_plain &= max(map(len, parts)) <= _LONGEST_NAME and len(parts) <= 100
+    if not is_plain or {*path} & {*("\0\\:" if os.name == "nt" else "\0")}:
+        raise ValueError(f"{path[:200]!r} is no place for memory")
+    if name == NATIVE:
+        with suppress(BadInput):
+            return checked_name(path, extra_depth=2)  # Below an agent's and a provider's folder.
+        raise ValueError(f"{path[:200]!r} is no name of a client's memory file")
+    return path
+
+
+def _doubt(hall: Hall, path: str, settings: config.Settings) -> str | None:
+    """Why a file of the hall needs trust. One that no trust would allow raises ValueError."""
+    if is_session_path(path):
+        return None
+    is_memory = path == config.FILE or path.startswith((f"{MEMORY}/", f"{IN_HALL}/"))
+    if not (is_memory or place_of(path, settings)):
+        raise ValueError(f"{path[:200]!r} is no place for memory")
+    real = os.path.realpath(file := hall.file(path))
+    is_linked = real != file
+    is_hidden = not is_memory and "/." in f"/{path}"
+    private = (hall.git_dir, hall.common_dir, hall.local_state, hall.shared_state)
+    if (is_linked or is_hidden) and (
+        not is_inside(hall.root, real) or any(is_inside(folder, real) for folder in private)
+    ):
+        raise ValueError(f"{path[:200]!r} leads out of the repository's files")
+    if is_linked:
+        return f"which a link leads to {hall.relative(real)!r}"
+    if is_hidden and not place_of(path, hall.settings):
+        return "in a hidden folder, where a client may take it for a command"
+    return None
+
+
+def _top(hall: Hall, shelves: Shelves, name: str, *, create: bool) -> str | None:
+    if name == NATIVE:
+        return repository_mirror(hall, shelves.user, create=create)
+    return hall.root if name == HALL_FILES else own_bundles(shelves.user)
+
+
+def _file(hall: Hall, top: str, path: str) -> str:
+    if top == hall.root and is_session_path(path):
+        return session_file(hall, path)
+    return os.path.join(top, *path.split("/"))
+
+
+def _content(record: dict[str, Any]) -> bytes:
+    if "text" in record:
+        return str.encode(record["text"])
+    return base64.b64decode(record["base64"], validate=True)
+
+
+def _copy(shelves: Shelves, shelf: str) -> sqlite3.Connection:
+    db = connect("")  # SQLite's temporary file, since it may be large.
+    if shelves.is_made(shelf):
+        shelves.db(shelf).backup(db)
     else:
-        db.executescript(";".join(state.ENTRIES))
+        for statement in chain(*state.MIGRATIONS) if shelf == HALL else state.ENTRIES:
+            db.execute(statement)
     return db
-
-
-def _add_records(
-    dbs: dict[str, sqlite3.Connection], document: dict[str, Any]
-) -> tuple[dict[str, int], list[str]]:
-    added, kept = dict.fromkeys(TABLES, 0), []
-    with ExitStack() as transactions:
-        for db in dbs.values():
-            transactions.enter_context(Transaction(db))
-        if HALL in dbs:
-            db = dbs[HALL]
-            known = {name for (name,) in db.execute("SELECT id FROM sessions")}
-            added["observations"] = add_rows(
-                db, map(scrubbed_row, map(row_of, document["observations"]))
-            )
-            # Storing events derives their sessions, which the backup knows more about.
-            new = [(row["id"],) for row in document["sessions"] if row["id"] not in known]
-            db.executemany("DELETE FROM sessions WHERE id = ?", new)
-        for name, (shelf, table, _) in TABLES.items():
-            for row in document[name] if shelf in dbs and table != "observations" else ():
-                if _add_row(dbs[shelf], table, row):
-                    added[name] += 1
-                elif _differs(dbs[shelf], table, row):
-                    kept.append(f"{name} {row['id']}")
-    return added, kept
-
-
-def _add_row(db: sqlite3.Connection, table: str, row: dict[str, Any]) -> bool:
-    """A column that an older backup lacks takes its default."""
-    columns = {name for (name,) in db.execute("SELECT name FROM pragma_table_info(?)", (table,))}
-    if unknown := row.keys() - columns:
-        raise ValueError(f"{table} has no field {min(unknown)!r}")
-    for name in row.keys() & {"data", "content"}:
-        if not isinstance(json.loads(row[name]), dict):
-            raise ValueError(f"the `{name}` of {row['id']!r} is no object")
-    insert = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
-    return bool(db.execute(f"{insert} ON CONFLICT DO NOTHING", [*row.values()]).rowcount)
-
-
-def _differs(db: sqlite3.Connection, table: str, row: dict[str, Any]) -> bool:
-    found = db.execute(f"SELECT {', '.join(row)} FROM {table} WHERE id = ?", (row["id"],))
-    return bool(found.fetchone() != tuple(row.values()))

@@ -1,0 +1,117 @@
+"""Checking a backup's records, and adding them to a database. Faults raise ValueError."""
+
+import json
+import os
+import re
+import sqlite3
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from ivar_memory.context.slots.slots import Slot, fault_of
+from ivar_memory.context.standing.blocks import CATEGORIES, MEMORY, PIN, SLOT, TODO
+from ivar_memory.context.standing.shelves import HALL
+from ivar_memory.pages.sessions import is_session_path, session_path
+from ivar_memory.store import add_rows, row_of, scrubbed_row
+from ivar_memory.upkeep.backup.document import TABLES, Document
+
+_TEXT_OR_NONE = str | None
+# What readers rely on in the JSON of each kind of entry and of queued item.
+_SHAPES: dict[str, dict[str, Any]] = {
+    MEMORY: {"category": str, "tags": list},
+    PIN: {"path": _TEXT_OR_NONE, "symbol": _TEXT_OR_NONE},
+    TODO: {"done": bool},
+    SLOT: {"store": str, "target": _TEXT_OR_NONE, "key_env": _TEXT_OR_NONE, "options": dict}
+    | {"budget": int, "timeout": int | float},
+    "handoff": {"summary": str}
+    | dict.fromkeys(("pending_tasks", "open_decisions", "modified_files"), list),
+    "message": {"subject": _TEXT_OR_NONE, "body": str},
+}
+
+
+class Tally:
+    """How many were `added` to each list, and what was `kept` as it is here or `withheld`."""
+
+    def __init__(self, lists: Iterable[str]) -> None:
+        self.added = dict.fromkeys(lists, 0)
+        self.kept: list[str] = []
+        self.withheld: list[str] = []
+
+
+def add_records(
+    db: sqlite3.Connection, shelf: str, document: Document, tally: Tally, *, trust: bool
+) -> None:
+    """Add those of one shelf, within the caller's transaction."""
+    if shelf == HALL:
+        known = {name for (name,) in db.execute("SELECT id FROM sessions")}
+        events = map(scrubbed_row, map(row_of, document.records("observations")))
+        tally.added["observations"] = add_rows(db, events)
+        # Storing events derives their sessions, which the backup knows more about.
+        new = [(row["id"],) for row in document.records("sessions") if row["id"] not in known]
+        db.executemany("DELETE FROM sessions WHERE id = ?", new)
+    for name, (home, table, _) in TABLES.items():
+        if home != shelf or table == "observations":
+            continue
+        types = dict(db.execute("SELECT name, type FROM pragma_table_info(?)", (table,)))
+        for row in document.records(name):
+            data = _checked(name, row, types)
+            columns, values = ", ".join(row), tuple(row.values())
+            own = db.execute(f"SELECT {columns} FROM {table} WHERE id = ?", (row["id"],)).fetchone()
+            if not (own or trust) and (reach := _reach(row, data)):
+                tally.withheld.append(reach)
+                continue
+            # A column that an older backup lacks takes its default.
+            insert = f"INSERT INTO {table} ({columns}) VALUES ({', '.join('?' * len(row))})"
+            if db.execute(f"{insert} ON CONFLICT DO NOTHING", values).rowcount:
+                tally.added[name] += 1
+            elif own != values:
+                tally.kept.append(f"{name} {row['id']}")
+
+
+def _checked(name: str, row: dict[str, Any], types: dict[str, str]) -> dict[str, Any]:
+    """The object in the record's JSON field, if it has one."""
+
+    def require(is_right: object, field: str) -> None:
+        if not is_right:
+            raise ValueError(f"{row['id'][:60]!r} in `{name}` has a wrong `{field[:40]}`")
+
+    for field, value in row.items():
+        if field not in types:
+            raise ValueError(f"`{name}` has no field {field[:40]!r}")
+        require(isinstance(value, _TEXT_OR_NONE if types[field] == "TEXT" else int | None), field)
+        require(not field.endswith("_at") or value is None or _is_moment(value), field)
+    if name == "sessions":
+        require(not row.get("page") or is_session_path(session_path(row["page"])), "page")
+        return {}
+    require(re.fullmatch(r"[\w-]{1,64}", row["id"]), "id")
+    kind, field = row["kind"], "content" if name == "queue" else "data"
+    data: dict[str, Any] = json.loads(row[field])
+    require(isinstance(data, dict), field)
+    for key, shape in _SHAPES.get(kind, {}).items():
+        require(key in data and isinstance(data[key], shape), key)
+        for text in data[key] if shape is list else [data[key]] * isinstance(data[key], str):
+            require(isinstance(text, str) and text.encode(errors="replace").decode() == text, key)
+    require(name != "user_entries" or kind in (MEMORY, SLOT), "kind")
+    require(kind != PIN or "\0" not in (data["path"] or ""), "path")
+    require(kind != MEMORY or data["category"] in CATEGORIES, "category")
+    if kind == SLOT:
+        slot = Slot(row["key"], store=data["store"], budget=data["budget"], timeout=data["timeout"])
+        require(not fault_of(slot), field)
+    return data
+
+
+def _is_moment(text: str) -> bool:
+    try:
+        return bool(datetime.fromisoformat(text)) and text.endswith("Z") and "1971" < text < "9000"
+    except ValueError:
+        return False
+
+
+def _reach(row: dict[str, Any], data: dict[str, Any]) -> str | None:
+    """What a record would run, send or read outside the hall, for the person to judge."""
+    if row.get("kind") == SLOT and data["target"]:
+        way = {key: data[key] for key in ("target", "options", "key_env")}
+        return f"the slot {row['key']}, which sends prompts to {json.dumps(way)}"
+    if row.get("kind") == PIN and data["path"] and os.path.isabs(data["path"]):
+        return f"the pin of {data['path']!r}, which lies outside the repository"
+    return None
