@@ -5,7 +5,6 @@ with the repository on their import path, where a file such as `pickle.py` would
 """
 
 import io
-import itertools
 import os
 import pickle
 import subprocess
@@ -23,19 +22,32 @@ Result = TypeVar("Result")
 
 
 def in_parallel(
-    work: Callable[[list[Item]], Result], items: Iterable[Item], size: int
+    work: Callable[[list[Item]], Result],
+    items: Iterable[Item],
+    size: int,
+    weight: Callable[[Item], int] = lambda item: 1,
 ) -> Iterator[Result]:
     """`work` for each batch, in order, with only a few batches in memory at a time."""
     remaining = iter(items)
     workers = min(os.cpu_count() or 1, _MOST_WORKERS)
     with ThreadPoolExecutor(workers) as pool:
         running: deque[Future[Result]] = deque()
-        while batch := list(itertools.islice(remaining, size)):
+        while batch := take(remaining, size, weight):
             running.append(pool.submit(work, batch))
             if len(running) > workers:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+
+
+def take(items: Iterator[Item], size: int, weight: Callable[[Item], int]) -> list[Item]:
+    """The next items, until together they weigh `size`."""
+    taken = []
+    for item in items:
+        taken.append(item)
+        if (size := size - weight(item)) <= 0:
+            break
+    return taken
 
 
 def ask_worker(

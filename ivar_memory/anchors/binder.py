@@ -2,13 +2,13 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache, cached_property, partial
 from itertools import chain
 
 from ivar_memory.anchors import resolve, vocabulary
 from ivar_memory.anchors.catalogue import Catalogue, leaf_of
-from ivar_memory.anchors.citations import Citation, read_citation, read_text
+from ivar_memory.anchors.citations import Citation, composed, read_citation, read_text
 from ivar_memory.anchors.documents import format_of
 from ivar_memory.anchors.doubts import Doubts
 from ivar_memory.anchors.history import History
@@ -44,6 +44,7 @@ class Binder:
         self._paths = cache(partial(resolve.find_paths, tree))
         self._homes = cache(partial(resolve.possible_homes, self.catalogue))
         self._find = cache(partial(resolve.find, self.catalogue))
+        self._catalogue_of = cache(partial(Catalogue, db=db))
         self._last_paths = cache(self._find_last_paths)
 
     @classmethod
@@ -147,13 +148,9 @@ class Binder:
     def _find_gone_key(self, file: str, member: tuple[str, ...]) -> Target | None:
         if file in self.tree.links or self.tree.lacks(file):
             return None
-
-        def versions() -> Iterator[Catalogue]:
-            yield from self._committed
-            for tree in self._history.with_key(file, ".".join(member)):
-                yield Catalogue(tree, self._db)
-
-        return _first_certain(resolve.find_member(old, file, member) for old in versions())
+        earlier = map(self._catalogue_of, self._history.with_key(file, ".".join(member)))
+        versions = chain(self._committed, earlier)
+        return _first_certain(resolve.find_member(old, file, member) for old in versions)
 
     def _is_now_a_word(
         self, page: str, citation: Citation, cited: Files, old: Catalogue, gone: Target
@@ -178,7 +175,7 @@ class Binder:
             return []
         old, paths = last
         self.haunted.add(page)
-        is_whole = paths[0].rstrip("/") == citation.path.rstrip("/")
+        is_whole = composed(paths[0]).rstrip("/") == citation.path.rstrip("/")
         is_vague = not is_whole and not vocabulary.is_compound_path(citation.path)
         return [] if is_vague and self._history.is_long_before(old, page) else paths
 

@@ -1,5 +1,6 @@
 """Which files and symbols a tree holds, by name. Each blob is parsed once, ever."""
 
+import json
 import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -9,11 +10,8 @@ from typing import NamedTuple
 from ivar_memory.anchors.documents import format_of
 from ivar_memory.anchors.languages import language_of
 from ivar_memory.anchors.symbols import Outline, outline
-from ivar_memory.anchors.syntax import reading_of
 from ivar_memory.anchors.trees import Tree
 from ivar_memory.db import Transaction
-
-_BATCH = 500
 
 
 class Definition(NamedTuple):
@@ -21,6 +19,12 @@ class Definition(NamedTuple):
     name: str
     kind: str
     line: int
+    letters: str  # Of its path and its name: see `letters_of`.
+
+
+class Keys(NamedTuple):
+    lines: dict[str, int]  # By key or heading.
+    sound: bool
 
 
 class Catalogue:
@@ -28,7 +32,7 @@ class Catalogue:
         self.tree = tree
         self._db = db
         self._definitions: dict[str, list[Definition]] = {}
-        self._documents: dict[str, Outline] = {}
+        self._documents: dict[str, Keys] = {}
 
     def definitions(self, leaf: str) -> Sequence[Definition]:
         """Every symbol whose own name, after the last dot, is `leaf`.
@@ -43,29 +47,31 @@ class Catalogue:
 
     def _named(self, leaf: str) -> Sequence[Definition]:
         if leaf not in self._definitions:
-            paths = self._paths_by_outline
-            rows = self._db.execute(
-                "SELECT outline, name, kind, line FROM symbols WHERE leaf = ?", (leaf,)
-            )
-            self._definitions[leaf] = sorted(
-                Definition(path, *row[1:]) for row in rows for path in paths.get(row[0], ())
-            )
+            self._definitions[leaf] = sorted(self._select("leaf = ?", [leaf]))
         return self._definitions[leaf]
 
-    def document(self, path: str) -> Outline:
+    def _select(self, test: str, values: Sequence[str]) -> list[Definition]:
+        paths = self._paths_by_outline
+        rows = self._db.execute(
+            f"SELECT outline, name, kind, line FROM symbols WHERE {test}", values
+        )
+        return [
+            Definition(path, name, kind, line, letters_of(f"{path} {name}"))
+            for number, name, kind, line in rows
+            for path in paths.get(number, ())
+        ]
+
+    def document(self, path: str) -> Keys:
         """A file's keys or headings. No search by name finds them, so only cited files are read."""
         if path not in self._documents:
-            self._documents[path] = outline(path, self.tree.read(path))
+            keys, _, sound = outline(path, self.tree.read(path))
+            self._documents[path] = Keys({key.name: key.line for key in keys}, sound)
         return self._documents[path]
 
     def holding(self, parts: Sequence[str]) -> list[Definition]:
         """Every symbol whose name, in lower case and without `_`, holds all of `parts`."""
-        paths = self._paths_by_outline
-        tests = " AND ".join(["instr(replace(lower(name), '_', ''), ?)"] * len(parts))
-        rows = self._db.execute(
-            f"SELECT outline, name, kind, line FROM symbols WHERE {tests}", parts
-        )
-        return [Definition(path, *row[1:]) for row in rows for path in paths.get(row[0], ())]
+        tests = ["instr(replace(lower(name), '_', ''), ?)"] * len(parts)
+        return self._select(" AND ".join(tests), parts)
 
     def origins(self, name: str) -> set[str]:
         """The packages that the tree imports `name` from."""
@@ -88,16 +94,16 @@ class Catalogue:
         if format_of(path):
             return self.document(path).sound
         row = self._db.execute(
-            "SELECT sound FROM outlines WHERE key = ?", (_key(path, self.tree.keys[path]),)
+            "SELECT sound FROM outlines WHERE key = ?", (self.tree.reading_key(path),)
         ).fetchone()
         return bool(row and row[0])
 
     @cached_property
     def _paths_by_outline(self) -> dict[int, list[str]]:
         paths = defaultdict(list)
-        for path, blob in self.tree.keys.items():
+        for path in self.tree.keys:
             if language_of(path) and path not in self.tree.links:
-                paths[_key(path, blob)].append(path)
+                paths[self.tree.reading_key(path)].append(path)
         numbers = self._numbers(list(paths))
         missing = [same[0] for key, same in paths.items() if key not in numbers]
         if missing:
@@ -109,20 +115,14 @@ class Catalogue:
 
         files = ((path, data) for path, data in self.tree.read_each(paths) if data is not None)
         for batch in outline_all(files):
-            keyed = [(_key(path, self.tree.keys[path]), found) for path, found in batch]
+            keyed = [(self.tree.reading_key(path), found) for path, found in batch]
             with Transaction(self._db):
                 stored = [(key, self._store(key, found)) for key, found in keyed]
             yield from stored
 
     def _numbers(self, keys: list[str]) -> dict[str, int]:
-        numbers: dict[str, int] = {}
-        for start in range(0, len(keys), _BATCH):
-            batch = keys[start : start + _BATCH]
-            marks = ",".join("?" * len(batch))
-            numbers.update(
-                self._db.execute(f"SELECT key, id FROM outlines WHERE key IN ({marks})", batch)
-            )
-        return numbers
+        known = "SELECT key, id FROM outlines WHERE key IN (SELECT value FROM json_each(?))"
+        return dict(self._db.execute(known, (json.dumps(keys),)))
 
     def _store(self, key: str, found: Outline) -> int:
         added = self._db.execute(
@@ -143,9 +143,10 @@ class Catalogue:
         return number
 
 
+def letters_of(text: str) -> str:
+    """What every spelling of a qualifier shares: `task_queue`, `TaskQueue`, `task-queue`."""
+    return text.casefold().replace("_", "").replace("-", "")
+
+
 def leaf_of(name: str) -> str:
     return name.rpartition(".")[2]
-
-
-def _key(path: str, blob: str) -> str:
-    return f"{blob}.{reading_of(path)}"

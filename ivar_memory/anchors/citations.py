@@ -1,6 +1,7 @@
 """Reading a code span or a link as a citation. This knows spelling only, not the repository."""
 
 import re
+import unicodedata
 from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
@@ -61,9 +62,9 @@ def read_citation(page_path: str, span: Span) -> Citation | None:
 
 @lru_cache(maxsize=4096)
 def read_text(text: str) -> Citation | None:
-    text = text.strip()
-    if len(text) > MAX_LENGTH:
+    if len(text := text.strip()) > MAX_LENGTH:
         return None
+    text = composed(text)
     citation = _as_path(text)
     if match := _SYMBOL.fullmatch(_GO_RECEIVER.sub(r"\1.", text)):
         name = _parts(match["name"])
@@ -76,6 +77,11 @@ def read_text(text: str) -> Citation | None:
             )
             citation = citation._replace(name=name[owned:], marked=marked)
     return citation if citation.path or citation.name else None
+
+
+def composed(text: str) -> str:
+    """`é` as one character. Some systems and keyboards write it as two."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
 
 
 def _is_one_call(parentheses: str) -> bool:
@@ -117,7 +123,7 @@ def _linked(page_path: str, destination: str) -> Citation | None:
         return None
     suffix = path[path.rfind(".") :] if format_of(path) else ""
     part = _as_path(f"a/b{suffix}#{unquote(destination.partition('#')[2])}")
-    return Citation(path, exact=True, line=part.line, member=part.member)
+    return Citation(composed(path), exact=True, line=part.line, member=part.member)
 
 
 def _parts(qualified: str) -> tuple[str, ...]:

@@ -7,11 +7,17 @@ from ivar_memory.anchors.fingerprints import file_form, fingerprint, symbol_form
 from ivar_memory.anchors.memo import Memo
 from ivar_memory.anchors.model import Target
 from ivar_memory.anchors.symbols import Symbol, import_lines, outline
-from ivar_memory.anchors.syntax import reading_of
+from ivar_memory.anchors.syntax import trust
 from ivar_memory.anchors.trees import MAX_READ, Tree
 from ivar_memory.files import decode
 
 _LINE_END = re.compile(r"\r\n?|\n")
+
+
+def lines_of(source: bytes) -> list[str]:
+    """None for a file that is binary."""
+    text = decode(source, "replace").rstrip("\r\n")
+    return [] if "\0" in text else _LINE_END.split(text)
 
 
 class Code:
@@ -23,10 +29,8 @@ class Code:
         self._forms: dict[tuple[str, str | None], list[str]] = {}
 
     def lines(self, path: str) -> list[str]:
-        """A file's lines; none for one that is binary."""
         if path not in self._lines:
-            text = decode(self.tree.read(path), "replace").rstrip("\r\n")
-            self._lines[path] = [] if "\0" in text else _LINE_END.split(text)
+            self._lines[path] = lines_of(self.tree.read(path))
         return self._lines[path]
 
     def symbols(self, path: str) -> dict[str, Symbol]:
@@ -39,13 +43,12 @@ class Code:
 
     def import_lines(self, path: str) -> set[int]:
         def find() -> list[int]:
-            return sorted(import_lines(path, self.tree.read(path)))
+            return sorted(import_lines(path, self._source(path)))
 
         return set(self._memo.get(f"imports {self.key(path)}", find))
 
     def key(self, path: str) -> str:
-        """Equal for files with the same content that are read in the same way."""
-        return f"{self.tree.keys.get(path)}.{reading_of(path)}"
+        return self.tree.reading_key(path)
 
     def fingerprint(self, target: Target) -> str:
         key = f"fingerprint {self.key(target.path)} {target.symbol or ''}"
@@ -68,7 +71,7 @@ class Code:
         if name:
             self.prepare_forms(path, [name])
         elif (path, None) not in self._forms:
-            data = self.tree.read(path)
+            data = self._source(path)
             whole = len(data) < MAX_READ
             self._forms[path, None] = file_form(path, data) if whole else [self.tree.keys[path]]
         return self._forms[path, name]
@@ -76,9 +79,15 @@ class Code:
     def prepare_forms(self, path: str, names: list[str]) -> None:
         """Work out the forms of many symbols in one parse."""
         if missing := [name for name in names if (path, name) not in self._forms]:
-            found = symbol_forms(path, self.tree.read(path), missing)
+            found = symbol_forms(path, self._source(path), missing)
             self._forms.update(((path, name), found.get(name, [])) for name in missing)
 
     def _outline(self, path: str) -> Any:
         key = f"outline {self.key(path)}"
-        return self._memo.get(key, lambda: outline(path, self.tree.read(path)))
+        return self._memo.get(key, lambda: outline(path, self._source(path)))
+
+    def _source(self, path: str) -> bytes:
+        source = self.tree.read(path)
+        if self._memo.was_outlined(self.key(path)):
+            trust(path, source)
+        return source

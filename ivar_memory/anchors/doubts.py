@@ -1,7 +1,7 @@
 """Reasons not to call a citation broken, though history had it and the tree does not."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from ivar_memory.anchors import vocabulary
 from ivar_memory.anchors.catalogue import Catalogue
@@ -13,6 +13,8 @@ class Doubts:
         self._catalogue = catalogue
         self._tree = catalogue.tree
         self._ignored: dict[str, bool] = {}
+        self._kept: dict[str, bytes] = {}
+        self._room = 64 << 20
 
     def is_out_of_sight(self, path: str) -> bool:
         """Whether a path is now in a submodule, behind a link, or ignored as built or local."""
@@ -41,10 +43,17 @@ class Doubts:
             for path in ([home] if home in cited else self._tree.keys)
             if path == home or (path.endswith(suffix) and _is_product(path))
         ]
-        self._tree.hold(paths)
         name = word.encode()
         given = re.compile(rb"""(?<![\w.$])%b["']?\??(?: ?=(?!=)|: )""" % re.escape(name))
-        return any(name in data and given.search(data) for data in map(self._tree.read, paths))
+        return any(name in data and given.search(data) for data in self._sources(paths))
+
+    def _sources(self, paths: list[str]) -> Iterator[bytes]:
+        """Many words may be asked about, so files are kept, while that costs little."""
+        yield from (self._kept[path] for path in paths if path in self._kept)
+        for path, data in self._tree.read_each([p for p in paths if p not in self._kept]):
+            if data and self._room > 0:
+                self._kept[path], self._room = data, self._room - len(data)
+            yield data or b""
 
     def _is_ignored(self, path: str) -> bool:
         """Only the tree's own rules count: a user's or a clone's would change the answer."""

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
+from ivar_memory.anchors.citations import composed
 from ivar_memory.anchors.documents import may_hold
 from ivar_memory.anchors.languages import SUFFIXES
 from ivar_memory.anchors.trees import MAX_READ, Tree
@@ -22,6 +23,7 @@ PATH_COMMITS = 20_000
 SYMBOL_COMMITS = 2_000
 _FILES_A_NAME = 40
 _VERSIONS_A_DOCUMENT = 200
+_BYTES_A_DOCUMENT = 4 << 20  # All its versions together, since each may have to be parsed.
 _LONG_BEFORE = 50
 
 _DIFF = ("diff-tree", "--stdin", "-r", "--no-renames", "--no-ext-diff", "--no-textconv")
@@ -49,7 +51,7 @@ class History:
         self._lacks_blobs = False
         self._lacks_trees = False
         self._page_ages: dict[str, int] = {}
-        self._versions: dict[str, list[str]] = {}
+        self._versions: dict[str, list[Tree]] = {}
 
     def knows_paths(self) -> bool:
         """False where history is cut short, so that finding nothing proves nothing."""
@@ -61,7 +63,7 @@ class History:
 
     def with_path(self, name: str) -> Iterator[Tree]:
         """Trees of the deleted files that have `name` as a part of their path."""
-        for commit, paths in self._deleted.get(name, {}).items():
+        for commit, paths in self._deleted.get(composed(name), {}).items():
             yield PastTree(self._git, dict.fromkeys(paths, ""), self._ages[commit])
 
     def with_symbol(self, name: Sequence[str], within: str | None = None) -> Iterator[Tree]:
@@ -87,11 +89,18 @@ class History:
     def with_key(self, path: str, name: str) -> Iterator[Tree]:
         """Trees of one file's earlier versions that may have had a key or a heading."""
         if path not in self._versions:
-            self._versions[path] = self._earlier_blobs(path)
-        blobs = self._versions[path]
-        sources = zip(blobs, self._git.blobs(blobs, MAX_READ), strict=True)
-        for blob in [blob for blob, source in sources if source and may_hold(source, name)]:
-            yield PastTree(self._git, {path: blob}, 0)
+            self._versions[path] = list(self._earlier_versions(path))
+        return (tree for tree in self._versions[path] if may_hold(tree.read(path), name))
+
+    def _earlier_versions(self, path: str) -> Iterator[Tree]:
+        blobs, room = self._earlier_blobs(path), _BYTES_A_DOCUMENT
+        for blob, source in zip(blobs, self._git.blobs(blobs, MAX_READ), strict=True):
+            if (room := room - len(source or b"")) < 0:
+                return
+            if source:
+                tree = PastTree(self._git, {path: blob}, 0)
+                tree.keep(path, source)
+                yield tree
 
     def _earlier_blobs(self, path: str) -> list[str]:
         commits = list(self._ages)[:SYMBOL_COMMITS]
@@ -138,7 +147,7 @@ class History:
         by_part: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         for commit in self._ages:
             for path in filter(None, known[commit].split("\0")):
-                for part in set(path.split("/")):
+                for part in set(composed(path).split("/")):
                     by_part[part][commit].append(path)
         return by_part
 
@@ -165,7 +174,7 @@ class History:
         return not self._lacks_blobs
 
     def _read_patches(self, commits: list[str]) -> None:
-        sources = [f"*{suffix}" for suffix in SUFFIXES]
+        sources = [f":(icase)*{suffix}" for suffix in SUFFIXES]
         options = ("-p", "-U0", "--text", "--full-index", "--no-prefix", "--diff-filter=DM", "--")
         with self._git.stream(*_DIFF, *options, *sources, lines=commits) as output:
             patches = list(_removed_words(output, set(commits)))

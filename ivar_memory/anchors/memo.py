@@ -26,6 +26,11 @@ class Memo:
                 self._unsaved.append((key, answer))
         return self._known[key]
 
+    def was_outlined(self, key: str) -> bool:
+        """Whether a catalogue has parsed this file cleanly."""
+        found = self._db.execute("SELECT 1 FROM outlines WHERE key = ? AND sound", (key,))
+        return bool(found.fetchone())
+
     def save(self) -> None:
         """Keep the new answers, in place of the oldest."""
         if self._unsaved:

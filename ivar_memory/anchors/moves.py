@@ -5,12 +5,13 @@ were cut, and before they are made. Swap the trees to follow something back.
 """
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Sequence
 from functools import cached_property
+from typing import Any
 
 from ivar_memory.anchors.catalogue import leaf_of
-from ivar_memory.anchors.code import Code
+from ivar_memory.anchors.code import Code, lines_of
 from ivar_memory.anchors.documents import format_of
 from ivar_memory.anchors.languages import language_of
 from ivar_memory.anchors.model import Target
@@ -20,7 +21,10 @@ from ivar_memory.anchors.trees import last_part
 _ALIKE = 0.6
 _ALIKE_WITH_A_CLUE = 0.35
 _MOST_COMPARED = 500
+_BYTES_COMPARED = 64 * 1024
 _TOKEN = re.compile(r"\w+|[^\w\s()\[\]{},;:'\"]+")
+
+Places = dict[str | None, str | None]
 
 
 class Moves:
@@ -28,6 +32,8 @@ class Moves:
         self._from = origin
         self._to = destination
         self._files: dict[str, str | None] = {}
+        self._places: dict[tuple[str, str], tuple[Places, Places]] = {}
+        self._lines: dict[str, Counter[int]] = {}
         self._symbols: dict[tuple[str, str], Target | None] = {}
 
     def follow(self, target: Target) -> Target | None:
@@ -57,19 +63,23 @@ class Moves:
 
     def _renamed_file(self, path: str) -> str | None:
         name = last_part(path)
-        namesakes = [other for other in self._new_files if last_part(other) == name]
-        key = self._from.tree.keys[path]
-        if copies := [other for other in self._new_files if self._to.tree.keys[other] == key]:
-            copies = [other for other in copies if other in namesakes] or copies
-            if copies[0] in namesakes or self._from.tree.read(path).strip():
+        if copies := self._new_by_key.get(self._from.tree.keys[path]):
+            named_so = [other for other in copies if last_part(other) == name]
+            if named_so or self._from.tree.read(path).strip():
+                copies = named_so or copies
                 parts = set(path.split("/"))
                 return max(copies, key=lambda other: len(parts.intersection(other.split("/"))))
-        candidates = self._new_files if len(self._new_files) <= _MOST_COMPARED else namesakes
-        self._to.tree.hold(candidates)
-        lines = _line_counts(self._from, path)
+        candidates = self._new_files
+        if len(candidates) > _MOST_COMPARED:
+            candidates = sorted(self._new_files_named(name))[:_MOST_COMPARED]
+        unread = [other for other in candidates if other not in self._lines]
+        self._lines.update(
+            (new, _line_counts(data)) for new, data in self._to.tree.read_each(unread)
+        )
+        lines = _line_counts(self._from.tree.read(path))
         scores = {
-            other: _likeness(lines, _line_counts(self._to, other))
-            - (_ALIKE_WITH_A_CLUE if other in namesakes else 0.5)
+            other: _likeness(lines, self._lines[other])
+            - (_ALIKE_WITH_A_CLUE if last_part(other) == name else 0.5)
             for other in candidates
         }
         best = max(scores, key=scores.__getitem__, default=None)
@@ -99,7 +109,7 @@ class Moves:
             return None
         home, leaf = self.file(old.path), leaf_of(old.symbol)
         added = self._new_keys(old, home) if format_of(old.path) else self._new_symbols
-        namesakes = [new for new in added if leaf_of(new.symbol or "") == leaf]
+        namesakes = [new for new in added if leaf_of(new.symbol or "") == leaf][:_MOST_COMPARED]
         # Small definitions look alike everywhere, so only a long one is sought in other files.
         is_long = symbol.end_line - symbol.line >= 3
         others = [
@@ -144,15 +154,14 @@ class Moves:
 
     def _takes_place(self, old: Target, new: Target) -> bool:
         """Whether the new symbol stands between the same neighbours as the old one did."""
-        before, after = self._from.symbols(old.path), self._to.symbols(new.path)
-
-        def neighbours_above(names: list[str], name: str | None) -> list[str]:
-            return [other for other in names[: names.index(name or "")] if other in kept]
-
-        kept = before.keys() & after.keys()
-        return neighbours_above(list(before), old.symbol) == neighbours_above(
-            list(after), new.symbol
-        )
+        if (old.path, new.path) not in self._places:
+            before, after = self._from.symbols(old.path), self._to.symbols(new.path)
+            self._places[old.path, new.path] = (
+                _kept_above(before, after),
+                _kept_above(after, before),
+            )
+        was, now = self._places[old.path, new.path]
+        return was[old.symbol] == now[new.symbol]
 
     def _at(self, path: str, name: str) -> Target | None:
         symbol = self._to.symbols(path).get(name)
@@ -161,6 +170,17 @@ class Moves:
     @cached_property
     def _new_files(self) -> list[str]:
         return sorted(self._to.tree.keys.keys() - self._from.tree.keys.keys())
+
+    def _new_files_named(self, name: str) -> set[str]:
+        named = self._to.tree.paths_named(name)
+        return {path for path in named if path[-1] != "/" and path not in self._from.tree.keys}
+
+    @cached_property
+    def _new_by_key(self) -> dict[str, list[str]]:
+        copies = defaultdict(list)
+        for path in self._new_files:
+            copies[self._to.tree.keys[path]].append(path)
+        return copies
 
     @cached_property
     def _new_symbols(self) -> list[Target]:
@@ -176,8 +196,21 @@ class Moves:
         ]
 
 
-def _line_counts(code: Code, path: str) -> Counter[str]:
-    return Counter(filter(None, map(str.strip, code.lines(path))))
+def _line_counts(source: bytes | None) -> Counter[int]:
+    """Hashes of its first lines, so that hundreds of large files fit in memory."""
+    lines = lines_of((source or b"")[:_BYTES_COMPARED])
+    return Counter(map(hash, filter(None, map(str.strip, lines))))
+
+
+def _kept_above(names: Iterable[str], others: Container[str]) -> Places:
+    """For each name, the nearest one before it that the other side has too."""
+    places: Places = {}
+    kept = None
+    for name in names:
+        places[name] = kept
+        if name in others:
+            kept = name
+    return places
 
 
 def _token_counts(code: Code, target: Target) -> Counter[str]:
@@ -187,5 +220,5 @@ def _token_counts(code: Code, target: Target) -> Counter[str]:
     return tokens
 
 
-def _likeness(one: Counter[str], other: Counter[str]) -> float:
+def _likeness(one: Counter[Any], other: Counter[Any]) -> float:
     return 2 * (one & other).total() / (one.total() + other.total() or 1)

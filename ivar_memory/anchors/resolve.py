@@ -4,13 +4,14 @@ import re
 from collections.abc import Collection, Sequence
 
 from ivar_memory.anchors import vocabulary
-from ivar_memory.anchors.catalogue import Catalogue, Definition
-from ivar_memory.anchors.citations import Citation
+from ivar_memory.anchors.catalogue import Catalogue, Definition, letters_of
+from ivar_memory.anchors.citations import Citation, composed
 from ivar_memory.anchors.documents import format_of
 from ivar_memory.anchors.languages import language_of
 from ivar_memory.anchors.model import Target
 from ivar_memory.anchors.trees import Tree, last_part
 
+MOST_CHOICES = 100
 DATA = ("field", "variable")
 _NAMESPACED = ("cpp", "csharp", "php", "ruby")  # Where most types have a qualified name.
 _SOURCE_ROOTS = ("", "src/", "lib/", "packages/", "crates/")
@@ -32,14 +33,23 @@ def find(catalogue: Catalogue, citation: Citation, cited: Collection[str]) -> li
 
 def possible_homes(catalogue: Catalogue, citation: Citation) -> frozenset[str]:
     """The only paths that can change what `find` answers by being cited too."""
-    homes = set(catalogue.tree.paths_named(last_part(citation.path))) if citation.path else set()
+    homes = _fitting_paths(catalogue.tree, citation)
     if citation.name and not find_paths(catalogue.tree, citation):
-        homes.update(entry.path for entry in catalogue.definitions(citation.name[-1]))
+        homes += (entry.path for entry in _fitting(catalogue, citation.name))
     return frozenset(homes)
 
 
 def find_paths(tree: Tree, citation: Citation, cited: Collection[str] = ()) -> list[str]:
-    """The files or folders that the citation's path fits. `cited` are the page's other paths."""
+    """The files or folders that the citation's path means. `cited` are the page's other paths."""
+    found = _fitting_paths(tree, citation)
+    if not found or (len(found) > vocabulary.COMMON and _is_bare(citation)):
+        return found
+    near = [other for other in found if other in cited]
+    return near or [other for other in found if _is_told_by(other, citation.path or "")]
+
+
+def _fitting_paths(tree: Tree, citation: Citation) -> list[str]:
+    """The path itself, failing that those which end with it."""
     path = citation.path
     if not path:
         return []
@@ -48,20 +58,21 @@ def find_paths(tree: Tree, citation: Citation, cited: Collection[str] = ()) -> l
         return [path]
     if folder in tree.folders and ("/" in path or not citation.name):
         return [folder]
-    if citation.exact:
-        return []
-    endings = (f"/{path}", f"/{folder}") if "/" in path else f"/{path}"
-    found = sorted(other for other in tree.paths_named(last_part(path)) if other.endswith(endings))
-    if len(found) > vocabulary.COMMON and _is_bare(citation):
-        return found
-    near = [other for other in found if other in cited]
-    return near or [other for other in found if _is_told_by(other, path)]
+    named = tree.paths_named(last_part(path))
+    endings = (f"/{path}", f"/{folder}") if "/" in path else (f"/{path}",)
+    if path.isascii():
+        return [] if citation.exact else sorted(other for other in named if other.endswith(endings))
+    whole = [other for other in named if f"/{composed(other)}" in endings]
+    if whole or citation.exact:
+        return whole
+    return sorted(other for other in named if composed(other).endswith(endings))
 
 
 def is_worth_settling(catalogue: Catalogue, citation: Citation, choices: Sequence[Target]) -> bool:
     """Whether a citation that fits several things means one of them, and is not just a word."""
     if len(choices) > vocabulary.COMMON:
-        return citation.marked or bool(citation.line or citation.member)
+        is_precise = citation.marked or bool(citation.line or citation.member)
+        return is_precise and len(choices) <= MOST_CHOICES
     if not choices[0].symbol:
         return not (_is_bare(citation) and choices[0].path.endswith("/"))
     if citation.marked or len(citation.name) != 1:
@@ -77,7 +88,8 @@ def _is_bare(citation: Citation) -> bool:
 
 def _is_told_by(path: str, ending: str) -> bool:
     """A fixture named `config.json` stands for the real one, which is what a page would mean."""
-    if not vocabulary.is_borrowed(path) or vocabulary.is_borrowed(ending):
+    is_whole = composed(path).rstrip("/") == ending.rstrip("/")
+    if is_whole or not vocabulary.is_borrowed(path) or vocabulary.is_borrowed(ending):
         return True
     return vocabulary.is_compound_path(last_part(ending))
 
@@ -85,8 +97,9 @@ def _is_told_by(path: str, ending: str) -> bool:
 def find_member(catalogue: Catalogue, path: str, member: Sequence[str]) -> list[Target]:
     """The symbol of `path#symbol`."""
     if format_of(path):
-        name, keys = ".".join(member), catalogue.document(path).symbols
-        return [Target(path, name, key.line) for key in keys if key.name == name]
+        name = ".".join(member)
+        line = catalogue.document(path).lines.get(name)
+        return [Target(path, name, line)] if line else []
     found = [
         definition
         for definition in catalogue.definitions(member[-1])
@@ -103,7 +116,7 @@ def find_name(
     name = citation.name
     if not name or (len(name) == 1 and not citation.marked and name[0] in vocabulary.KEYWORDS):
         return []
-    found = [entry for entry in catalogue.definitions(name[-1]) if _fits(entry, name)]
+    found = _fitting(catalogue, name)
     if near := [entry for entry in found if entry.path in cited]:
         return _targets(near)
     if not found:
@@ -117,17 +130,24 @@ def find_name(
 
 def find_any(catalogue: Catalogue, name: Sequence[str]) -> list[Target]:
     """Every symbol of that name, however plain: for someone who asks about it."""
-    found = [entry for entry in catalogue.definitions(name[-1]) if _fits(entry, name)]
-    return _targets(found) or find_module(catalogue.tree, name)
+    return _targets(_fitting(catalogue, name)) or find_module(catalogue.tree, name)
+
+
+def _fitting(catalogue: Catalogue, name: Sequence[str]) -> list[Definition]:
+    found = catalogue.definitions(name[-1])
+    if len(name) > 1:  # A quick sieve: thousands of classes may have a `run`.
+        qualifier = letters_of(name[-2])
+        found = [entry for entry in found if qualifier in entry.letters]
+    return [entry for entry in found if _fits(entry, name)]
 
 
 def _is_ours(origin: str, found: Sequence[Definition], tree: Tree) -> bool:
     """Whether an imported package holds one of these definitions, or may pass one on."""
     homes = ([*_modules(entry.path), *entry.name.split(".")[:-1][:1]] for entry in found)
-    return any(origin in home for home in homes) or any(
+    return any(
         f"{root}{origin}/" in tree.folders or f"{root}{origin}.py" in tree.keys
         for root in _SOURCE_ROOTS
-    )
+    ) or any(origin in home for home in homes)
 
 
 def _stands_alone(definition: Definition, citation: Citation) -> bool:

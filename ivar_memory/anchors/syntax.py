@@ -5,10 +5,12 @@ from __future__ import annotations
 import codecs
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache, lru_cache
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
+from ivar_memory.anchors import guard
 from ivar_memory.anchors.languages import language_of
 
 if TYPE_CHECKING:
@@ -17,7 +19,6 @@ if TYPE_CHECKING:
     from ivar_memory.anchors.languages.interface import Language
 
 MOST_BYTES = 2 * 1024 * 1024
-MOST_SECONDS = 20  # For one file. The largest takes about one.
 _CHUNK = 4096
 TOO_LARGE = "it is over 2 MiB"
 # Minified code is larger than this, and its lines are on average longer than that.
@@ -29,7 +30,8 @@ _WIDE = (
     ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
 )
 _STRAY_BYTES_AS_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
-_fatal: set[bytes] = set()
+_fatal: set[int] = set()
+_harmless: set[int] = set()
 
 
 class Parsed(NamedTuple):
@@ -55,16 +57,23 @@ def parse(path: str, source: bytes) -> Parsed | None:
     language, grammar = _load(name)
     from tree_sitter import Parser
 
-    eased, deadline = language.eased(text), time.monotonic() + MOST_SECONDS
-    try:  # The binding reports progress only for text that comes from a callback.
-        tree = Parser(grammar).parse(
+    eased = language.eased(text)
+
+    def read() -> tree_sitter.Tree:
+        deadline = time.monotonic() + guard.MOST_WAIT
+        # The binding reports progress only for text that comes from a callback.
+        return Parser(grammar).parse(
             lambda offset, _: eased[offset : offset + _CHUNK],
             progress_callback=lambda *_: time.monotonic() > deadline,
         )
-    except ValueError:
-        never_parse(source)
-        return None
-    return Parsed(language, tree.root_node, text)
+
+    if _identity(path, source) in _harmless or guard.survives(read, len(text)):
+        with suppress(ValueError):  # The deadline passed.
+            parsed = Parsed(language, read().root_node, text)
+            trust(path, source)
+            return parsed
+    never_parse(path, source)
+    return None
 
 
 def refusal(path: str, source: bytes) -> str | None:
@@ -72,7 +81,7 @@ def refusal(path: str, source: bytes) -> str | None:
     name = str(language_of(path))
     if fault := _grammar_fault(name):
         return fault
-    if _fatal and source in _fatal:
+    if _identity(path, source) in _fatal:
         return "the parser crashed or hung on it"
     if len(source) > 4 * MOST_BYTES or (size := len(source := normalize(source))) > MOST_BYTES:
         return TOO_LARGE
@@ -83,9 +92,18 @@ def refusal(path: str, source: bytes) -> str | None:
     return "it nests too deeply" if _load(name)[0].refuses(source) else None
 
 
-def never_parse(source: bytes) -> None:
+def never_parse(path: str, source: bytes) -> None:
     """Keep from this process a file that crashed or hung a parser."""
-    _fatal.add(source)
+    _fatal.add(_identity(path, source))
+
+
+def trust(path: str, source: bytes) -> None:
+    """Spare a file the guard's trial: it was parsed before."""
+    _harmless.add(_identity(path, source))
+
+
+def _identity(path: str, source: bytes) -> int:
+    return hash((language_of(path), source))
 
 
 def reading_of(path: str) -> str:

@@ -4,9 +4,11 @@ import os
 import stat
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 
-from ivar_memory.files import blob_id, is_inside
+from ivar_memory.anchors.citations import composed
+from ivar_memory.anchors.syntax import reading_of
+from ivar_memory.files import blob_id, is_inside, read_inside
 from ivar_memory.git import LINK_MODE, SUBMODULE_MODE, Git, Listing
 
 MAX_READ = 8 << 20
@@ -24,6 +26,7 @@ class Tree:
         self.submodules = {path for path, mode in listing.special.items() if mode == SUBMODULE_MODE}
         self._on_disk = listing.on_disk
         self._held: dict[str, bytes] = {}
+        self._is_inside = cache(partial(is_inside, git.hall.root))
         for path in self.submodules:
             del self.keys[path]
         for path in self._on_disk:
@@ -39,6 +42,10 @@ class Tree:
         """What `git add -A` would commit."""
         return cls(git, git.working_files(), is_working=True)
 
+    def reading_key(self, path: str) -> str:
+        """Equal for files with the same content that are read in the same way."""
+        return f"{self.keys.get(path)}.{reading_of(path)}"
+
     def exists(self, path: str) -> bool:
         """Whether a file or folder is there. Anything may be inside a submodule."""
         return path in self.keys or f"{path.rstrip('/')}/" in self.folders or self.hides(path)
@@ -52,17 +59,22 @@ class Tree:
 
     def paths_named(self, name: str) -> Sequence[str]:
         """The files, and the folders with their closing `/`, whose last part is `name`."""
-        return self._by_name.get(name, ())
+        return self._by_name.get(composed(name), ())
 
     def read(self, path: str) -> bytes:
         """A file's first MAX_READ bytes; none for a file that is not there."""
-        self.hold([path])
+        if path not in self._held:
+            self.hold([path])
         return self._held.get(path, b"")
 
     def hold(self, paths: Iterable[str]) -> None:
         """Read many files with one git process, and keep them for `read`."""
         wanted = [path for path in set(paths) if path in self.keys and path not in self._held]
         self._held.update((path, data or b"") for path, data in self.read_each(wanted))
+
+    def keep(self, path: str, source: bytes) -> None:
+        """Spare `read` a git process, for a file that the caller has already."""
+        self._held[path] = source
 
     def read_each(self, paths: Sequence[str]) -> Iterator[tuple[str, bytes | None]]:
         """Files in any order, one in memory at a time. None: a partial clone lacks it."""
@@ -73,17 +85,23 @@ class Tree:
 
     @cached_property
     def folders(self) -> set[str]:
-        return folders_of([*self.keys, *(f"{module}/" for module in self.submodules)])
+        return _folders_of([*self.keys, *(f"{module}/" for module in self.submodules)])
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
-        return by_name([*self.keys, *self.folders])
+        named = defaultdict(list)
+        for path in (*self.keys, *self.folders):
+            named[composed(last_part(path))].append(path)
+        return named
 
     def _look_at(self, path: str) -> None:
         self.keys.pop(path, None)
         self.links.discard(path)
+        file = self.git.hall.file(path)
+        if not self._is_inside(os.path.dirname(file)):  # A link has taken a folder's place.
+            return
         try:
-            found = os.lstat(self.git.hall.file(path))
+            found = os.lstat(file)
         except OSError:
             return
         if stat.S_ISLNK(found.st_mode):
@@ -100,15 +118,12 @@ class Tree:
         try:
             if path in self.links:
                 return os.fsencode(os.readlink(file))
-            if not is_inside(self.git.hall.root, file):
-                return None
-            with open(file, "rb") as opened:
-                return opened.read(MAX_READ)
         except OSError:
             return None
+        return read_inside(self.git.hall.root, file, MAX_READ)
 
 
-def folders_of(paths: Iterable[str]) -> set[str]:
+def _folders_of(paths: Iterable[str]) -> set[str]:
     """Every folder above these paths, each with its closing `/`."""
     folders: set[str] = set()
     for folder in {path[: path.rfind("/") + 1] for path in paths}:
@@ -116,13 +131,6 @@ def folders_of(paths: Iterable[str]) -> set[str]:
             folders.add(folder)
             folder = folder[: folder.rfind("/", 0, -1) + 1]
     return folders
-
-
-def by_name(paths: Iterable[str]) -> dict[str, list[str]]:
-    named = defaultdict(list)
-    for path in paths:
-        named[last_part(path)].append(path)
-    return named
 
 
 def last_part(path: str) -> str:

@@ -3,12 +3,14 @@
 import itertools
 from collections.abc import Iterable, Iterator
 
+from ivar_memory.anchors import guard
 from ivar_memory.anchors.symbols import Outline, outline
-from ivar_memory.anchors.syntax import MOST_SECONDS, never_parse
-from ivar_memory.workers import ask_worker, in_parallel
+from ivar_memory.anchors.syntax import never_parse, parse
+from ivar_memory.workers import ask_worker, in_parallel, take
 
-_BATCH = 300
+_BATCH = 400
 _FEW = 30  # Starting a process takes longer than parsing so many files.
+_USUAL_BYTES = 20_000  # A larger file counts as several, which bounds the memory of a batch.
 
 File = tuple[str, bytes]
 Batch = list[tuple[str, Outline]]
@@ -17,20 +19,30 @@ Batch = list[tuple[str, Outline]]
 def outline_all(files: Iterable[File]) -> Iterator[Batch]:
     """The outline of each file, by path, in batches."""
     remaining = iter(files)
-    first = list(itertools.islice(remaining, _FEW))
-    if len(first) < _FEW:
+    first = take(remaining, _FEW, _weight)
+    if sum(map(_weight, first)) < _FEW:
         yield [(path, outline(path, data)) for path, data in first]
     else:
-        yield from in_parallel(_elsewhere, itertools.chain(first, remaining), _BATCH)
+        yield from in_parallel(_elsewhere, itertools.chain(first, remaining), _BATCH, _weight)
+
+
+def _weight(file: File) -> int:
+    return 1 + len(file[1]) // _USUAL_BYTES
 
 
 def _elsewhere(files: list[File]) -> Batch:
-    """A worker answers file by file, so the first without an answer is the one that stopped it."""
+    """A file is blamed only if it stops a new worker too: one may die of what it did before."""
     found: list[Outline] = []
     while rest := files[len(found) :]:
-        answers = ask_worker(outline, rest, MOST_SECONDS)
-        found += itertools.starmap(outline, rest) if answers is None else answers
-        if len(found) < len(files):
-            never_parse(files[len(found)][1])
-            found.append(Outline((), (), sound=False))
+        answers = ask_worker(_outline_or_die, rest, guard.MOST_WAIT)
+        if answers == []:
+            never_parse(*rest[0])
+            answers = [Outline((), (), sound=False)]
+        found += answers or itertools.starmap(outline, rest)
     return [(path, each) for (path, _), each in zip(files, found, strict=True)]
+
+
+def _outline_or_die(path: str, source: bytes) -> Outline:
+    guard.become_disposable()
+    parse.cache_clear()
+    return outline(path, source)

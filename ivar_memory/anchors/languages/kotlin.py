@@ -147,6 +147,8 @@ LANGUAGE = Language(
     # The grammar may take `@A(b)` before a declaration for a statement, `@A` applied to `(b)`.
     prefixes={"annotated_expression"},
     overloads=True,
+    # The grammar's scanner loops for ever on an annotation that the end of the file cuts short.
+    eased=lambda source: source if source.endswith(b"\n") else source + b"\n",
     identifiers={"identifier"},
     blocks={*_BLOCKS, "when_expression"},
     ignored={"line_comment", "block_comment"},

@@ -1,0 +1,70 @@
+"""Keeping a grammar's faults from ending a command.
+
+Grammars are C code. Some input makes one crash, loop for ever or take gigabytes, and no callback
+can stop that. So a copy of this process tries each parse first, under limits that end it.
+"""
+
+import faulthandler
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+
+MOST_MEMORY = 300 << 20  # Beyond what the process had. Only Linux enforces it.
+MOST_WAIT = 20  # Seconds by the clock: the only limit where CPU time cannot be limited.
+
+_is_disposable = False
+
+
+def survives(parse: Callable[[], object], size: int) -> bool:
+    """Whether parsing so many bytes ends within the limits. True where that cannot be tried."""
+    if sys.platform == "win32":
+        return True
+    if _is_disposable:
+        _limit_time(size)
+        return True
+    try:
+        # Forking beside other threads is safe here: the copy only parses, and takes no lock.
+        with warnings.catch_warnings(action="ignore"):
+            copy = os.fork()
+        if not copy:
+            try:
+                become_disposable()
+                _limit_time(size)
+                parse()
+            finally:
+                os._exit(0)
+        return not os.waitpid(copy, 0)[1]
+    except OSError:
+        return True
+
+
+def become_disposable() -> None:
+    """Put this process itself under the limits: whoever started it expects that it may die."""
+    global _is_disposable
+    if sys.platform == "win32" or _is_disposable:
+        return
+    import resource
+
+    _is_disposable = True
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    faulthandler.disable()
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # A grammar's last words are no message of ours.
+    with suppress(OSError, ValueError), open("/proc/self/statm", "rb") as sizes:
+        most = int(sizes.read().split()[0]) * resource.getpagesize() + MOST_MEMORY
+        resource.setrlimit(resource.RLIMIT_AS, (most, most))
+
+
+def cpu_seconds(size: int) -> float:
+    """Several times what real code takes. CPU time, so that a busy machine gives equal answers."""
+    return 2 + 2 * size / (1 << 20)
+
+
+def _limit_time(size: int) -> None:
+    if sys.platform != "win32":
+        for alarm in (signal.SIGPROF, signal.SIGALRM):
+            signal.signal(alarm, signal.SIG_DFL)
+        signal.setitimer(signal.ITIMER_PROF, cpu_seconds(size))
+        signal.alarm(MOST_WAIT)
