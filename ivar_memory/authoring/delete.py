@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ivar_memory.authoring.existing import changeable_page, file_of
+from ivar_memory.db import Transaction
 from ivar_memory.hall import Hall
 from ivar_memory.search.index import open_index
 from ivar_memory.search.show import backlinks_of
@@ -23,8 +24,9 @@ class Deleted(NamedTuple):
 
 def delete_page(hall: Hall, name: str, now: datetime, *, session: str | None = None) -> Deleted:
     place = changeable_page(hall, name)
-    with open_index(hall, verify=False) as index:
+    with open_index(hall) as index:
         backlinks = backlinks_of(index, place)
-    os.unlink(file_of(hall, place))
+        with Transaction(index.db):  # Or a patch that is under way would bring the page back.
+            os.unlink(file_of(hall, place))
     record(hall, PAGE_DELETED, place.path, now, session=session, data={"path": place.path})
     return Deleted(place.path, True, backlinks)

@@ -15,6 +15,7 @@ from ivar_memory.pages.fields import Fields
 from ivar_memory.pages.header import split_header
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import MAX_BYTES
+from ivar_memory.pages.text import normalized
 
 MAX_TITLE = 500
 
@@ -41,7 +42,7 @@ def checked(draft: Draft) -> Draft:
             f"`{draft.kind[:60]}` is no kind of page that you can write",
             f"Use one of {', '.join(DURABLE_KINDS)}.",
         )
-    if re.search("[\ud800-\udfff]", "".join(_texts(draft))):
+    if re.search("[\ud800-\udfff]", "".join(texts_of(draft))):
         raise _invalid("the text is not valid UTF-8", "Convert it to UTF-8 and try again.")
     title = _one_line(draft.title)
     if not 0 < len(title) <= MAX_TITLE:
@@ -88,6 +89,19 @@ def render(draft: Draft) -> str:
     return text
 
 
+def texts_of(draft: Draft) -> list[str]:
+    """All the text that the author gave, the body first."""
+    related = (text for relation in draft.relations for text in relation)
+    named = (draft.kind, draft.title, draft.slug or "", draft.expires_at or "")
+    return [draft.body or "", *named, *draft.tags, *related]
+
+
+def refuse_too_large(draft: Draft) -> None:
+    """Before any work on it. Normal form may halve a text, and `render` checks what is left."""
+    if sum(len(text) + 2 for text in texts_of(draft)) > 2 * MAX_BYTES:
+        raise too_large()
+
+
 def too_large() -> BadInput:
     message = f"a page is at most {MAX_BYTES // 1024} KiB"
     return BadInput("lint.too_large", message, "Split it into pages of one subject each.")
@@ -106,9 +120,7 @@ def entry(name: str, value: object) -> str:
 
 def _parted(kind: str, body: str) -> tuple[str, Fields]:
     """A body that comes with front matter must not give the page a second one."""
-    if len(body) > 2 * MAX_BYTES:
-        raise too_large()
-    text = body.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+    text = normalized(body)
     header = split_header(text)
     fields = Fields(Place("", kind, ""), header, text)
     for issue in fields.issues:
@@ -116,11 +128,6 @@ def _parted(kind: str, body: str) -> tuple[str, Fields]:
             message = f"line {issue.line} of the body: {issue.message}"
             raise BadInput(issue.code, message, "Mend the body's front matter, or leave it out.")
     return header.body.rstrip().lstrip("\n"), fields
-
-
-def _texts(draft: Draft) -> list[str]:
-    related = (text for relation in draft.relations for text in relation)
-    return [draft.title, draft.body or "", draft.slug or "", *draft.tags, *related]
 
 
 def _one_line(text: str) -> str:

@@ -7,7 +7,7 @@ from ivar_memory.errors import BadInput
 from ivar_memory.hall import MEMORY, Hall
 from ivar_memory.pages.names import PageNames
 from ivar_memory.pages.place import Place
-from ivar_memory.pages.places import place_of, scan, session_place
+from ivar_memory.pages.places import all_places, place_of, session_place
 from ivar_memory.pages.sessions import scan_sessions, session_file
 
 
@@ -27,17 +27,17 @@ def changeable_page(hall: Hall, name: str) -> Place:
         )
     if place_of(path, hall.settings):
         refuse_links(hall, path)
-    places = filter(None, (place_of(each, hall.settings) for each in scan(hall)))
-    place = PageNames([*places, *map(session_place, scan_sessions(hall))]).find(name)
+    place = PageNames([*all_places(hall), *map(session_place, scan_sessions(hall))]).find(name)
     if place.kind != "session":
         refuse_links(hall, place.path)
     if place.kind == "update":
-        raise BadInput(
-            "page.append_only",
-            f"{place.path} records what a feature did, and is never changed or deleted",
-            "Write a new update page.",
-        )
+        raise append_only(place.path)
     return place
+
+
+def append_only(path: str) -> BadInput:
+    message = f"{path} records what a feature did, and is never changed, replaced or deleted"
+    return BadInput("page.append_only", message, "Write a new update page.")
 
 
 def file_of(hall: Hall, place: Place) -> str:

@@ -18,8 +18,9 @@ from ivar_memory.files import is_inside
 from ivar_memory.hall import MEMORY, Hall
 from ivar_memory.pages.model import Issue, Page
 from ivar_memory.pages.names import PageNames
-from ivar_memory.pages.places import place_of, read_bytes, scan
-from ivar_memory.pages.read import decode_page, parse_page, unreadable_page
+from ivar_memory.pages.places import all_places, place_of, read_bytes
+from ivar_memory.pages.read import parse_page, unreadable_page
+from ivar_memory.pages.text import decode_page
 from ivar_memory.redact import env_values, redact
 from ivar_memory.search.index import open_index
 
@@ -43,7 +44,7 @@ def lint(hall: Hall, *, strict: bool = False) -> Lint:
 
 def check_pages(hall: Hall, db: sqlite3.Connection, *, strict: bool = False) -> Lint:
     """`lint`, with any index to cache symbols in. Its pages need not be up to date."""
-    places = [place for path in sorted(scan(hall)) if (place := place_of(path, hall.settings))]
+    places = all_places(hall)
     names = PageNames(places)
     known = env_values(hall.root)
     anchors = _Anchors(hall, db)

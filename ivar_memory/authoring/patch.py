@@ -2,16 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-import yaml
-
 from ivar_memory.authoring.draft import Draft, checked, too_large
 from ivar_memory.authoring.existing import changeable_page, file_of
-from ivar_memory.authoring.splice import Document, with_newlines
+from ivar_memory.authoring.splice import Document
 from ivar_memory.authoring.write import content_hash, refuse_secrets
 from ivar_memory.db import Transaction
 from ivar_memory.errors import BadInput
@@ -22,6 +19,7 @@ from ivar_memory.pages.model import Page
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import MAX_BYTES, read_bytes
 from ivar_memory.pages.read import parse_page
+from ivar_memory.pages.text import with_newlines
 from ivar_memory.redact import env_values, find_secrets
 from ivar_memory.search.index import open_index
 from ivar_memory.sessions.journal import record
@@ -54,12 +52,19 @@ def patch_page(
     if patch == Patch() or (patch.old is None) != (patch.new is None) or patch.old == "":
         hint = "Give `old` and `new` together, or a field to set."
         raise BadInput("usage.invalid", "the patch does not say what to change", hint)
-    fields = _checked_fields(hall, patch)
+    return edit_page(hall, name, lambda _: patch, now, session)
+
+
+def edit_page(
+    hall: Hall, name: str, plan: Callable[[Page], Patch], now: datetime, session: str | None = None
+) -> Patched:
+    """Apply the patch that `plan` makes for the page, with no other writer in between."""
     # Writers take turns under the index's lock, so that none undoes another's edit.
     with open_index(hall) as index, Transaction(index.db):
         place = changeable_page(hall, name)
         before = read_bytes(hall, place.path)
-        after = _patched(hall, place, before, patch, fields)
+        page = parse_page(place, before)
+        after = _patched(hall, page, before, plan(page))
         if after != before:
             write_atomic(file_of(hall, place), after, replace=True)
     if after != before:
@@ -77,10 +82,9 @@ def _checked_fields(hall: Hall, patch: Patch) -> dict[str, object]:
     return {name: getattr(draft, name) for name in names if getattr(patch, name) is not None}
 
 
-def _patched(
-    hall: Hall, place: Place, before: bytes, patch: Patch, fields: dict[str, object]
-) -> bytes:
-    if len(before) > MAX_BYTES:
+def _patched(hall: Hall, page: Page, before: bytes, patch: Patch) -> bytes:
+    place, fields = page.place, _checked_fields(hall, patch)
+    if max(len(before), len(patch.new or "")) > MAX_BYTES:
         raise too_large()
     try:
         document = Document(before)
@@ -94,7 +98,7 @@ def _patched(
     if len(after) > MAX_BYTES:
         raise too_large()
     _refuse_new_secrets(hall, place, original, document.text)
-    _refuse_new_errors(parse_page(place, before), parse_page(place, after))
+    _refuse_new_errors(page, parse_page(place, after))
     return after
 
 
@@ -109,7 +113,7 @@ def _replace_once(document: Document, place: Place, old: str, new: str) -> None:
         first, second = (text.count("\n", 0, at) + 1 for at in (start, again))
         message = f"{place.path} holds `old` more than once: on line {first} and on line {second}"
         raise BadInput("page.match_ambiguous", message, "Add the text around the one you mean.")
-    document.replace(start, start + len(old), new)
+    document.replace((start, start + len(old), new))
 
 
 def _set_fields(document: Document, place: Place, fields: dict[str, object]) -> None:
@@ -119,10 +123,8 @@ def _set_fields(document: Document, place: Place, fields: dict[str, object]) -> 
         return
     if fault := split_header(document.text).fault:
         raise _invalid(place, f"its front matter is not valid on line {fault.line}", _BY_HAND)
-    with suppress(yaml.YAMLError):  # The check below finds what was left undone.
-        for name, value in changes.items():
-            document.set_field(name, _as_written(name, value))
-    if _meaning(document) != current | changes:
+    written = {name: _as_written(name, value) for name, value in changes.items()}
+    if not document.set_fields(written) or _meaning(document) != current | changes:
         raise _invalid(place, "its front matter is not one field a line", _BY_HAND)
 
 
@@ -138,12 +140,10 @@ def _meaning(document: Document) -> dict[str, object]:
     """What the text says, wherever it lies: on a session page, a pin would hide `expires_at`."""
     page = parse_page(Place("", "concept", ""), document.data())
     return {
-        "title": page.title,
         "tags": page.tags,
         "pinned": page.pinned,
         "relations": tuple((each.type, each.target) for each in page.relations),
         "expires_at": page.expires_at,
-        "body": page.body,
     }
 
 

@@ -7,6 +7,7 @@ from datetime import datetime
 from ivar_memory.authoring.draft import MAX_TITLE, Draft
 from ivar_memory.authoring.write import Written, write_page
 from ivar_memory.pages.header import split_header
+from ivar_memory.pages.text import normalized
 from ivar_memory.sessions.native.memories import read_file
 from ivar_memory.sessions.native.mirror import Mirror
 
@@ -17,7 +18,7 @@ def promote(
     mirrors: list[Mirror], name: str, kind: str, now: datetime, title: str | None = None
 ) -> Written:
     """The file stays. Of its front matter, the page keeps the title and the description."""
-    header = split_header(read_file(mirrors, name).content.replace("\r\n", "\n"))
+    header = split_header(normalized(read_file(mirrors, name).content))
     fields = {key.flat().lower(): value.flat() for key, value in header.entries}
     label, description = fields.get("name", ""), fields.get("description", "")
     body, heading = header.body, _HEADING.match(header.body)

@@ -4,21 +4,21 @@ The parser keeps no offsets. So each place that looks like a citation gets a num
 copy of the page, and the tags that come out of the parser show which places really are one.
 """
 
-import codecs
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from itertools import pairwise
 
+from ivar_memory.authoring.splice import Document, Edit, applied
 from ivar_memory.pages.body import parse_body
+from ivar_memory.pages.fields import Fields
 from ivar_memory.pages.header import split_header
 from ivar_memory.pages.model import Span
+from ivar_memory.pages.place import Place
 
 Cited = tuple[str, bool]  # A span's text, and whether it is a link's destination.
-Edit = tuple[int, int, str]
 
-_CODECS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _TAG = re.compile("\ue000(\\d{1,9})\ue001")
-_LABEL = re.compile(r"\[(`?)([^\[\]`\r\n]{1,400})\1\](?=[(\[])")
+_LABEL = re.compile(r"\[(`?)([^\[\]`\n]{1,400})\1\](?=[(\[])")
 
 
 def recite(
@@ -28,23 +28,45 @@ def recite(
 
     `relabel` is given the label and the old destination of each link that changes.
     """
-    codec = _CODECS.get(data[:2], "utf-8")
-    errors = "surrogateescape" if codec == "utf-8" else "surrogatepass"
     try:
-        text = data.decode(codec, errors)
-    except UnicodeDecodeError:
+        document = Document(data)
+    except UnicodeError:
         return None
+    text = document.text
     edits = {edit[0]: edit for edit in _labels(text, new, relabel)}
     for is_link in (False, True):  # Apart, as a tag in a label would cut a reference link.
         edits |= {edit[0]: edit for edit in _citations(text, new, is_link)}
-    mended = _applied(text, sorted(edits.values()))
-    was, now = _spans(text), _spans(mended)
+    document.replace(*sorted(edits.values()))
+    was, now = _spans(text), _spans(document.text)
     is_clean = len(was) == len(now) and all(
         one.is_link == other.is_link
         and new.get((one.text, one.is_link), one.text if one.is_link else other.text) == other.text
         for one, other in zip(was, now, strict=True)
     )
-    return mended.encode(codec, errors) if is_clean else None
+    return document.data() if is_clean else None
+
+
+def retarget(data: bytes, new: Mapping[str, str]) -> bytes | None:
+    """Like `recite`, for the names of pages in wiki links and relations."""
+    document = Document(data)
+    text = document.text
+    around = r"""(?:\[\[|(?i:target)["' ]*:\s*+["'\u2018\u201c]?)({})(?![\w/-])"""
+    places = sorted(
+        (*match.span(1), old)
+        for old in new
+        for match in re.finditer(around.format(re.escape(old)), text)
+    )
+    tags = [(end, end, _tag(number)) for number, (_, end, _) in enumerate(places)]
+    parsed = set(_targets(applied(text, tags)))
+    document.replace(
+        *(
+            (start, end, new[old])
+            for number, (start, end, old) in enumerate(places)
+            if old + _tag(number) in parsed
+        )
+    )
+    is_clean = _targets(document.text) == [new.get(name, name) for name in _targets(text)]
+    return document.data() if is_clean else None
 
 
 def _citations(text: str, new: Mapping[Cited, str], is_link: bool) -> list[Edit]:
@@ -56,7 +78,7 @@ def _citations(text: str, new: Mapping[Cited, str], is_link: bool) -> list[Edit]
         for match in re.finditer(around.format(re.escape(old).replace(r"\ ", r"\s+")), text)
     )
     tags = [(end, end, _tag(number)) for number, (_, end, _) in enumerate(places)]
-    parsed = {span.text for span in _spans(_applied(text, tags))} if places else set()
+    parsed = {span.text for span in _spans(applied(text, tags))} if places else set()
     return [
         (start, end, new[old, is_link])
         for number, (start, end, old) in enumerate(places)
@@ -68,7 +90,7 @@ def _names_reference(text: str, start: int, end: int) -> bool:
     """Whether a code span labels the definition of a reference link, so must follow its uses."""
     if text[start - 2 : start] != "[`" or not text.startswith("`]:", end):
         return False
-    without = _applied(text, [(end, end, _tag(0))])
+    without = applied(text, [(end, end, _tag(0))])
     return len(_spans(without)) < len(_spans(text))
 
 
@@ -79,7 +101,7 @@ def _labels(
         return []
     found = [match for match in _LABEL.finditer(text) if not text.startswith("[]", match.end())]
     tags = [(m.start() + 1, m.end() - 1, f"`{_tag(number)}`") for number, m in enumerate(found)]
-    spans = _spans(_applied(text, tags))
+    spans = _spans(applied(text, tags))
     edits = []
     for label, link in pairwise(spans):
         tag = _TAG.fullmatch(label.text)
@@ -94,14 +116,13 @@ def _tag(number: int) -> str:
     return f"\ue000{number}\ue001"
 
 
-def _applied(text: str, edits: Sequence[Edit]) -> str:
-    pieces, position = [], 0
-    for start, end, new in edits:
-        pieces += [text[position:start], new]
-        position = end
-    return "".join(pieces) + text[position:]
-
-
 def _spans(text: str) -> tuple[Span, ...]:
-    header = split_header(re.sub(r"\r\n?", "\n", text.lstrip("\ufeff")))
+    header = split_header(text)
     return parse_body(header.body, header.body_line).spans
+
+
+def _targets(text: str) -> list[str]:
+    header = split_header(text)
+    relations = Fields(Place("", "", "", in_source=True), header, text).relations
+    links = parse_body(header.body, header.body_line).wiki_links
+    return [each.target for each in relations] + [each.target for each in links]

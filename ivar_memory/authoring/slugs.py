@@ -1,6 +1,12 @@
 """File names for pages: kebab-case, in any script."""
 
+import re
 import unicodedata
+from collections.abc import Iterable
+
+from ivar_memory.errors import BadInput
+from ivar_memory.pages.kinds import split_number
+from ivar_memory.pages.place import Place
 
 _MAX_LETTERS = 60
 _MAX_BYTES = 200  # File systems take 255, with the number and the suffix.
@@ -9,7 +15,7 @@ _SPELLED = str.maketrans(
     | dict.fromkeys("'’")
 )
 # Windows cannot check these out.
-_DEVICES = {"con", "prn", "aux", "nul"} | {f"{p}{n}" for p in ("com", "lpt") for n in range(10)}
+_DEVICE = re.compile("con|prn|aux|nul|(?:com|lpt)[0-9¹²³]")
 
 
 def slug_for(title: str) -> str:
@@ -27,7 +33,7 @@ def slug_for(title: str) -> str:
         words = slug[: _MAX_LETTERS + 1].rpartition("-")[0]
         slug = words if len(words) > _MAX_LETTERS // 2 else slug[:_MAX_LETTERS]
     slug = slug.encode()[:_MAX_BYTES].decode(errors="ignore").rstrip("-")
-    return f"{slug}-page" if slug in _DEVICES else slug
+    return f"{slug}-page" if _DEVICE.fullmatch(slug) else slug
 
 
 def is_slug(text: str) -> bool:
@@ -36,9 +42,23 @@ def is_slug(text: str) -> bool:
     return (
         is_kebab
         and text == text.lower()
-        and text not in _DEVICES
+        and not _DEVICE.fullmatch(text)
         and len(text.encode()) <= _MAX_BYTES
     )
+
+
+def checked_slug(text: str) -> str:
+    """A slug that someone gave, with its accents composed, as git has them on macOS."""
+    if not is_slug(text):
+        message = f"`{text[:80]}` is no slug: those are lower-case words joined by hyphens"
+        example = slug_for(text.removesuffix(".md")) or "a-few-words"
+        raise BadInput("page.slug_invalid", message, f"Give a slug such as `{example}`.")
+    return unicodedata.normalize("NFC", text)
+
+
+def next_number(places: Iterable[Place], kind: str) -> int:
+    peers = (place for place in places if place.kind == kind and not place.in_source)
+    return max((split_number(place.slug)[0] or 0 for place in peers), default=0) + 1
 
 
 def _is_mark(letter: str) -> bool:

@@ -1,7 +1,9 @@
 """Changing part of a page's file, and keeping every other byte."""
 
-import codecs
 import re
+from bisect import bisect_left
+from collections.abc import Container, Iterable, Mapping
+from contextlib import suppress
 from itertools import pairwise
 
 import yaml
@@ -9,47 +11,73 @@ import yaml
 from ivar_memory.authoring.draft import entry
 from ivar_memory.pages.fields import field_name
 from ivar_memory.pages.header import Node, split_header
+from ivar_memory.pages.text import LEGACY, codec_of, with_newlines
+
+Edit = tuple[int, int, str]  # A slice of a text, and what replaces it.
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (b"", "utf-8"),
-)
+_TO_LEGACY = {ord(letter): byte for byte, letter in LEGACY.items() if letter != "\ufffd"}
 
 
 class Document:
-    """`text` has "\\n" line ends and no byte order mark, whatever the file has."""
+    """`text` has "\\n" line ends and no byte order mark, whatever the file has.
+
+    Raises UnicodeError for damaged UTF-16 or UTF-32.
+    """
 
     def __init__(self, data: bytes) -> None:
-        self._mark, self._codec = next(each for each in _MARKS if data.startswith(each[0]))
-        self._raw = data[len(self._mark) :].decode(self._codec, "surrogateescape")
+        self._codec = codec_of(data)
+        self._errors = "surrogateescape" if self._codec == "utf-8" else "strict"
+        whole = data.decode(self._codec, self._errors)
+        self._raw = whole.lstrip("\ufeff")
+        self._mark = whole.removesuffix(self._raw)
+        # What is added to a file in Windows-1252 is written in it too.
+        self._is_legacy = not data.isascii() and whole == data.decode("ascii", "surrogateescape")
 
     @property
     def text(self) -> str:
-        return with_newlines(self._raw)
+        return with_newlines(self._raw).translate(LEGACY)
 
     def data(self) -> bytes:
-        return self._mark + self._raw.encode(self._codec, "surrogateescape")
+        return (self._mark + self._raw).encode(self._codec, self._errors)
 
-    def replace(self, start: int, end: int, new: str) -> None:
-        """Replace a slice of `text`. New lines end as the line that they go into does."""
-        start, end = self._raw_offset(start), self._raw_offset(end)
-        ending = _LINE_END.search(self._raw, start) or _LINE_END.search(self._raw)
-        new = new.replace("\n", ending[0] if ending else "\n")
-        self._raw = self._raw[:start] + new + self._raw[end:]
+    def replace(self, *edits: Edit) -> None:
+        """Apply edits of `text`, given in order. New lines end as the line they go into does."""
+        pairs = [pair.start() - count for count, pair in enumerate(re.finditer("\r\n", self._raw))]
+        raw_edits = []
+        for start, end, new in edits:
+            start, end = start + bisect_left(pairs, start), end + bisect_left(pairs, end)
+            if "\n" in new:
+                ending = _LINE_END.search(self._raw, start) or _LINE_END.search(self._raw)
+                new = new.replace("\n", ending[0] if ending else "\n")
+            raw_edits.append((start, end, new.translate(_TO_LEGACY) if self._is_legacy else new))
+        self._raw = applied(self._raw, raw_edits)
 
-    def set_field(self, name: str, value: object) -> None:
-        """Set one field where it stands, or add it last. None takes it out.
+    def set_fields(self, fields: Mapping[str, object]) -> bool:
+        """Set each field where it stands, or add it last; None takes it out.
 
-        The front matter, if there is any, must be valid.
+        False if the front matter is not valid, or not one field a line. Drop the document then.
         """
+        before = self._apart_from(fields)
+        with suppress(yaml.YAMLError):
+            if before:
+                for name, value in fields.items():
+                    self._set_field(name, value)
+                return self._apart_from(fields) == before
+        return False
+
+    def _apart_from(self, names: Container[str]) -> tuple[list[tuple[str, str]], str] | None:
+        header = split_header(self.text)
+        entries = [(field_name(key), value.flat()) for key, value in header.entries]
+        others = [(name, value) for name, value in entries if name not in names]
+        return None if header.fault else (others, header.body)
+
+    def _set_field(self, name: str, value: object) -> None:
         text = self.text
         written = "" if value is None else entry(name, value)
         header = split_header(text)
         if header.body_line == 1:
-            self.replace(0, 0, f"---\n{written}---\n")
+            self.replace((0, 0, f"---\n{written}---\n"))
             return
         top = text.index("\n", text.index("---")) + 1
         bottom = text.rindex("\n", 0, len(text) - len(header.body) - 1) + 1
@@ -59,9 +87,10 @@ class Document:
         written = "".join(indent + line for line in written.splitlines(keepends=True))
         same = [pair for pair in pairs if field_name(Node(0, str(pair[0].value))) == name]
         if not same:
-            self.replace(bottom, bottom, written)
+            self.replace((bottom, bottom, written))
         # Of a field that is set twice, the last counts.
-        for key, old in reversed(same) if value is None else same[-1:]:
+        edits = []
+        for key, old in same if value is None else same[-1:]:
             start = text.rindex("\n", 0, top + key.start_mark.index) + 1
             end = top + _end_of(old)
             line_end = text.index("\n", end - 1)
@@ -69,18 +98,16 @@ class Document:
             remark = text[end:line_end]  # A comment beside the value stays on the key's line.
             first = first + remark if first else remark.strip()
             comments = [f"{indent}{comment}\n" for comment in _comments(text[start:end])]
-            self.replace(start, line_end + 1, "".join([first and first + "\n", *comments, rest]))
-
-    def _raw_offset(self, offset: int) -> int:
-        for pair in re.finditer("\r\n", self._raw):
-            if pair.start() >= offset:
-                break
-            offset += 1
-        return offset
+            edits.append((start, line_end + 1, "".join([first and first + "\n", *comments, rest])))
+        self.replace(*edits)
 
 
-def with_newlines(text: str) -> str:
-    return _LINE_END.sub("\n", text)
+def applied(text: str, edits: Iterable[Edit]) -> str:
+    pieces, position = [], 0
+    for start, end, new in edits:
+        pieces += [text[position:start], new]
+        position = end
+    return "".join(pieces) + text[position:]
 
 
 def _comments(lines: str) -> list[str]:

@@ -1,20 +1,21 @@
 """Writing a new page: whole or not at all, never over another, and only in its kind's folder."""
 
 import hashlib
-import os
+import posixpath
 from datetime import datetime
 from typing import NamedTuple
 
-from ivar_memory.authoring.draft import Draft, checked, render
-from ivar_memory.authoring.existing import refuse_links
-from ivar_memory.authoring.slugs import is_slug, slug_for
+from ivar_memory.authoring.draft import Draft, checked, refuse_too_large, render, texts_of
+from ivar_memory.authoring.existing import append_only, refuse_links
+from ivar_memory.authoring.slugs import checked_slug, next_number, slug_for
 from ivar_memory.db import Transaction
 from ivar_memory.errors import BadInput
 from ivar_memory.files import write_atomic
 from ivar_memory.hall import MEMORY, Hall
 from ivar_memory.pages.kinds import NUMBERED, split_number
+from ivar_memory.pages.names import folded
 from ivar_memory.pages.place import Place
-from ivar_memory.pages.places import place_of, scan
+from ivar_memory.pages.places import all_places
 from ivar_memory.redact import env_values, find_secrets
 from ivar_memory.search.index import open_index
 from ivar_memory.search.indexing.background import refresh_for_hooks
@@ -39,9 +40,7 @@ def write_page(
     draft = checked(draft)
     data = render(draft).encode()
     slug = _slug(draft)
-    folder = f"{MEMORY}/{draft.kind}"
-    refuse_links(hall, folder)
-    os.makedirs(hall.file(folder), exist_ok=True)
+    refuse_links(hall, f"{MEMORY}/{draft.kind}")
     with open_index(hall) as index:
         alike = similar(index, draft.title, draft.body or "", now)
         # Writers take turns under the index's lock, so that no two get the same number.
@@ -62,41 +61,35 @@ def content_hash(data: bytes) -> str:
 
 
 def _slug(draft: Draft) -> str:
-    if draft.slug is None:
-        if slug := slug_for(draft.title):
-            return slug
-        raise _bad_slug("the title has no letter or digit to name the file by", "a-few-words")
-    if not is_slug(draft.slug):
-        message = f"`{draft.slug[:80]}` is no slug: those are lower-case words joined by hyphens"
-        raise _bad_slug(message, slug_for(draft.slug.removesuffix(".md")) or "a-few-words")
-    return draft.slug
+    if draft.slug is not None:
+        return checked_slug(draft.slug)
+    if slug := slug_for(draft.title):
+        return slug
+    message = "the title has no letter or digit to name the file by"
+    raise BadInput("page.slug_invalid", message, "Give a slug such as `a-few-words`.")
 
 
 def _path(hall: Hall, draft: Draft, slug: str, replace: bool) -> str:
-    places = (place_of(path, hall.settings) for path in sorted(scan(hall)))
-    peers = [place for place in places if place and place.kind == draft.kind]
-    peers = [place for place in peers if not place.in_source]
+    peers = [each for each in all_places(hall) if each.kind == draft.kind and not each.in_source]
     if draft.kind in NUMBERED:
-        slug = _numbered(slug, peers, given=draft.slug is not None, replace=replace)
-    same = next((place.path for place in peers if place.slug.lower() == slug), None)
+        slug = _numbered(draft, slug, peers, replace)
+    same = next((place.path for place in peers if folded(place.slug) == folded(slug)), None)
     if same and not replace:
         raise _exists(same)
     if same and draft.kind == "update":
-        raise BadInput(
-            "page.append_only",
-            f"{same} records what a feature did, and is never replaced",
-            "Write a new update page.",
-        )
-    return same or f"{MEMORY}/{draft.kind}/{slug}.md"
+        raise append_only(same)
+    # Beside `Gotcha/`, a new `gotcha/` would be the same folder on macOS and Windows.
+    folder = posixpath.dirname(peers[-1].path) if peers else f"{MEMORY}/{draft.kind}"
+    return same or f"{folder}/{slug}.md"
 
 
-def _numbered(slug: str, peers: list[Place], *, given: bool, replace: bool) -> str:
+def _numbered(draft: Draft, slug: str, peers: list[Place], replace: bool) -> str:
     """`slug` with the next number, unless it means a page that has one."""
-    taken = [(*split_number(place.slug), place.slug.lower()) for place in peers]
-    for _, rest, whole in reversed(taken):
-        if (given and whole == slug) or (replace and rest == slug):
+    given = draft.slug is not None
+    for whole in (folded(place.slug) for place in reversed(peers)):
+        if (given and whole == slug) or (replace and split_number(whole)[1] == slug):
             return whole
-    following = max((number or 0 for number, _, _ in taken), default=0) + 1
+    following = next_number(peers, draft.kind)
     if given and slug.startswith(("0", f"{following}-")):  # The author guessed at the number.
         slug = split_number(slug)[1]
     return f"{following:03}-{slug}"
@@ -104,14 +97,14 @@ def _numbered(slug: str, peers: list[Place], *, given: bool, replace: bool) -> s
 
 def refuse_secrets(hall: Hall, draft: Draft) -> None:
     """This comes first, because other refusals quote what they were given."""
+    refuse_too_large(draft)
     known = env_values(hall.root)
-    related = [text for relation in draft.relations for text in relation]
-    fields = [draft.kind, draft.title, draft.slug, draft.expires_at, *draft.tags, *related]
-    for text in (draft.body or "", "\n".join(filter(None, fields))):
+    body, *fields = texts_of(draft)
+    for text in (body, "\n".join(fields)):
         for secret in find_secrets(text, known):
             if secret.sure:
                 line = text.count("\n", 0, secret.start) + 1
-                where = f"line {line} of the body" if text is draft.body else "the title or a field"
+                where = f"line {line} of the body" if text is body else "the title or a field"
                 raise BadInput(
                     "lint.secret",
                     f"{where} holds a secret ({secret.label}), so no page was written",
@@ -121,7 +114,3 @@ def refuse_secrets(hall: Hall, draft: Draft) -> None:
 
 def _exists(path: str) -> BadInput:
     return BadInput("page.exists", f"{path} already exists", "Edit it, or choose another slug.")
-
-
-def _bad_slug(message: str, example: str) -> BadInput:
-    return BadInput("page.slug_invalid", message, f"Give a slug such as `{example}`.")

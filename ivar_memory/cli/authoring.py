@@ -12,7 +12,6 @@ from ivar_memory.cli.invocation import answer, now, open_hall
 from ivar_memory.cli.output import Line
 from ivar_memory.config import DURABLE_KINDS
 from ivar_memory.errors import BadInput
-from ivar_memory.files import decode
 from ivar_memory.records import counted
 
 if TYPE_CHECKING:
@@ -62,13 +61,14 @@ def lint(
 def _standard_input() -> str:
     from ivar_memory.authoring.draft import too_large
     from ivar_memory.pages.places import MAX_BYTES
+    from ivar_memory.pages.text import codec_of
 
     limit = 4 * MAX_BYTES  # UTF-16 with CRLF shrinks to a quarter at most.
     data = sys.stdin.buffer.read(limit + 1) if sys.stdin else b""
     if len(data) > limit:
         raise too_large()
     try:
-        return decode(data)
+        return data.decode(codec_of(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         message = f"line {line} of standard input is not UTF-8"

@@ -20,7 +20,9 @@ from ivar_memory.sessions.journal import has_observations, observations
 from ivar_memory.upkeep.backup import reading
 from ivar_memory.upkeep.backup.export import backup
 from ivar_memory.upkeep.backup.restore import Imported, restore
-from ivar_memory.upkeep.tidy import relink, survey
+from ivar_memory.upkeep.tidy import survey
+from ivar_memory.upkeep.tidy.rename import rename
+from ivar_memory.upkeep.tidy.supersede import supersede
 from ivar_memory.user import User
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would change.")]
@@ -41,7 +43,9 @@ def tidy(
     ctx: typer.Context,
     action: Annotated[Action | None, typer.Argument(help="supersede or rename.")] = None,
     old: Annotated[str | None, typer.Argument(help="The page.")] = None,
-    new: Annotated[str | None, typer.Argument(help="Its successor, or its new slug.")] = None,
+    new: Annotated[
+        str | None, typer.Argument(help="Its successor, or its new slug or kind/slug.")
+    ] = None,
     dry_run: DryRun = False,
 ) -> None:
     """List near-duplicates, dead pages and unanswered queries; or supersede or rename a page.
@@ -53,7 +57,7 @@ def tidy(
         with Shelves(hall, User(os.environ)) as shelves:
             answer(ctx, survey.tidy(hall, shelves, now(), dry_run=dry_run), _survey)
     elif old and new and not dry_run:
-        change = relink.supersede if action is Action.SUPERSEDE else relink.rename
+        change = supersede if action is Action.SUPERSEDE else rename
         answer(ctx, change(hall, old, new, now()), lambda done: _changed(done.changed))
     else:
         message = f"`tidy {action}` takes OLD and NEW, and no --dry-run"

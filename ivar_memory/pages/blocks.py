@@ -1,6 +1,8 @@
 """markdown-it's block pass, trimmed for speed and capped for time."""
 
+import math
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -20,9 +22,10 @@ _OPENERS = {
     "html_block": "<",
     "heading": "#",
 }
-# These two look ahead and then give the lines back, which can take quadratic time.
-_LOOKING_AHEAD = ("blockquote", "reference")
+# The first two look ahead and give the lines back, and a table fills out each short row.
+_QUADRATIC = ("blockquote", "reference", "table")
 _STEPS_A_LINE = 8  # Real pages take two or three.
+_MAX_TOKENS = 150_000  # A table cell takes three.
 
 
 class Blocks(NamedTuple):
@@ -31,16 +34,15 @@ class Blocks(NamedTuple):
 
 
 def parse_blocks(text: str) -> Blocks:
-    """A page that would take too long is read again with quotes and definitions as plain text."""
-    try:
-        return _parse(_parser(()), text, _STEPS_A_LINE * text.count("\n") + 10_000)
-    except _OutOfSteps:
-        return _parse(_parser(_LOOKING_AHEAD), text, float("inf"))
+    """A page that would take too long is read again with quotes, definitions and tables as text."""
+    with suppress(_OutOfSteps):
+        return _parse(_parser(()), text, _STEPS_A_LINE * text.count("\n") + 10_000, _MAX_TOKENS)
+    return _parse(_parser(_QUADRATIC), text, math.inf, math.inf)
 
 
-def _parse(parser: MarkdownIt, text: str, steps: float) -> Blocks:
+def _parse(parser: MarkdownIt, text: str, steps: float, room: float) -> Blocks:
     tokens: list[Token] = []
-    env: dict[str, Any] = {"steps": steps, "references": {}}
+    env: dict[str, Any] = {"steps": steps, "room": room, "references": {}}
     parser.block.parse(text, parser, env, tokens)
     links = {label: definition["href"] for label, definition in env["references"].items()}
     return Blocks(tokens, {label: links[label] for label in links if label[0] != "^"})  # Footnotes.
@@ -90,7 +92,7 @@ def _dispatcher(rules: Sequence[tuple[str | None, RuleFuncBlockType]]) -> RuleFu
 
     def dispatch(state: StateBlock, line: int, end: int, silent: bool) -> bool:
         state.env["steps"] -= 1
-        if state.env["steps"] < 0:
+        if state.env["steps"] < 0 or len(state.tokens) > state.env["room"]:
             raise _OutOfSteps
         start = state.bMarks[line] + state.tShift[line]
         for rule in by_opener.get(state.src[start : start + 1], always):

@@ -15,6 +15,7 @@ _FLAGS = {
     **dict.fromkeys(("false", "no", "off", "n", "0"), False),
 }
 _GLUED_COMMENT = re.compile(r"[ \t]+#[^\s#].*")
+_WIKI_LINK = re.compile(r"^\[\[([^|#]*?) ?(?:[|#].*)?\]\]$")
 
 
 class _Unusable(Exception):
@@ -160,7 +161,7 @@ def _relations(value: Node) -> tuple[Relation, ...]:
             example = "`- {type: supersedes, target: decision/old-pool}`"
             raise _Unusable(item, f"`relations` must be a list of entries such as {example}")
         target = parts["target"]
-        name = target.flat().removeprefix("[[").removesuffix("]]")
+        name = _WIKI_LINK.sub(r"\1", target.flat())
         relations.append(Relation(parts["type"].flat().lower(), name, target.line))
     return tuple(relations)
 

@@ -16,6 +16,7 @@ _KEY = re.compile(r"""^["']?([\w$][\w.$-]{0,99})["']?[ \t]*:(?=\s|\Z)""", re.MUL
 _FIELD = re.compile(rf"""^[ \t{{"']*(?:{"|".join(FIELDS)})["' \t]*:""", re.MULTILINE | re.I)
 _FIRST_LINE = re.compile(r"^[ \t]*+([^#\s].*)", re.MULTILINE)
 _CONFLICT = re.compile(r"^(?:<{7}|>{7}|={7})(?: |$)", re.MULTILINE)
+_CURLY_QUOTED = re.compile("\u201c([^\u201c\u201d]+)\u201d|\u2018([^\u2018\u2019]+)\u2019")
 
 
 class Node(NamedTuple):
@@ -145,6 +146,8 @@ def _scalar(event: Any, line: int) -> Node:
         # An escape in double quotes can spell half a surrogate pair, which no database takes.
         return Node(line, event.value.encode(errors="replace").decode().replace("\0", ""))
     text = "" if event.value in ("~", "null", "Null", "NULL") else event.value
+    if not text.isascii() and (quoted := _CURLY_QUOTED.fullmatch(text)):
+        text = quoted[1] or quoted[2]
     one_line = event.end_mark.line == event.start_mark.line
     return Node(line, text, ends_at=event.end_mark.column if one_line else None)
 
@@ -166,5 +169,7 @@ def _explained(error: yaml.YAMLError, block: str, first: int) -> Fault:
         return Fault(first + row, "it is indented with a tab; use spaces")
     if "nesting depth" in (error.problem or ""):  # The scanner looks ahead of the events.
         return Fault(first + row, _TOO_DEEP)
+    if re.search("[\u2018\u201c]", lines[row]):
+        return Fault(first + row, "YAML takes no curly quotes for quotes; use straight ones")
     advice = "put quotes around a value that holds `: ` or `#`, or starts with punctuation"
     return Fault(first + row, f"{error.problem}; {advice}")

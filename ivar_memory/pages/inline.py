@@ -13,8 +13,10 @@ _MAX_LABEL = 999  # CommonMark's own limit.
 _MARK = re.compile(r"\\[!-/:-@\[-`{-~]|`+|~~+|[\[\]]|<!--|</?(?:del|s|strike)>|<https?://[^\s<>]*>")
 _TICKS = re.compile(r"`+")
 _WIKI = re.compile(
-    r"(?<![\w!\]])\[\[(\w[^\[\]|#`\n,;$=<>{}\"]{0,200}+)(?:[#|][^\[\]]{0,400}+)?\]\](?!\()"
+    r"(?<![\w\]])(?<!\w!)\[\[((?:\.\.?/){0,20}\w[^\[\]|#`\n,;$=<>{}\"]{0,200}+)"
+    r"(?:[#|][^\[\]]{0,400}+)?\]\](?!\()"
 )
+_ATTACHMENT = re.compile(r"\.(?!md|markdown)[a-z]\w{1,9}$", re.IGNORECASE)
 _DESTINATION = re.compile(
     r"""\(\s*+
     (?: <([^<>\n]{0,2000}+)> | ((?:[^\s()\\]|\\\S|\((?:[^\s()]|\([^\s()]*+\))*+\)){0,2000}+) )
@@ -85,7 +87,10 @@ class _Scanner:
     def _open_bracket(self, start: int) -> int:
         wiki = _WIKI.match(self._text, start)
         if wiki and not wiki[1].isdigit():
-            self._marks.append(Mark(start, "wiki", wiki[1].rstrip("\\").strip()))
+            target = wiki[1].rstrip("\\").strip()
+            # `![[page]]` embeds a page, and `![[plan.png]]` a file that may lie anywhere.
+            if self._text[start - 1 : start] != "!" or not _ATTACHMENT.search(target):
+                self._marks.append(Mark(start, "wiki", target))
             return wiki.end()
         self._brackets.append(start)
         return start + 1

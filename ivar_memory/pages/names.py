@@ -1,6 +1,7 @@
 """The names by which arguments, wiki links and relations mean a page."""
 
 import posixpath
+import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cached_property
@@ -50,7 +51,7 @@ class PageNames:
         path = posixpath.normpath(name.strip().replace("\\", "/"))
         if place := self.by_path.get(name) or self.by_path.get(path):
             return [place]
-        key = _folded(path)
+        key = folded(re.sub(r"^(?:\.\./)+", "", path))  # Obsidian may write `[[../gotcha/pool]]`.
         return self._exact.get(key) or self._loose.get(key, [])
 
     def short(self, path: str) -> str:
@@ -64,7 +65,7 @@ class PageNames:
         """The short names of pages that a mistyped name may have meant."""
         from difflib import get_close_matches
 
-        slug = _folded(name[-200:]).rpartition("/")[2]
+        slug = folded(name[-200:]).rpartition("/")[2]
         slugs = [key for key in self._exact if "/" not in key]
         close = get_close_matches(slug, slugs, limit, 0.75)
         close += sorted(key for key in slugs if len(slug) > 2 and slug in key and key not in close)
@@ -74,7 +75,7 @@ class PageNames:
     def _exact(self) -> dict[str, list[Place]]:
         names: dict[str, list[Place]] = {}
         for place in self.by_path.values():
-            for key in {_folded(place.path), *_keys(place.kind, place.slug)}:
+            for key in {folded(place.path), *_keys(place.kind, place.slug)}:
                 names.setdefault(key, []).append(place)
         return names
 
@@ -83,7 +84,7 @@ class PageNames:
         """Slugs without their number, and the endings of paths, as in `[[adr/0001-pool]]`."""
         names: dict[str, list[Place]] = {}
         for place in self.by_path.values():
-            parts = _folded(place.path.removeprefix(MEMORY)).split("/")
+            parts = folded(place.path.removeprefix(MEMORY)).split("/")
             endings = {"/".join(parts[start:]) for start in range(1, len(parts))}
             for key in endings.union(_keys(place.kind, split_number(place.slug)[1])):
                 names.setdefault(key, []).append(place)
@@ -110,10 +111,11 @@ def link_path(page_path: str, destination: str) -> str | None:
 
 
 def _keys(kind: str, slug: str) -> tuple[str, str]:
-    key = _folded(slug + ".md")
+    key = folded(slug + ".md")
     return key, f"{kind}/{key}"
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
+    """What two spellings of one name have in common."""
     stem = name.rpartition(".")[0] if is_markdown(name) else name
     return unicodedata.normalize("NFC", stem).casefold().replace(" ", "-")

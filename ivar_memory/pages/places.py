@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterator
 
 from ivar_memory.config import DURABLE_KINDS, Settings, Source
-from ivar_memory.errors import EnvironmentFailure
+from ivar_memory.errors import BadInput, EnvironmentFailure
 from ivar_memory.files import is_inside
 from ivar_memory.hall import MEMORY, Hall
 from ivar_memory.pages.place import Place
@@ -44,11 +44,17 @@ def is_markdown(path: str) -> bool:
     return path.lower().endswith(SUFFIXES)
 
 
+def all_places(hall: Hall) -> list[Place]:
+    """Every page on disk, in the order of their paths."""
+    return [place for path in sorted(scan(hall)) if (place := place_of(path, hall.settings))]
+
+
 def scan(hall: Hall) -> dict[str, os.stat_result]:
     """Every page on disk, committed or not, by path and in no order."""
     settings = hall.settings
+    _refuse_other_case(hall)
     found = {}
-    for top in (MEMORY, *(source.path for source in settings.sources)):
+    for top in {MEMORY, *(source.path for source in settings.sources)}:
         for folder, entries in walk(hall, top):
             # Below a kind's folder or a source, a file's own name settles whether it is a page.
             if place_of(folder + "page.md", settings):
@@ -82,6 +88,19 @@ def walk(hall: Hall, top: str) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
         yield folder, files
 
 
+def spellings(hall: Hall, path: str) -> list[str]:
+    """The paths on disk that are the lower-case `path` in some letter case."""
+    found = [""]
+    for name in path.split("/"):
+        found = [
+            f"{folder}/{entry}".lstrip("/")
+            for folder in found
+            for entry in _names_in(hall.file(folder))
+            if entry.lower() == name
+        ]
+    return sorted(found)
+
+
 def read_bytes(hall: Hall, path: str) -> bytes:
     """A page's bytes, cut one byte past the limit. Raises OSError rather than leave the hall."""
     file = _readable_file(hall, path)
@@ -93,6 +112,21 @@ def read_bytes(hall: Hall, path: str) -> bytes:
         # Asking for the limit at once would set that much memory aside for every page.
         data = stream.read(_USUAL_BYTES)
         return data + stream.read(MAX_BYTES + 1 - len(data)) if len(data) == _USUAL_BYTES else data
+
+
+def _refuse_other_case(hall: Hall) -> None:
+    """macOS and Windows would find such pages, while git and Linux, and so the gate, would not."""
+    for folder in set(spellings(hall, MEMORY)) - {MEMORY}:
+        if any(name.lower() in DURABLE_KINDS for name in _names_in(hall.file(folder))):
+            message = f"pages lie in {folder}, and are read only from {MEMORY}, in lower case"
+            raise BadInput("lint.misplaced", message, "Rename the folders with `git mv`.")
+
+
+def _names_in(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
 
 
 def _readable_file(hall: Hall, path: str) -> str | None:

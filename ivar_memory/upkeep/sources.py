@@ -1,14 +1,13 @@
 """Markdown that a repository already has, and that could be read in place as pages."""
 
 import os
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from ivar_memory.config import DURABLE_KINDS, Settings
 from ivar_memory.errors import BadInput
 from ivar_memory.files import is_inside
 from ivar_memory.hall import MEMORY, Hall
-from ivar_memory.pages.places import is_markdown, place_of, walk
+from ivar_memory.pages.places import is_markdown, place_of, spellings, walk
 from ivar_memory.upkeep.edits import instructions
 from ivar_memory.upkeep.edits.draft import Draft
 from ivar_memory.upkeep.edits.text import Unsafe
@@ -35,7 +34,8 @@ class Offer(NamedTuple):
 
 def find_offers(hall: Hall, settings: Settings) -> list[Offer]:
     """The usual places that hold markdown which `settings` do not yet read."""
-    found = [path for usual in _USUAL for path in _spellings(hall, usual)]
+    found = [path for usual in _USUAL for path in spellings(hall, usual)]
+    found = [path for path in found if is_inside(hall.root, hall.file(path))]
     found = [path for path in found if not _is_only_our_block(hall, path)]
     # CLAUDE.md is often a link to AGENTS.md, and one page is enough.
     found.sort(key=lambda path: os.path.islink(hall.file(path)))
@@ -78,18 +78,6 @@ def _offer(path: str, kind: str, pages: int) -> Offer:
     # Instructions cite half the repository, so only a citation that breaks should flag them.
     is_instructions = path.rpartition("/")[2].lower() in _INSTRUCTIONS
     return Offer(path, kind, "broken" if is_instructions else None, pages)
-
-
-def _spellings(hall: Hall, usual: str) -> Iterator[str]:
-    """The paths on disk that are `usual` in some letter case."""
-    parent, _, name = usual.rpartition("/")
-    for folder in _spellings(hall, parent) if parent else [""]:
-        try:
-            names = sorted(os.listdir(hall.file(folder)))
-        except OSError:
-            continue
-        paths = (f"{folder}/{entry}".lstrip("/") for entry in names if entry.lower() == name)
-        yield from (path for path in paths if is_inside(hall.root, hall.file(path)))
 
 
 def _markdown(hall: Hall, path: str) -> list[str]:

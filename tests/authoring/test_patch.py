@@ -90,7 +90,7 @@ def test_bytes_that_are_not_utf8_stay(repo):
 @given(st.text("a\r\n"), st.text("a\r\n"), st.text("b\n"))
 def test_any_mix_of_line_ends_stays_around_a_replacement(head, tail, new):
     document = Document(f"{head}X{tail}".encode())
-    document.replace(at := document.text.index("X"), at + 1, f"<{new}>")
+    document.replace((at := document.text.index("X"), at + 1, f"<{new}>"))
     assert document.data().startswith(f"{head}<".encode())
     assert document.data().endswith(f">{tail}".encode())
 

@@ -21,6 +21,7 @@ from ivar_memory.upkeep.tidy.duplicates import Twins, near_duplicates
 _FREQUENT = 2
 _MOST_QUERIES = 20
 _ARTICLES = ("a", "an", "the", "please")
+_CLOSING_MARK = re.compile(r"(?<=[\w`)])[.,;!](?!\S)")
 
 
 class Unanswered(NamedTuple):
@@ -82,10 +83,10 @@ def _survey(index: Index, recalled: set[str], asked: Counter[str], now: datetime
 
 
 def _merge_memories(shelves: Shelves, now: datetime, dry_run: bool) -> list[Merged]:
-    """Only those with the same words in the same order: a "not" or a swap changes a fact."""
+    """Only those with the same words in the same order: even `-r` for `-R` changes a fact."""
     groups = defaultdict(list)
     for entry in listed(shelves, MEMORY):
-        words = re.findall(r"\w+(?:[./-]\w+)*|[<>=+#%$-]+", entry.text.casefold())
+        words = _CLOSING_MARK.sub("", entry.text[:1].lower() + entry.text[1:]).split()
         saying = tuple(word for word in words if word not in _ARTICLES) or entry.text
         groups[entry.scope, entry.slot, entry.agent.casefold(), entry.session, saying].append(entry)
     merged = []
