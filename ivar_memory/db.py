@@ -6,6 +6,13 @@ import os
 import sqlite3
 import time
 
+from ivar_memory.errors import BUSY, DAMAGED, sqlite_hint
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+    from typing import Any
+
 PATIENCE = 60.0
 
 _JOURNAL_MARK = bytes.fromhex("d9d505f920a163d7")
@@ -120,7 +127,51 @@ def use_wal(db: sqlite3.Connection, patience: float = PATIENCE) -> None:
 
 
 def is_busy(error: sqlite3.Error) -> bool:
-    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED"))
+    return sqlite_hint(error) == BUSY
+
+
+def damage_in(db: sqlite3.Connection, schema: Iterable[str] = ()) -> str | None:
+    """What is wrong with the file; also with the tables and rows that `schema` says it has."""
+    model = connect(":memory:")
+    try:
+        (verdict,) = db.execute("PRAGMA integrity_check(1)").fetchone()
+        if verdict != "ok":
+            return " ".join(verdict.split())
+        for statement in schema:
+            model.execute(statement)
+        for name, sql in model.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'"):
+            columns = model.execute(f"PRAGMA table_info({name})").fetchall()
+            if columns != db.execute(f"PRAGMA table_info({name})").fetchall():
+                return f"its table {name} is not as it was made"
+            if "USING fts5" in sql:
+                db.execute(f"INSERT INTO {name} ({name}, rank) VALUES ('integrity-check', 1)")
+            elif not sql.startswith("CREATE TABLE '"):  # FTS5 quotes the names of its own tables.
+                names = [column[1] for column in columns]
+                if not all(is_sound(names, row) for row in db.execute(f"SELECT * FROM {name}")):
+                    return f"a row of its table {name} is garbled"
+    except UnicodeDecodeError:  # SQLite's complaint quoted the damaged bytes.
+        return "it holds bytes that are no text"
+    except sqlite3.Error as error:
+        return str(error)[:80] if sqlite_hint(error) in (DAMAGED, None) else None
+    finally:
+        model.close()
+    return None
+
+
+def is_sound(names: Sequence[str], row: Sequence[Any]) -> bool:
+    """Whether each cell holds what its column's name says. SQLite keeps no checksums."""
+    import json
+    from datetime import datetime
+
+    try:
+        for name, value in zip(names, row, strict=True):
+            if name in ("data", "content"):
+                json.loads(value).keys()
+            elif value is not None and (name == "at" or name.endswith("_at")):
+                datetime.fromisoformat(value).astimezone()
+    except (ValueError, TypeError, AttributeError, OverflowError, OSError, RecursionError):
+        return False
+    return not any(isinstance(value, bytes) for value in row)
 
 
 class Transaction:
@@ -138,8 +189,12 @@ class Transaction:
             self._db.execute("BEGIN IMMEDIATE")
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        if self._outermost and self._db.in_transaction:
-            self._db.execute("ROLLBACK" if kind else "COMMIT")
+        try:
+            if self._outermost and self._db.in_transaction and not kind:
+                self._db.execute("COMMIT")
+        finally:  # Left open by a failed commit, it would swallow every later one.
+            if self._outermost and self._db.in_transaction:
+                self._db.execute("ROLLBACK")
 
 
 class Snapshot(Transaction):

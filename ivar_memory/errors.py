@@ -1,5 +1,31 @@
 """The errors that people see. Each has a code, a cause, a fix and an exit status."""
 
+import errno
+
+# What can be wrong with a file or a database, and what to do about it.
+DAMAGED = "Run `ivar-memory doctor --fix`: it sets a damaged file aside and saves what can be read."
+BUSY = "Another process holds it. Run the command again when that one is done."
+FULL = "The disk is full. Free some space, then run the command again."
+READ_ONLY = "That place is read-only, or not yours. Check its permissions and its owner."
+UNUSABLE = (
+    "Check the permissions and the free space there. Local state does not work on a network"
+    " drive: IVAR_MEMORY_STATE moves it."
+)
+LACKING = "Use a Python whose SQLite is 3.31 or newer, with FTS5 and JSON, as those of `uv` are."
+
+_OS_HINTS = {
+    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT), FULL),
+    **dict.fromkeys((errno.EROFS, errno.EACCES, errno.EPERM), READ_ONLY),
+}
+_SQLITE_HINTS = (
+    (("SQLITE_CORRUPT", "SQLITE_NOTADB", "Could not decode to UTF-8", "malformed JSON"), DAMAGED),
+    (("SQLITE_BUSY", "SQLITE_LOCKED"), BUSY),
+    (("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"), FULL),
+    (("SQLITE_READONLY", "SQLITE_PERM"), READ_ONLY),
+    (("SQLITE_CANTOPEN", "SQLITE_IOERR", "SQLITE_PROTOCOL"), UNUSABLE),
+    (("no such module: fts5", "no such function: json", "error in tokenizer constructor"), LACKING),
+)
+
 
 class IvarError(Exception):
     """A failure that a door reports without a traceback."""
@@ -36,11 +62,15 @@ class EnvironmentFailure(IvarError):
 
 def from_os_error(error: OSError) -> EnvironmentFailure:
     where = f"{error.filename}: " if error.filename else ""
-    return EnvironmentFailure(
-        "io.failed",
-        f"{where}{error.strerror or error}",
-        "Check the permissions and the free space there, then run the command again.",
-    )
+    hint = _OS_HINTS.get(error.errno or 0, "Mend that, then run the command again.")
+    return EnvironmentFailure("io.failed", f"{where}{error.strerror or error}", hint)
+
+
+def sqlite_hint(error: BaseException) -> str | None:
+    """One of the hints above, which also tells the kind of the fault; None for any other kind."""
+    signs = (getattr(error, "sqlite_errorname", ""), str(error))
+    found = (hint for starts, hint in _SQLITE_HINTS for sign in signs if sign.startswith(starts))
+    return next(found, None)
 
 
 def explained(error: Exception) -> IvarError:
@@ -52,9 +82,8 @@ def explained(error: Exception) -> IvarError:
     if isinstance(error, OSError):
         return from_os_error(error)
     if isinstance(error, sqlite3.Error):
-        return EnvironmentFailure(
-            "db.failed", f"a database in .ivar failed: {error}", "Run `ivar-memory doctor`."
-        )
+        hint = sqlite_hint(error) or "Run `ivar-memory doctor`."
+        return EnvironmentFailure("db.failed", f"a local database failed: {error}", hint)
     return EnvironmentFailure(
         "internal.error",
         f"ivar-memory hit a bug: {type(error).__name__}: {error}",

@@ -13,18 +13,28 @@ from ivar_memory.db import (
     Transaction,
     connect,
     connect_read_only,
+    damage_in,
     files_of,
-    is_busy,
+    has_code,
     label,
     label_of,
     read_meta,
     use_wal,
     write_meta,
 )
-from ivar_memory.errors import EnvironmentFailure
+from ivar_memory.errors import (
+    BUSY,
+    DAMAGED,
+    FULL,
+    LACKING,
+    READ_ONLY,
+    EnvironmentFailure,
+    sqlite_hint,
+)
 from ivar_memory.hall import STATE, STATE_VARIABLE, Hall, find_hall, prepare_state, refuse_link
 
 FILE = "memory.db"
+CORRUPT = "memory.db_corrupt"
 APPLICATION_ID = int.from_bytes(b"ivms")
 
 _OBSERVATIONS = (
@@ -116,35 +126,50 @@ _AGENTS = (
 # The database's version is the number of these that it has had. Append; never edit a released one.
 MIGRATIONS: tuple[tuple[str, ...], ...] = (_OBSERVATIONS, _QUEUE, ENTRIES, _AGENTS)
 
+_SIGNS_OF_DAMAGE = (sqlite3.Error, ValueError, TypeError, LookupError, AttributeError)
 _ELSEWHERE = f"Set {STATE_VARIABLE} to another folder, to keep local state there."
 
 
 class open_state:  # A class, because `contextlib` is slow to import.
     """`with open_state(hall) as db:` gives the database, made and migrated as needed.
 
-    In a read-only checkout it gives a copy that can only be read. SQLite's complaints about a
-    damaged, locked, full or read-only file leave the block as an `EnvironmentFailure`.
+    In a read-only checkout, or on a full disk, it gives a copy that can only be read. What comes
+    of a damaged, locked, full or read-only file leaves the block as an `EnvironmentFailure`.
     """
 
     def __init__(self, hall: Hall, patience: float = PATIENCE) -> None:
         self._hall = hall
         self._patience = patience
+        self._why_a_copy: BaseException | None = None
 
     def __enter__(self) -> sqlite3.Connection:
         check_owner(self._hall)
         try:
-            opener = _open_file if _is_writable(self._hall) else open_copy
-            self._db = opener(self._hall, self._patience)
-        except UnicodeDecodeError as error:  # SQLite's complaint quoted the damaged bytes.
-            raise damaged(self._hall, "it holds bytes that are no text") from error
-        except sqlite3.Error as error:
-            raise _explained(self._hall, error) or damaged(self._hall, str(error)) from error
+            self._db = self._opened()
+        except (sqlite3.Error, UnicodeDecodeError) as error:  # The latter quotes damaged bytes.
+            raise _explained(self._hall, error, sqlite_hint(error) or DAMAGED) from error
         return self._db
 
     def __exit__(self, kind: object, error: BaseException | None, _: object) -> None:
-        self._db.close()
-        if isinstance(error, sqlite3.Error) and (failure := _explained(self._hall, error)):
-            raise failure from error
+        try:
+            if isinstance(error, sqlite3.Error) and (hint := sqlite_hint(error)):
+                if hint == READ_ONLY and self._why_a_copy:
+                    error = self._why_a_copy
+                raise _explained(self._hall, error, sqlite_hint(error) or hint) from error
+            if isinstance(error, _SIGNS_OF_DAMAGE):
+                check_whole(self._hall, self._db)
+        finally:
+            self._db.close()
+
+    def _opened(self) -> sqlite3.Connection:
+        if _is_writable(self._hall):
+            try:
+                return _open_file(self._hall, self._patience)
+            except sqlite3.OperationalError as error:
+                if sqlite_hint(error) != FULL:  # Even reading needs room for the log's index.
+                    raise
+                self._why_a_copy = error
+        return open_copy(self._hall, self._patience)
 
 
 def state_file(hall: Hall) -> str:
@@ -158,6 +183,18 @@ def check_owner(hall: Hall) -> None:
         refuse_link(file)
     if found := label_of(state_file(hall)):
         _check_label(hall, *found)
+    # A pull can put a log beside the file, and SQLite would replay it. Its own logs take the file's
+    # mode, which git gives to none, so git is asked only about a log with another.
+    for log in (f"{FILE}-wal", f"{FILE}-journal"):
+        mode = _mode(os.path.join(hall.shared_state, log))
+        if mode and mode != _mode(state_file(hall)):
+            refuse_committed(hall, log)
+
+
+def check_whole(hall: Hall, db: sqlite3.Connection) -> None:
+    """Read all of the file, and raise if any of it is damaged."""
+    if cause := damage_in(db, (statement for step in MIGRATIONS for statement in step)):
+        raise _explained(hall, cause, DAMAGED)
 
 
 def open_copy(hall: Hall, patience: float = PATIENCE) -> sqlite3.Connection:
@@ -165,7 +202,8 @@ def open_copy(hall: Hall, patience: float = PATIENCE) -> sqlite3.Connection:
     db, file = connect(":memory:"), state_file(hall)
     if os.path.exists(file):
         # Reading a log takes files beside it. Without a log, all is in the file itself.
-        source = connect_read_only(file, patience, immutable=not os.path.exists(file + "-wal"))
+        has_log = os.path.exists(f"{file}-wal") and os.path.getsize(f"{file}-wal")
+        source = connect_read_only(file, patience, immutable=not has_log)
         try:
             source.backup(db)
         finally:
@@ -177,6 +215,16 @@ def open_copy(hall: Hall, patience: float = PATIENCE) -> sqlite3.Connection:
 
 def is_copy(db: sqlite3.Connection) -> bool:
     return not db.execute("SELECT length(file) FROM pragma_database_list").fetchone()[0]
+
+
+def refuse_committed(hall: Hall, name: str) -> None:
+    if is_committed(hall, name):
+        file = os.path.join(hall.shared_state, name)
+        raise EnvironmentFailure(
+            "memory.db_foreign",
+            f"{file} came with the repository, so it is not trusted",
+            f"Take it out with `git rm {STATE}/{name}`. {_ELSEWHERE}",
+        )
 
 
 def is_committed(hall: Hall, path: str) -> bool:
@@ -201,12 +249,11 @@ def is_among(path: str, committed: set[str]) -> bool:
     return any("/".join(parts[:depth]) in committed for depth in range(len(parts) + 1))
 
 
-def damaged(hall: Hall, cause: str) -> EnvironmentFailure:
-    return EnvironmentFailure(
-        "memory.db_corrupt",
-        f"{state_file(hall)} is damaged ({cause})",
-        "Run `ivar-memory doctor --fix`: it sets the file aside and saves what can be read.",
-    )
+def _mode(file: str) -> int | None:
+    try:
+        return os.lstat(file).st_mode
+    except OSError:
+        return None
 
 
 def _is_writable(hall: Hall) -> bool:
@@ -218,6 +265,8 @@ def _is_writable(hall: Hall) -> bool:
 
 def _open_file(hall: Hall, patience: float) -> sqlite3.Connection:
     prepare_state(hall.shared_state)
+    if not os.path.exists(state_file(hall)):
+        os.close(os.open(state_file(hall), os.O_RDONLY | os.O_CREAT, 0o600))
     db = connect(state_file(hall), patience)
     try:
         _bring_up(hall, db)
@@ -229,25 +278,24 @@ def _open_file(hall: Hall, patience: float) -> sqlite3.Connection:
 
 
 def _bring_up(hall: Hall, db: sqlite3.Connection) -> None:
-    checkout = _checkout(hall)
-    if label(db) == (APPLICATION_ID, len(MIGRATIONS)) and read_meta(db, "checkout") == checkout:
+    if label(db) == (APPLICATION_ID, len(MIGRATIONS)) and _was_made_here(hall, db):
         return
     with Transaction(db):
         application, version = label(db)
         if application or db.execute("SELECT 1 FROM sqlite_master").fetchone():
             _check_label(hall, application, version)
-            if read_meta(db, "checkout") != checkout and is_committed(hall, FILE):
-                raise EnvironmentFailure(
-                    "memory.db_foreign",
-                    f"{state_file(hall)} came with the repository, so it is not trusted",
-                    f"Take it out with `git rm {STATE}/{FILE}`. {_ELSEWHERE}",
-                )
+            if not _was_made_here(hall, db):
+                refuse_committed(hall, FILE)
         for migration in MIGRATIONS[version:]:
             for statement in migration:
                 db.execute(statement)
         db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
-        write_meta(db, "checkout", checkout)
+        write_meta(db, "checkout", _checkout(hall))
+
+
+def _was_made_here(hall: Hall, db: sqlite3.Connection) -> bool:
+    return not has_code(db) and read_meta(db, "checkout") == _checkout(hall)
 
 
 def _checkout(hall: Hall) -> str:
@@ -268,14 +316,9 @@ def _check_label(hall: Hall, application: int, version: int) -> None:
     raise EnvironmentFailure(code, message, hint)
 
 
-def _explained(hall: Hall, error: sqlite3.Error) -> EnvironmentFailure | None:
-    name, file = getattr(error, "sqlite_errorname", ""), state_file(hall)
-    if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")) or "decode to UTF-8" in str(error):
-        return damaged(hall, str(error)[:80])
-    if is_busy(error):
-        hint = "Run the command again when that process is done."
-        return EnvironmentFailure("memory.db_busy", f"another process holds {file}", hint)
-    if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR")):
-        hint = f"Check the permissions and the free space there. {_ELSEWHERE}"
-        return EnvironmentFailure("memory.db_unwritable", f"{file}: {error}", hint)
-    return None
+def _explained(hall: Hall, cause: object, hint: str) -> EnvironmentFailure:
+    file = state_file(hall)
+    if hint == DAMAGED:
+        return EnvironmentFailure(CORRUPT, f"{file} is damaged ({str(cause)[:80]})", hint)
+    code = {BUSY: "memory.db_busy", LACKING: "db.failed"}.get(hint, "memory.db_unwritable")
+    return EnvironmentFailure(code, f"{file}: {cause}", hint)

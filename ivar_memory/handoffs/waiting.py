@@ -23,10 +23,10 @@ FROM_OTHERS = "(:session IS NULL OR from_session IS NOT :session OR to_session =
 WAITING = f"{OPEN} AND {IN_REACH} AND {ADDRESSED} AND {FROM_OTHERS}"
 
 # A handoff is a state of affairs, so the newest counts. Messages are read in the order sent.
+# Rows are numbered in that order, whatever the clock said.
 ORDER = {
-    HANDOFF: """(to_session = :session) IS 1 DESC, (to_provider = :provider) IS 1 DESC,
-        created_at DESC, rowid DESC""",
-    MESSAGE: "created_at, rowid",
+    HANDOFF: "(to_session = :session) IS 1 DESC, (to_provider = :provider) IS 1 DESC, rowid DESC",
+    MESSAGE: "rowid",
 }
 
 

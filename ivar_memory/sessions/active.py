@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from ivar_memory.errors import BadInput
-from ivar_memory.events import moment
-from ivar_memory.store import scrubbed
+from ivar_memory.events import ENDED, moment
+from ivar_memory.store import CAPTURED, scrubbed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,18 +15,28 @@ if TYPE_CHECKING:
 
 IDLE_SECONDS = 30 * 60
 
+# The state of a row of `sessions`, over the parameters that `around` gives. Events from a clock
+# that ran ahead do not count, or their session would stay active until that time comes.
+STATE = f"""CASE
+    WHEN last_at > :soon THEN coalesce((
+        SELECT CASE WHEN event = '{ENDED}' THEN 'ended' WHEN at > :idle THEN 'active' END
+        FROM observations WHERE session = sessions.id AND at <= :soon AND {CAPTURED}
+        ORDER BY at DESC, id DESC LIMIT 1
+    ), CASE WHEN ended THEN 'ended' ELSE 'idle' END)
+    WHEN ended THEN 'ended' WHEN last_at > :idle THEN 'active' ELSE 'idle' END"""
 
-def idle_before(seconds: float) -> str:
-    """A session last heard from at this moment, or before it, is idle."""
-    return moment(seconds - IDLE_SECONDS)
+
+def around(now: datetime) -> dict[str, str]:
+    seconds = now.timestamp()
+    return {"idle": moment(seconds - IDLE_SECONDS), "soon": moment(seconds + IDLE_SECONDS)}
 
 
 def active_session(db: sqlite3.Connection, hall: Hall, now: datetime) -> str | None:
     """The worktree's only session that has neither ended nor gone idle. Drain first."""
     rows = db.execute(
-        """SELECT id, provider FROM sessions
-        WHERE last_at > ? AND NOT ended AND worktree = ? ORDER BY last_at DESC""",
-        (idle_before(now.timestamp()), scrubbed(hall.root)),
+        f"""SELECT id, provider FROM sessions
+        WHERE last_at > :idle AND worktree = :root AND {STATE} = 'active' ORDER BY last_at DESC""",
+        around(now) | {"root": scrubbed(hall.root)},
     ).fetchall()
     if len(rows) > 1:
         listed = ", ".join(f"{session} ({provider})" for session, provider in rows[:5])

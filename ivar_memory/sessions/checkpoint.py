@@ -57,4 +57,4 @@ def _last_command(calls: list[dict[str, Any]]) -> str:
     if call is None:
         return "It ran no command."
     outcome = f"failed: {call.get('error')}" if call.get("failed") else "succeeded."
-    return f"Its last command, `{call['command'][:120]}`, {outcome}"
+    return f"Its last command, `{str(call['command'])[:120]}`, {outcome}"

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
-from ivar_memory.errors import BadInput, IvarError
+from ivar_memory.errors import DAMAGED, BadInput, IvarError, sqlite_hint
 from ivar_memory.events import MAX_TEXT, Event
 from ivar_memory.hall import Hall
 from ivar_memory.redact import env_values, redact
@@ -36,7 +36,7 @@ def observations(hall: Hall, now: datetime) -> Iterator[sqlite3.Connection]:
 def catch_up(hall: Hall, db: sqlite3.Connection, now: datetime) -> list[str]:
     """Do whatever is due, and give the paths of the session pages that were written.
 
-    A file that fails is noted for `doctor`, and keeps nobody from reading.
+    A file that fails, or a full disk, is noted for `doctor`, and keeps nobody from reading.
     """
     step = DRAIN
     try:
@@ -48,7 +48,9 @@ def catch_up(hall: Hall, db: sqlite3.Connection, now: datetime) -> list[str]:
             sweep(hall, db, now)
         step = "session page"
         return write_due_pages(hall, db, now)
-    except (OSError, IvarError) as error:
+    except (OSError, IvarError, sqlite3.OperationalError) as error:
+        if sqlite_hint(error) == DAMAGED:
+            raise
         spool.note_failure(hall, step, str(error))
         return []
 

@@ -87,7 +87,12 @@ class Offers:
                         self.made.add(key)
                         self.used, overhead = self.used + overhead + size, 0
                         won.setdefault(caller, []).append(key)
-            except (ValueError, TypeError, RecursionError):  # A hook was killed as it wrote.
+            except (
+                ValueError,
+                TypeError,
+                ArithmeticError,
+                RecursionError,
+            ):  # Torn or garbled.
                 continue
         return won
 
@@ -109,11 +114,11 @@ def folder(hall: Hall) -> str:
 
 def remove_older(hall: Hall, seconds: float) -> None:
     """Delete the logs that were last written to before this time."""
-    if os.path.isdir(folder(hall)):
-        with os.scandir(folder(hall)) as listing:
-            for log in listing:
-                if (
-                    log.name.endswith((_SUFFIX, OVERFLOW))
-                    and log.stat(follow_symlinks=False).st_mtime < seconds
-                ):
-                    os.unlink(log.path)
+    logs = folder(hall)
+    for name in os.listdir(logs) if os.path.isdir(logs) else ():
+        file = os.path.join(logs, name)
+        try:
+            if name.endswith((_SUFFIX, OVERFLOW)) and os.lstat(file).st_mtime < seconds:
+                os.unlink(file)
+        except OSError:  # Another sweep was first, or the next one tries again.
+            continue

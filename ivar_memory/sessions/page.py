@@ -9,8 +9,8 @@ from ivar_memory.db import Transaction
 from ivar_memory.files import decode, write_atomic
 from ivar_memory.hall import Hall
 from ivar_memory.pages.expiry import timestamp
-from ivar_memory.pages.sessions import session_file, session_path
-from ivar_memory.sessions.active import idle_before
+from ivar_memory.pages.sessions import is_session_path, session_file, session_path
+from ivar_memory.sessions.active import STATE, around
 from ivar_memory.sessions.retention import KEPT_DAYS
 from ivar_memory.sessions.spool import checksum
 from ivar_memory.sessions.summary import Summary, summarise
@@ -30,8 +30,8 @@ def write_due_pages(hall: Hall, db: sqlite3.Connection, now: datetime) -> list[s
     With none due, this is one small query. A page that cannot be written stays due: the others
     are written, and then its error is raised.
     """
-    due = "SELECT id FROM sessions WHERE page_due AND (ended OR last_at <= ?)"
-    sessions = db.execute(due, (idle_before(now.timestamp()),)).fetchall()
+    due = f"SELECT id FROM sessions WHERE page_due AND {STATE} != 'active'"
+    sessions = db.execute(due, around(now)).fetchall()
     if not sessions or is_copy(db):
         return []
     paths, failures = [], []
@@ -57,7 +57,8 @@ def write_session_page(hall: Hall, db: sqlite3.Connection, session: str) -> str 
         provider, first_at, last_at, slug, is_due = row
         if is_due and (summary := summarise(session_observations(db, session, None).observations)):
             words = re.findall("[a-z0-9]+", f"{first_at[:10]} {provider or ''}"[:40].lower())
-            slug = slug or "-".join((*words, checksum(session)[-10:]))
+            if not is_session_path(session_path(slug or "")):
+                slug = "-".join((*words, checksum(session)[-10:]))
             expiry = timestamp(datetime.fromisoformat(last_at) + timedelta(days=KEPT_DAYS))
             _write(session_file(hall, session_path(slug)), summary, expiry)
         db.execute("UPDATE sessions SET page = ?, page_due = 0 WHERE id = ?", (slug, session))

@@ -5,12 +5,13 @@ renamed it, stores nothing twice.
 """
 
 import json
+import math
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ivar_memory.db import Transaction, read_meta, write_meta
 from ivar_memory.errors import IvarError
@@ -51,12 +52,13 @@ class Act(NamedTuple):
 def pick_up(hall: Hall, db: sqlite3.Connection, now: datetime) -> int:
     """Store what the reflogs have gained, and count it. With no change, no log is opened."""
     stamps = reflog.stamps(hall)
-    if is_copy(db) or stamps == json.loads(read_meta(db, _SEEN) or "{}").get("stamps", {}):
+    if is_copy(db) or stamps == _seen(db).get("stamps", {}):
         return 0
     with Transaction(db):
         stamps = reflog.stamps(hall)  # Another process may have seen newer ones meanwhile.
-        seen = json.loads(read_meta(db, _SEEN) or "{}")
-        since = seen.get("since", now.timestamp() - FIRST_DAYS * 86400)
+        seen = _seen(db)
+        if (since := seen.get("since", math.inf)) > now.timestamp():  # Or a clock ran ahead.
+            since = now.timestamp() - FIRST_DAYS * 86400
         before, tips = seen.get("stamps", {}), seen.get("tips", {})
         reader, acts = _Reader(hall, [*stamps, *before]), list[Act]()
         for ref, stamp in stamps.items():
@@ -76,6 +78,13 @@ def pick_up(hall: Hall, db: sqlite3.Connection, now: datetime) -> int:
                 acts.append(act)
         write_meta(db, _SEEN, json.dumps({"since": since, "stamps": stamps, "tips": tips}))
         return add_rows(db, map(_row, sorted(acts, key=lambda act: act.seconds)))
+
+
+def _seen(db: sqlite3.Connection) -> dict[str, Any]:
+    try:
+        return dict(json.loads(read_meta(db, _SEEN) or "{}"))
+    except (ValueError, TypeError):  # Garbled. Reading the logs again stores nothing twice.
+        return {}
 
 
 def give_way(db: sqlite3.Connection, own: Event) -> None:

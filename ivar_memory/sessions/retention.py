@@ -17,6 +17,7 @@ from ivar_memory.store import CAPTURED, remove
 
 KEPT_DAYS = 30
 SWEEP_EVERY = timedelta(hours=1)
+LEAP_DAYS = 180
 
 
 def sweep(hall: Hall, db: sqlite3.Connection, now: datetime) -> int:
@@ -26,6 +27,10 @@ def sweep(hall: Hall, db: sqlite3.Connection, now: datetime) -> int:
     The tool's other events, and pinned pages, stay.
     """
     if is_copy(db):
+        return 0
+    if has_leapt(db, now):
+        if not _noticed_at(db, now):
+            write_meta(db, "leap", moment(now.timestamp()))
         return 0
     cutoff = (days_before(now, KEPT_DAYS),)
     old_sessions = "session IN (SELECT id FROM sessions WHERE last_at < ?)"
@@ -41,16 +46,33 @@ def sweep(hall: Hall, db: sqlite3.Connection, now: datetime) -> int:
             cutoff,
         )
         db.execute("DELETE FROM queue WHERE expires_at < ?", cutoff)
+        db.execute("DELETE FROM meta WHERE name = 'leap'")
         write_meta(db, "last_sweep", moment(now.timestamp()))
         _remove_pages(hall, {slug for (slug,) in db.execute("SELECT page FROM sessions")}, now)
     offers.remove_older(hall, (now - timedelta(days=KEPT_DAYS)).timestamp())
     return removed
 
 
+def has_leapt(db: sqlite3.Connection, now: datetime) -> bool:
+    """Whether the clock may be wrong: far ahead of the last sweep, and not yet so for a day."""
+    oldest = "SELECT min(last_at) FROM sessions"
+    known = read_meta(db, "last_sweep") or db.execute(oldest).fetchone()[0]
+    if not known or known > days_before(now, LEAP_DAYS):
+        return False
+    noticed = _noticed_at(db, now)
+    return not noticed or noticed > days_before(now, 1)
+
+
+def _noticed_at(db: sqlite3.Connection, now: datetime) -> str | None:
+    """When this leap was first noticed. A note from another time is of another leap."""
+    noticed = read_meta(db, "leap") or ""
+    return noticed if days_before(now, LEAP_DAYS) < noticed <= moment(now.timestamp()) else None
+
+
 def is_sweep_due(db: sqlite3.Connection, now: datetime) -> bool:
     earliest, latest = (moment((now + shift).timestamp()) for shift in (-SWEEP_EVERY, SWEEP_EVERY))
     is_recent = earliest < (read_meta(db, "last_sweep") or "") < latest
-    return not is_recent or bool(sessions_older(db, now, KEPT_DAYS))
+    return not is_recent or bool(sessions_older(db, now, KEPT_DAYS) or read_meta(db, "leap"))
 
 
 def sessions_older(db: sqlite3.Connection, now: datetime, days: int) -> int:

@@ -1,59 +1,89 @@
-"""Setting a damaged `memory.db` aside, and copying what can be read of it into a new one."""
+"""Setting a damaged database aside, and copying what can be read of it into a new one.
+
+Until all is copied the old file has a name of its own, so a run that dies can be finished.
+"""
 
 import json
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, suppress
 from typing import Any
 
-from ivar_memory import state
-from ivar_memory.db import Transaction, connect_read_only, files_of
-from ivar_memory.hall import Hall
+from ivar_memory.db import Transaction, connect_read_only, files_of, has_code, is_sound
+from ivar_memory.hall import refuse_link
 from ivar_memory.store import Row, add_rows, row_of
 
+UNFINISHED = ".salvaging"
+
 _FIELDS = ("id", "at", "event", "session", "provider", "worktree", "feature", "text", "data")
-_DERIVED = ("meta", "observations", "observed", "sessions")
+_DERIVED = ("meta", "observed", "sessions", "sqlite")
 _DAMAGE = (sqlite3.Error, ValueError, TypeError)
+_MOST_MISSES = 5000
 
 
-def set_aside(hall: Hall) -> str:
-    """Give the file's new name. It is never deleted."""
-    file = state.state_file(hall)
-    aside = f"{file}.corrupt-{time.strftime('%Y%m%d', time.gmtime())}-{os.urandom(3).hex()}"
-    is_trusted = not state.is_committed(hall, state.FILE)
-    for old_name, new_name in zip(files_of(file), files_of(aside), strict=True):
+def set_aside(
+    file: str, open_new: Callable[[], AbstractContextManager[sqlite3.Connection]]
+) -> None:
+    """The old file ends up as `<file>.corrupt-*`. It is never deleted."""
+    old = file + UNFINISHED
+    if not os.path.lexists(old):
+        _move(file, old)
+    for part in files_of(old):
+        refuse_link(part)
+    with open_new() as db, closing(connect_read_only(old)) as source:
+        _copy(source, db)
+    _move(old, f"{file}.corrupt-{time.strftime('%Y%m%d', time.gmtime())}-{os.urandom(3).hex()}")
+
+
+def _move(file: str, target: str) -> None:
+    for part, new_name in zip(files_of(file), files_of(target), strict=True):
         with suppress(FileNotFoundError):
-            os.rename(old_name, new_name)
-    with state.open_state(hall) as db:
-        if is_trusted:
-            with suppress(*_DAMAGE), closing(connect_read_only(aside)) as old:
-                old.execute("PRAGMA writable_schema = ON")  # Reads a file that was cut short.
-                _copy(old, db)
-    return aside
+            os.rename(part, new_name)
 
 
 def _copy(old: sqlite3.Connection, db: sqlite3.Connection) -> None:
-    add_rows(db, _observations(old))
+    """Faults of the old file are passed over. Those of the new one, such as a full disk, raise."""
+    try:
+        old.execute("PRAGMA writable_schema = ON")  # Reads a file that was cut short.
+        if has_code(old):
+            return
+    except _DAMAGE:
+        return
     tables = db.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
     with Transaction(db):
         for (table,) in tables:
-            if table.partition("_")[0] in (*_DERIVED, "sqlite"):
+            if table.partition("_")[0] in _DERIVED:
                 continue
-            for row in _readable(old, f'SELECT * FROM "{table}"'):
-                with suppress(*_DAMAGE):
-                    db.execute(f'INSERT INTO "{table}" VALUES ({",".join("?" * len(row))})', row)
+            names = [column[1] for column in db.execute(f"PRAGMA table_info({table})")]
+            rows = (row for row in _readable(old, table) if is_sound(names, row))
+            if table == "observations":
+                add_rows(db, _observations(rows))
+            else:
+                marks = ", ".join("?" * len(names))
+                db.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({marks})", rows)
 
 
-def _observations(old: sqlite3.Connection) -> Iterator[Row]:
-    """From both ends, since reading stops at the first damage."""
-    for order in ("ASC", "DESC"):
-        for _, *row, data in _readable(old, f"SELECT * FROM observations ORDER BY id {order}"):
-            with suppress(*_DAMAGE):
-                yield row_of(dict(zip(_FIELDS, (*row, json.loads(data)), strict=True)))
+def _observations(rows: Iterator[list[Any]]) -> Iterator[Row]:
+    for _, *row, data in rows:
+        with suppress(*_DAMAGE):
+            yield row_of(dict(zip(_FIELDS, (*row, json.loads(data)), strict=True)))
 
 
-def _readable(old: sqlite3.Connection, query: str) -> Iterator[tuple[Any, ...]]:
-    with suppress(*_DAMAGE):
-        yield from old.execute(query)
+def _readable(old: sqlite3.Connection, table: str) -> Iterator[list[Any]]:
+    """Row by row, with longer and longer steps over what cannot be read."""
+    query = f"SELECT rowid, * FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT 1"
+    last = misses = 0
+    while misses < _MOST_MISSES:
+        try:
+            found = old.execute(query, (last,)).fetchone()
+        except (*_DAMAGE, OverflowError):
+            misses += 1
+            last += 1 + misses // 100
+            continue
+        if found is None:
+            return
+        number, *row = found
+        last, misses = max(last + 1, number), 0 if number > last else misses + 1
+        yield row

@@ -9,7 +9,7 @@ from ivar_memory.events import ENDED, Event
 from ivar_memory.hall import Hall
 from ivar_memory.handoffs.waiting import left_handoff
 from ivar_memory.records import Notice
-from ivar_memory.sessions.active import active_session
+from ivar_memory.sessions.active import STATE, active_session, around
 from ivar_memory.sessions.page import write_session_page
 from ivar_memory.sessions.timeline import find_session
 from ivar_memory.store import add_event, scrubbed
@@ -25,16 +25,20 @@ class Stopped(NamedTuple):
 
 def stop_session(hall: Hall, db: sqlite3.Connection, now: datetime, name: str | None) -> Stopped:
     """End a session and write its page. With no name: the worktree's active one, or last idle."""
-    session = find_session(db, name) if name else active_session(db, hall, now) or _idle(db, hall)
+    session = (
+        find_session(db, name) if name else active_session(db, hall, now) or _idle(db, hall, now)
+    )
     if session is None:
         notice = Notice("session.none_active", "no session is open in this worktree")
         return Stopped(None, None, [notice])
+    times = around(now)
     with Transaction(db):
-        found = "SELECT provider, worktree, feature, last_at FROM sessions WHERE id = ?"
-        if row := db.execute(f"{found} AND NOT ended", (session,)).fetchone():
+        found = f"""SELECT provider, worktree, feature, last_at FROM sessions
+            WHERE id = :id AND {STATE} != 'ended'"""
+        if row := db.execute(found, times | {"id": session}).fetchone():
             end = Event(hall, ENDED, "stopped by hand", now.timestamp(), session)
             end.provider, end.worktree, end.feature, last_at = row
-            end.at = max(end.at, last_at)
+            end.at = max(end.at, last_at) if last_at <= times["soon"] else end.at
             add_event(db, end)
     return Stopped(session, write_session_page(hall, db, session), _warnings(db, session))
 
@@ -47,9 +51,10 @@ def _warnings(db: sqlite3.Connection, session: str) -> list[Notice]:
     return [Notice("session.handoff_missing", message)]
 
 
-def _idle(db: sqlite3.Connection, hall: Hall) -> str | None:
+def _idle(db: sqlite3.Connection, hall: Hall, now: datetime) -> str | None:
     row = db.execute(
-        "SELECT id FROM sessions WHERE worktree = ? AND NOT ended ORDER BY last_at DESC",
-        (scrubbed(hall.root),),
+        f"""SELECT id FROM sessions WHERE worktree = :root AND {STATE} = 'idle'
+        ORDER BY last_at DESC""",
+        around(now) | {"root": scrubbed(hall.root)},
     ).fetchone()
     return row[0] if row else None

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ivar_memory.errors import BadInput
 from ivar_memory.pages.sessions import session_path
-from ivar_memory.sessions.active import idle_before
+from ivar_memory.sessions.active import STATE, around
 from ivar_memory.store import scrubbed
 
 COLUMNS = "at, event, session, provider, feature, text, data"
@@ -98,14 +98,13 @@ def list_sessions(
 ) -> Sessions:
     """The sessions of every worktree, the one last heard from first."""
     rows = db.execute(
-        """SELECT id, provider, worktree, feature, first_at, last_at,
-            CASE WHEN ended THEN 'ended' WHEN last_at <= :idle THEN 'idle' ELSE 'active' END,
+        f"""SELECT id, provider, worktree, feature, first_at, last_at, {STATE},
             worked, events, page, agent
         FROM sessions
         WHERE (:feature IS NULL OR feature = :feature) AND (:agent IS NULL OR agent = :agent)
         ORDER BY last_at DESC, id LIMIT :limit""",
         {
-            "idle": idle_before((now or datetime.now(UTC)).timestamp()),
+            **around(now or datetime.now(UTC)),
             "feature": _given(feature),
             "agent": _given(agent),
             "limit": _checked(limit),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ivar_memory.hall import Hall
 from ivar_memory.providers import PROVIDERS
 from ivar_memory.search.index import Index, healing, open_index
-from ivar_memory.search.indexing.refresh import MARKDOWN_LINK, WIKI_LINK
+from ivar_memory.search.indexing.schema import MARKDOWN_LINK, WIKI_LINK
 from ivar_memory.upkeep import clients
 from ivar_memory.upkeep.status import Status, status
 from ivar_memory.upkeep.wiring import is_wired

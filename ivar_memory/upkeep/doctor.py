@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from ivar_memory.hall import Hall
 from ivar_memory.upkeep.checks import local, pages, repository, semantic, sessions
+from ivar_memory.upkeep.checks import user as users
 from ivar_memory.upkeep.checks.finding import Finding, attempt
 from ivar_memory.upkeep.wiring import wiring_findings
+from ivar_memory.user import User
 
 
 class Diagnosis(NamedTuple):
@@ -19,22 +21,29 @@ class Diagnosis(NamedTuple):
     fixed: list[Finding]
 
 
-def doctor(hall: Hall, now: datetime | None = None, *, fix: bool = False) -> Diagnosis:
+def doctor(
+    hall: Hall, now: datetime | None = None, *, fix: bool = False, user: User | None = None
+) -> Diagnosis:
     """Run every check. Without `fix`, nothing is drained or mended; with it, only local state."""
     now = now or datetime.now(UTC)
-    findings, fixed = _examine(hall, now), []
+    checks = [partial(check, hall) for check in _CHECKS]
+    checks += [partial(check, hall, now) for check in _CHECKS_IN_TIME]
     mends = _mends(hall, now)
+    if user:
+        checks.append(partial(users.database, user))
+        mends[users.CORRUPT] = partial(users.set_database_aside, user)
+    findings, fixed = _examine(checks), []
     if fix and (mendable := [finding for finding in findings if finding.code in mends]):
         needed = dict.fromkeys(mends[finding.code] for finding in mendable)
         trouble = [finding for mend in needed for finding in attempt(mend)]
-        findings = _examine(hall, now, trouble)
+        findings = _examine(checks, trouble)
         fixed = [finding for finding in mendable if finding not in findings]
     return Diagnosis(all(finding.severity != "error" for finding in findings), findings, fixed)
 
 
-def _examine(hall: Hall, now: datetime, known: Iterable[Finding] = ()) -> list[Finding]:
-    checks = [partial(check, hall) for check in _CHECKS]
-    checks += [partial(check, hall, now) for check in _CHECKS_IN_TIME]
+def _examine(
+    checks: Iterable[Callable[[], Iterable[Finding]]], known: Iterable[Finding] = ()
+) -> list[Finding]:
     # Several checks can trip over the same fault, such as settings that do not parse.
     findings = dict.fromkeys((*(found for check in checks for found in attempt(check)), *known))
     return sorted(findings, key=lambda finding: finding.severity != "error")

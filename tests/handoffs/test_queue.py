@@ -165,7 +165,7 @@ def test_the_queue_is_added_to_an_older_database_and_outlives_a_salvage(repo, mo
             pass
     with state.open_state(repo.hall) as db:
         begun = begin(Desk(repo.hall, db, NOW, CLAUDE), Draft("Go on"))
-    set_aside(repo.hall)
+    set_aside(state.state_file(repo.hall), lambda: state.open_state(repo.hall))
     with state.open_state(repo.hall) as db:
         assert list_handoffs(Desk(repo.hall, db, NOW, CODEX)).items == [begun]
 

@@ -1,9 +1,10 @@
 """What a check reports."""
 
+import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from ivar_memory.errors import IvarError, from_os_error
+from ivar_memory.errors import IvarError, explained
 
 FIX = "Run `ivar-memory doctor --fix`."
 
@@ -23,8 +24,8 @@ def attempt(step: Callable[[], Iterable[Finding] | None]) -> list[Finding]:
     try:
         for finding in step() or ():
             findings.append(finding)
-    except (IvarError, OSError) as raised:
-        error = from_os_error(raised) if isinstance(raised, OSError) else raised
+    except (IvarError, OSError, sqlite3.Error) as raised:
+        error = explained(raised)
         findings.append(Finding(error.code, "error", error.message, error.hint))
     return findings
 

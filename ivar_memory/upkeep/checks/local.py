@@ -1,11 +1,11 @@
 """The index, and who can see the local state."""
 
 import os
-import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 
-from ivar_memory.db import connect_read_only, is_busy
+from ivar_memory.db import connect_read_only, damage_in
+from ivar_memory.files import read_inside
 from ivar_memory.hall import STATE, STATE_VARIABLE, Hall, prepare_state
 from ivar_memory.search.index import open_index
 from ivar_memory.search.indexing import store
@@ -25,19 +25,16 @@ def index_file(hall: Hall) -> Iterator[Finding]:
 
 
 def _damage(file: str) -> str | None:
-    try:
-        with closing(connect_read_only(file)) as db:
-            (verdict,) = db.execute("PRAGMA quick_check(1)").fetchone()
-    except UnicodeDecodeError:
-        return "it holds bytes that are no text"
-    except sqlite3.Error as error:
-        return None if is_busy(error) else str(error)
-    return None if verdict == "ok" else " ".join(verdict.split())
+    with closing(connect_read_only(file)) as db:
+        return damage_in(db)
 
 
 def privacy(hall: Hall) -> Iterator[Finding]:
     for folder in _state_folders(hall):
-        if not os.path.lexists(os.path.join(folder, ".gitignore")):
+        if (
+            b"*"
+            not in (read_inside(folder, os.path.join(folder, ".gitignore"), 999) or b"").split()
+        ):
             message = f"{folder} does not ignore itself in git"
             yield Finding("state.exposed", "warning", message, FIX)
         elif _is_open_to_others(folder):

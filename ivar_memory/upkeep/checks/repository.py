@@ -50,7 +50,7 @@ def history(hall: Hall) -> Iterator[Finding]:
     git = Git(hall)
     if git.run("ls-files", "-z", "--", STATE):
         message = f"{STATE}/ is local state, and git tracks files in it"
-        hint = f"Run `git rm -r --cached {STATE}`, and commit."
+        hint = f"Run `git rm -r --cached {STATE}`, and commit. Delete what is not your own."
         yield Finding("state.committed", "warning", message, hint)
     if git.is_shallow():
         message = "this clone is shallow, so broken anchors and merge bases may be out of reach"

@@ -10,26 +10,24 @@ from ivar_memory.records import counted
 from ivar_memory.sessions import backlog, spool
 from ivar_memory.sessions.drain import DRAIN, drain, waiting
 from ivar_memory.sessions.page import write_due_pages
-from ivar_memory.sessions.retention import KEPT_DAYS, days_before, sessions_older, sweep
-from ivar_memory.sessions.salvage import set_aside
+from ivar_memory.sessions.retention import KEPT_DAYS, days_before, has_leapt, sessions_older, sweep
+from ivar_memory.sessions.salvage import UNFINISHED, set_aside
 from ivar_memory.upkeep.checks.finding import FIX, Finding, some_of
 
 _GRACE_DAYS = 7
 _ORPHAN_SECONDS = 24 * 60 * 60
-_UPKEEP = (DRAIN, "sweep", "session page")
+_UPKEEP = (DRAIN, "reflog", "sweep", "session page")
 
 
 def database(hall: Hall, now: datetime) -> Iterator[Finding]:
-    if not os.path.lexists(state.state_file(hall)):
+    file = state.state_file(hall)
+    if os.path.lexists(file + UNFINISHED):
+        yield Finding(state.CORRUPT, "error", f"the mending of {file} was cut short", FIX)
+    if not os.path.lexists(file):
         return
     with state.open_state(hall) as db:
-        try:
-            (verdict,) = db.execute("PRAGMA integrity_check(1)").fetchone()
-        except UnicodeDecodeError:
-            verdict = "it holds bytes that are no text"
-        if verdict != "ok":
-            raise state.damaged(hall, " ".join(verdict.split()))
-        overdue = sessions_older(db, now, KEPT_DAYS + _GRACE_DAYS)
+        state.check_whole(hall, db)
+        overdue = not has_leapt(db, now) and sessions_older(db, now, KEPT_DAYS + _GRACE_DAYS)
     if overdue:
         message = f"no sweep has removed {counted(overdue, 'session')} older than {KEPT_DAYS} days"
         yield Finding("memory.retention_overdue", "warning", message, FIX)
@@ -67,7 +65,9 @@ def failures(hall: Hall, now: datetime) -> Iterator[Finding]:
 
 
 def set_database_aside(hall: Hall, now: datetime) -> None:
-    set_aside(hall)
+    for name in (state.FILE, state.FILE + UNFINISHED):
+        state.refuse_committed(hall, name)
+    set_aside(state.state_file(hall), lambda: state.open_state(hall))
     settle(hall, now)
 
 
