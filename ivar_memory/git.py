@@ -8,23 +8,30 @@ import os
 import re
 import subprocess
 import tempfile
+import threading
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import cache
 from typing import IO, Any, BinaryIO, NamedTuple, cast
 
 from ivar_memory.errors import EnvironmentFailure
 from ivar_memory.hall import Hall
+from ivar_memory.programs import on_path
 
 LINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
+OLDEST_VERSION = (2, 25)  # The first with `%cs` in a log's format.
 
-# Looking at a repository never fetches, takes no lock and starts no monitor.
-_READING = ("-c", "core.fsmonitor=false", "-c", "core.quotePath=off")
+# Looking at a repository never fetches, takes no lock and starts no monitor. (Older
+# versions of git would take `core.fsmonitor=false` for a command.)
+_READING = ("-c", "core.fsmonitor=", "-c", "core.quotePath=off")
 _ENVIRONMENT = {
     "GIT_ALLOW_PROTOCOL": "none",  # Unlike `protocol.allow`, no setting overrides this.
     "GIT_NO_LAZY_FETCH": "1",
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_TERMINAL_PROMPT": "0",
+    # Editors set these for their own git, and its hooks inherit them.
+    **{f"GIT_{kind}_PATHSPECS": "0" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")},
 }
 
 
@@ -50,6 +57,7 @@ class Outcome(NamedTuple):
 class Git:
     def __init__(self, hall: Hall) -> None:
         self.hall = hall
+        self.unfetched: set[str] = set()  # The blobs that were asked for, and are not here.
 
     def run(self, *arguments: str, lines: Iterable[str] = ()) -> bytes:
         """Git's output, given `lines` as its input."""
@@ -60,7 +68,7 @@ class Git:
         """The one-line answer to a question; None where git's answer is "there is none"."""
         with self._process(arguments, None) as process:
             output, complaint = process.communicate()
-        if process.returncode > 1:
+        if process.returncode not in (0, 1):
             raise _failure(arguments, complaint)
         return None if process.returncode else output.decode(errors="replace").strip()
 
@@ -69,15 +77,25 @@ class Git:
         """Git's output as it comes, for what is too large to hold."""
         with _input_of(lines) as stdin, self._process(arguments, stdin) as process:
             assert process.stdout
-            yield process.stdout
-            _, complaint = process.communicate()
+            # Git stops once nobody takes its warnings, and one file can cause thousands.
+            complaint: list[bytes] = []
+            listener = threading.Thread(target=complaint.extend, args=[process.stderr], daemon=True)
+            listener.start()
+            try:
+                yield process.stdout
+                process.stdout.read()
+            except BaseException:
+                process.kill()
+                raise
+            finally:
+                listener.join()
         if process.returncode:
-            raise _failure(arguments, complaint)
+            raise _failure(arguments, b"".join(complaint))
 
     def act(self, *arguments: str, **variables: str) -> Outcome:
         """Change something, or reach a remote, as plain git would: hooks, credentials, prompts."""
         done = subprocess.run(
-            ["git", *arguments],
+            [_program(), *arguments],
             cwd=self.hall.root,
             env=os.environ | self._redirections() | variables,
             stdin=subprocess.DEVNULL,  # Git and ssh ask for passwords on the terminal itself.
@@ -180,6 +198,8 @@ class Git:
         done = 0
         try:
             for data in self._blobs(ids, limit):
+                if data is None:
+                    self.unfetched.add(ids[done])
                 done += 1
                 yield data
         except EnvironmentFailure:  # Some versions of git stop at a blob that they may not fetch.
@@ -187,6 +207,7 @@ class Git:
             here = set(ids).intersection(listed.decode().split())
             if here.issuperset(ids):
                 raise
+            self.unfetched.update(set(ids) - here)
             rest = self._blobs([blob for blob in ids[done:] if blob in here], limit)
             with closing(rest):
                 yield from (next(rest) if blob in here else None for blob in ids[done:])
@@ -210,26 +231,20 @@ class Git:
     def _process(
         self, arguments: Sequence[str], stdin: IO[bytes] | None
     ) -> Iterator["subprocess.Popen[bytes]"]:
-        os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # Or its import fails without git.
+        command = [_program(), *_READING, *arguments]
         import git
 
         try:
             running: Any = git.Git(self.hall.root).execute(
-                ["git", *_READING, *arguments],
+                command,
                 istream=cast("BinaryIO | None", stdin),
                 as_process=True,
                 env=_ENVIRONMENT | self._redirections(),
             )
-        except git.GitCommandNotFound:
-            raise EnvironmentFailure(
-                "git.missing", "git is not on the PATH", "Install git. Search works without it."
-            ) from None
+        except git.GitCommandNotFound as error:
+            raise _failure(arguments, str(error.status).encode()) from None
         with cast("subprocess.Popen[bytes]", running.proc) as process:
-            try:
-                yield process
-            except BaseException:
-                process.kill()
-                raise
+            yield process
 
     def _redirections(self) -> dict[str, str]:
         """Git's own hooks export these. Left alone, they would point git at another repository."""
@@ -242,6 +257,27 @@ class Git:
             "GIT_OBJECT_DIRECTORY": os.path.join(hall.common_dir, "objects"),
         }
         return ours if any(name in os.environ for name in ours) else {}
+
+
+def _program() -> str:
+    return _usable_git(os.environ.get("PATH", os.defpath))
+
+
+@cache
+def _usable_git(search_path: str) -> str:
+    """By its full name: Windows, and a `.` on the PATH, would run a `git` that a clone brought."""
+    hint = "Install git {}.{} or newer. Search works without it.".format(*OLDEST_VERSION)
+    program = on_path("git", {"PATH": search_path})
+    if program is None:
+        raise EnvironmentFailure("git.missing", "git is not on the PATH", hint)
+    said = subprocess.run([program, "version"], stdin=subprocess.DEVNULL, capture_output=True)
+    version = re.match(rb"git version (\d+)\.(\d+)", said.stdout)
+    if version is None:
+        raise _failure(["version"], said.stderr)
+    if (int(version[1]), int(version[2])) < OLDEST_VERSION:
+        raise EnvironmentFailure("git.too_old", f"{program} is {version[0].decode()}", hint)
+    os.environ["GIT_PYTHON_GIT_EXECUTABLE"] = program  # Importing GitPython runs it.
+    return program
 
 
 @contextmanager
@@ -266,9 +302,12 @@ def _records(output: bytes) -> list[str]:
 
 
 def _failure(arguments: Sequence[str], complaint: bytes) -> EnvironmentFailure:
-    said = " ".join(complaint.decode(errors="replace").split())[:600]
+    said = " ".join(complaint.decode(errors="replace").split())[-600:]
+    hint = "Check that `git status` and `git log` work in this repository."
+    if "safe.directory" in said:
+        hint = "Another user owns this repository. If you trust them, run git's command above."
+    elif "promisor" in said or "transport '" in said:
+        hint = "This partial clone lacks that part, and nothing is fetched. Use a full clone."
     return EnvironmentFailure(
-        "git.failed",
-        f"`git {arguments[0]}` failed: {said or 'it gave no reason'}",
-        "Check that `git status` and `git log` work in this repository.",
+        "git.failed", f"`git {arguments[0]}` failed: {said or 'it gave no reason'}", hint
     )

@@ -140,3 +140,25 @@ def test_blobs_are_cut_at_the_limit_and_a_missing_one_is_none(repo):
     git = Git(repo.hall)
     ids = git.committed_files(repo.commit()).blobs
     assert list(git.blobs([ids["long"], "1" * 40, ids["short"]], 4)) == [b"0123", None, b"ab"]
+
+
+def test_thousands_of_warnings_do_not_stall_git(repo):
+    fill(repo).write(".gitattributes", "!negative attribute\n" * 3000)
+    repo.edit(FILE, "30", "31")
+    assert FILE in Git(repo.hall).working_files().on_disk
+
+
+def test_an_editors_way_of_reading_pathspecs_is_not_inherited(repo, monkeypatch):
+    git = Git(fill(repo).hall)
+    monkeypatch.setenv("GIT_LITERAL_PATHSPECS", "1")
+    assert git.records("ls-files", "-z", "--", f":(literal){FILE}") == [FILE]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the stand-in is a shell script")
+def test_git_is_never_taken_from_the_repository_and_an_old_one_is_refused(repo):
+    fill(repo).write("git", "#!/bin/sh\necho >ran\necho git version 2.24.4\n")
+    (repo.root / "git").chmod(0o755)
+    repo.run("gate", env={"PATH": f".::{os.environ['PATH']}"})
+    assert not (repo.root / "ran").exists()
+    error = repo.json("gate", env={"PATH": str(repo.root)}, status=3)["error"]
+    assert (error["code"], "2.25" in error["hint"]) == ("git.too_old", True)
