@@ -19,24 +19,23 @@ class Branches:
         for line in listed.decode(errors="replace").split("\n")[:-1]:
             ref, commit, target = line.split(" ")
             _, place, name = ref.split("/", 2)
-            if place == "heads":
-                self.local[name] = commit
-            elif target:
-                remote = name.rpartition("/")[0]
+            remote, _, last = name.rpartition("/")
+            if last != "HEAD":
+                (self.local if place == "heads" else self.remote)[name] = commit
+            elif target and place == "remotes":
                 self._defaults[remote] = target.removeprefix(f"refs/remotes/{remote}/")
-            else:
-                self.remote[name] = commit
         # In `a/b/c` only git's settings tell where the remote's name ends.
         named = git.remotes() if any(name.count("/") > 1 for name in self.remote) else []
         remotes = {_remote_of(name, named) for name in self.remote}
         self._remotes = sorted(remotes, key=lambda remote: (remote != "origin", remote))
 
-    def default(self) -> str | None:
-        return next(filter(None, map(self._defaults.get, self._remotes)), None)
+    def likeliest_base(self) -> tuple[str, str] | None:
+        """The first of `bases` that exists, as `shared` gives it."""
+        return next(filter(None, map(self.shared, self.bases(None))), None)
 
     def shared(self, name: str) -> tuple[str, str] | None:
         """A branch as others have it, else as it is here: its full name and its commit."""
-        for candidate in (*(f"{remote}/{name}" for remote in self._remotes), name):
+        for candidate in (name, *(f"{remote}/{name}" for remote in self._remotes)):
             if candidate in self.remote:
                 return candidate, self.remote[candidate]
         return (name, self.local[name]) if name in self.local else None

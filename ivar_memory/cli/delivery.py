@@ -87,10 +87,8 @@ def _delivery_lines(done: delivering.Delivery, order: delivering.Order) -> Itera
         yield from review_text.review_lines(done.review, order.base)
         yield ""
     else:
-        for notice in (*done.review.gaps, *done.review.warnings):
-            yield [("Note: ", "yellow"), notice.message]
-    for notice in done.warnings:
-        yield [("Note: ", "yellow"), notice.message]
+        yield from review_text.note_lines([*done.review.gaps, *done.review.warnings])
+    yield from review_text.note_lines(done.warnings)
     if done.skipped:
         yield [("Review skipped: ", "bold yellow"), done.skipped]
     for blocker in done.blockers:

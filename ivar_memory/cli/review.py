@@ -123,7 +123,7 @@ def gate(
     if style is Format.GITHUB and not ctx.obj.as_json:
         for annotation in review_ci.annotations(result, base):
             print(annotation)
-    render = review_ci.markdown if style is Format.MARKDOWN else review_text.gate_lines
+    render = review_ci.summary if style is Format.MARKDOWN else review_text.gate_lines
     answer(ctx, result, lambda result: render(result, base), finding=not result.ok)
 
 
@@ -142,11 +142,8 @@ def _walk_through(hall: Hall, request: Request) -> list[tuple[str, str]]:
     """Ask about each waiting page, looking again after each edit that the person makes."""
     verdicts: dict[str, str] = {}
     while True:
-        waiting = [
-            page
-            for page in report.review(hall, request, now()).stale
-            if page.is_waiting and (page.broken_by_diff or not page.edited)
-        ]
+        found = report.review(hall, request, now())
+        waiting = [page for page in found.waiting if page.broken_by_diff or not page.edited]
         unasked = [page for page in waiting if page.path not in verdicts]
         for page in unasked:
             if not _still_holds(page, len(waiting) - len(verdicts)):

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from ivar_memory.cli.output import Line
-from ivar_memory.cli.review_text import page_lines
+from ivar_memory.cli.review_text import note_lines, page_lines
 from ivar_memory.records import counted
 from ivar_memory.review.audit import Audit, Drifted
 from ivar_memory.review.fix import Fix
@@ -24,12 +24,12 @@ def audit_lines(audit: Audit) -> Iterator[Line]:
     if rest := waiting[_MOST_IN_FULL:]:
         yield [(f"{len(rest)} more, with their evidence in --json:", "bold")]
         for page, since, _ in rest:
-            count = counted(sum(bool(reason.rule) for reason in page.reasons), "reason")
+            count = counted(len(page.caught), "reason")
             yield [f"  {page.path}", (f"  {count} since {since.date}", "dim")]
         yield ""
     if broken := [each for each in audit.stale if not each.page.needs_verdict]:
         yield f"{counted(len(broken), 'page')} with anchors that broke earlier: `ivar-memory lint`"
-    yield from _warnings(audit)
+    yield from note_lines(audit.warnings)
     if waiting:
         yield [(f"{counted(len(waiting), 'page')} drifted, worst first.", "bold yellow")]
     else:
@@ -39,7 +39,7 @@ def audit_lines(audit: Audit) -> Iterator[Line]:
 def settled_lines(audit: Audit) -> Iterator[Line]:
     for page, _, _ in audit.stale:
         yield [page.path, "  ", (page.verdict or "", "green")]
-    yield from _warnings(audit)
+    yield from note_lines(audit.warnings)
     if audit.receipt:
         yield [("Confirmed. ", "bold green"), f"Commit the receipt: {audit.receipt}"]
 
@@ -60,7 +60,7 @@ def _history(each: Drifted) -> Iterator[Line]:
 
 def _next_step(each: Drifted) -> Iterator[Line]:
     page = each.page
-    if all(reason.is_mendable for reason in page.reasons if reason.rule):
+    if all(reason.is_mendable for reason in page.caught):
         yield "  Mend the citations:"
         yield [("    ivar-memory review --all --fix", "cyan")]
     elif page.broken_by_diff:
@@ -69,8 +69,3 @@ def _next_step(each: Drifted) -> Iterator[Line]:
         verdict = shlex.quote(f"{page.name}=still_valid")
         yield "  Edit the page, or say that it still holds:"
         yield [(f"    ivar-memory review --all --confirm --stale {verdict}", "cyan")]
-
-
-def _warnings(audit: Audit) -> Iterator[Line]:
-    for warning in audit.warnings:
-        yield [("Note: ", "yellow"), warning.message]

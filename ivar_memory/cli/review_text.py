@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from ivar_memory.cli.output import Line
-from ivar_memory.records import counted
+from ivar_memory.records import Notice, counted
 from ivar_memory.review import wording
 from ivar_memory.review.model import Gate, Review, StalePage
 from ivar_memory.upkeep.suggest.model import Suggestion
 
-_MOST_REASONS = 6
 _MOST_LISTED = 10
 
 
@@ -21,7 +20,7 @@ def review_lines(
         yield [("Gap: ", "yellow"), gap.message]
     for draft in drafts:
         yield [("Draft: ", "cyan"), f"{draft.title}: `ivar-memory suggest --accept {draft.id}`"]
-    if waiting := [page for page in review.stale if page.is_waiting]:
+    if waiting := review.waiting:
         yield [(f"{counted(len(waiting), 'stale page')} without a verdict.", "bold yellow")]
     else:
         yield [(_all_clear(review), "green")]
@@ -32,7 +31,7 @@ def confirmed_lines(review: Review) -> Iterator[Line]:
         if page.verdict:
             yield [page.path, "  ", (page.verdict, "green")]
     yield from _listed("Retired", review.retired)
-    yield from _warnings(review)
+    yield from note_lines(review.warnings)
     yield [("Confirmed. ", "bold green"), f"Commit the receipt: {review.receipt}"]
 
 
@@ -55,17 +54,17 @@ def gate_lines(gate: Gate, base: str | None) -> Iterator[Line]:
 
 def page_lines(page: StalePage) -> Iterator[Line]:
     """A stale page with its evidence."""
-    reasons = [reason for reason in page.reasons if reason.rule]
+    reasons = page.caught
     yield [(f"{page.path}:{reasons[0].page_line}", "bold"), "  ", ("stale", "bold red")]
     shown_line = None
-    for reason in reasons[:_MOST_REASONS]:
+    for reason in reasons[: wording.MOST_REASONS]:
         if reason.page_line != shown_line:
             yield [(f"  {reason.page_line} | {_around(reason.page_text, reason.anchor)}", "dim")]
             shown_line = reason.page_line
         yield f"  {wording.sentence(reason)}"
         for line in reason.diff:
             yield [(f"  {line}", "red" if line[0] == "-" else "green")]
-    if more := reasons[_MOST_REASONS:]:
+    if more := reasons[wording.MOST_REASONS :]:
         yield f"  and {counted(len(more), 'more reason')}: see --json"
     if any(reason.rule == 4 for reason in reasons):
         yield [(f"  {wording.QUIETER}", "dim")]
@@ -74,7 +73,7 @@ def page_lines(page: StalePage) -> Iterator[Line]:
 def _findings(review: Review, base: str | None) -> Iterator[Line]:
     yield [(wording.scope(review), "dim")]
     yield ""
-    waiting = [page for page in review.stale if page.is_waiting]
+    waiting = review.waiting
     for page in waiting:
         advice, command = wording.next_step(page, base)
         yield from page_lines(page)
@@ -93,11 +92,11 @@ def _findings(review: Review, base: str | None) -> Iterator[Line]:
     yield from _listed("Retired", review.retired, most=len(review.retired))
     if broken := [page for page in review.stale if not page.needs_verdict]:
         yield f"{counted(len(broken), 'page')} with anchors that broke earlier: `ivar-memory lint`"
-    yield from _warnings(review)
+    yield from note_lines(review.warnings)
 
 
-def _warnings(review: Review) -> Iterator[Line]:
-    for warning in review.warnings:
+def note_lines(warnings: Sequence[Notice]) -> Iterator[Line]:
+    for warning in warnings:
         yield [("Note: ", "yellow"), warning.message]
 
 

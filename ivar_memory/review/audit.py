@@ -10,7 +10,7 @@ from ivar_memory.hall import Hall
 from ivar_memory.records import Notice, counted
 from ivar_memory.review import receipts
 from ivar_memory.review.commits import Commit, culprits
-from ivar_memory.review.confirm import refuse_unsettled, verdicts_by_path
+from ivar_memory.review.confirm import not_recorded, refuse_unsettled, verdicts_by_path
 from ivar_memory.review.diff import Diff
 from ivar_memory.review.drift import Drift, drift_of, uncommitted
 from ivar_memory.review.fix import Fix, Mended, mend, write_mended
@@ -139,17 +139,8 @@ def _settle(diff: Diff, given: list[tuple[str, str]], now: datetime) -> Audit:
         for each in found.stale
         if each.page.needs_verdict
     ]
-    refuse_unsettled([each.page for each in stale])
-    verdicts = [
-        receipts.verdict_on(diff.new, page.path, named[page.path], page.reasons)
-        for page, _, _ in stale
-    ]
-    warnings = found.warnings + [
-        Notice("review.not_stale", f"{path} needs no verdict, so none was recorded")
-        for path in sorted(named.keys() - {verdict.page for verdict in verdicts})
-    ]
-    receipt = None
-    if verdicts:
-        hall, branch = diff.git.hall, diff.feature.name
-        receipt = receipts.write_receipt(hall, branch, verdicts, now, of_all=True)
+    pages = [each.page for each in stale]
+    refuse_unsettled(pages)
+    receipt = receipts.write_receipt(diff, pages, now, of_all=True) if pages else None
+    warnings = [*found.warnings, *not_recorded(diff, named, pages, receipt)]
     return found._replace(stale=stale, warnings=warnings, receipt=receipt)

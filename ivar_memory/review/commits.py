@@ -44,9 +44,10 @@ def last_vouched(diff: Diff, pages: Sequence[str]) -> dict[str, Commit]:
             if not waiting:
                 break
     confirmed: dict[str, Commit] = {}
-    for receipt in receipts.read_receipts(_tree(diff.git, {b: b for b in added}), [*added])[0]:
+    stored, _ = receipts.read_receipts(_tree(diff.git, {b: b for b in added}), [*added])
+    for receipt in sorted(stored, key=lambda receipt: age[added[receipt.path]]):
         for verdict in receipt.verdicts:
-            confirmed.setdefault(str(verdict.content), added[receipt.path])
+            confirmed.setdefault(verdict.content, added[receipt.path])
     if confirmed:
         tree.hold(found)
         for path, edit in found.items():

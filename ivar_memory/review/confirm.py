@@ -3,7 +3,7 @@
 import contextlib
 import os
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 
 from ivar_memory.errors import BadInput, Refusal
@@ -68,26 +68,26 @@ def _confirm(
     refuse_unsettled(stale)
 
     earlier = _earlier_receipts(diff)
-    verdicts = [
-        receipts.verdict_on(diff.new, page.path, page.verdict, page.reasons)
-        for page in stale
-        if page.verdict
-    ]
     if reason:
         gaps = [gap for gap in review.gaps if gap.code != "gap.no_update_page"]
         review = review._replace(gaps=gaps, not_required=reason)
-    receipt = receipts.write_receipt(hall, diff.feature.name, verdicts, now, review.not_required)
+    receipt = receipts.write_receipt(diff, stale, now, review.not_required)
     for path in earlier:
         with contextlib.suppress(FileNotFoundError):
             os.unlink(hall.file(path))
-    warnings = review.warnings + [
-        Notice("review.not_stale", f"{path} needs no verdict, so none was recorded")
-        for path in sorted(named.keys() - {verdict.page for verdict in verdicts})
-    ]
-    if diff.git.ask("check-ignore", "--", receipt):
-        message = f"git ignores {receipt}, so it will not count: change the rule in .gitignore"
-        warnings.append(Notice("review.receipt_ignored", message))
+    warnings = [*review.warnings, *not_recorded(diff, named, stale, receipt)]
     return review._replace(stale=stale, receipt=receipt, warnings=warnings)
+
+
+def not_recorded(
+    diff: Diff, named: Iterable[str], stale: list[StalePage], receipt: str | None
+) -> Iterator[Notice]:
+    """A warning for each verdict that was given and will count for nothing."""
+    for path in sorted({*named} - {page.path for page in stale if page.verdict}):
+        yield Notice("review.not_stale", f"{path} needs no verdict, so none was recorded")
+    if receipt and diff.git.ask("check-ignore", "--", receipt):
+        message = f"git ignores {receipt}, so it will not count: change the rule in .gitignore"
+        yield Notice("review.receipt_ignored", message)
 
 
 def verdicts_by_path(diff: Diff, given: list[tuple[str, str]]) -> Mapping[str, str]:

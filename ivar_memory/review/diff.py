@@ -4,8 +4,10 @@ import copy
 import sqlite3
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cached_property
 
+from ivar_memory import config
 from ivar_memory.anchors.binder import Binder
 from ivar_memory.anchors.code import Code
 from ivar_memory.anchors.fingerprints import fingerprint
@@ -15,11 +17,14 @@ from ivar_memory.anchors.moves import Moves
 from ivar_memory.anchors.syntax import missing_grammars
 from ivar_memory.anchors.trees import Tree
 from ivar_memory.branches import Branches
+from ivar_memory.errors import EnvironmentFailure
 from ivar_memory.git import Git
+from ivar_memory.hall import MEMORY
 from ivar_memory.pages.model import Span
 from ivar_memory.review.evidence import edit_between
 from ivar_memory.review.feature import Base, Request, find_base, find_feature
 from ivar_memory.review.snapshot import Snapshot, settings_in
+from ivar_memory.review.wording import some_of
 from ivar_memory.search.index import Entry
 
 
@@ -70,6 +75,30 @@ class Diff:
         """Paths that were added, removed or edited."""
         old, new = self.old.tree.keys, self.new.tree.keys
         return {path for path, key in new.items() if old.get(path) != key} | (old.keys() - new)
+
+    def unfetched(self) -> set[str]:
+        """The files that were read so far, at either end, and that a partial clone lacks."""
+        lacking = self.git.unfetched
+        trees = (self.old.tree, self.new.tree) if lacking else ()
+        return {path for tree in trees for path, key in tree.keys.items() if key in lacking}
+
+    def refuse_unfetched(self) -> None:
+        """Such a file reads as empty, and the gate would pass for want of its content."""
+        matters = self.changed | self.new.places.keys() | {config.FILE}
+        if lacking := [p for p in self.unfetched() if p in matters or p.startswith(f"{MEMORY}/")]:
+            ends = " ".join(filter(None, [self.base.merge_base, self.feature.tip]))
+            raise EnvironmentFailure(
+                "review.history_missing",
+                f"this partial clone lacks a version of {some_of(sorted(lacking))}",
+                f"Fetch what changed: `git diff --shortstat --no-renames {ends}`.\n"
+                f"A sparse checkout needs the pages too: `git sparse-checkout add {MEMORY}`.",
+            )
+
+    def remember(self) -> None:
+        """Keep what was worked out for the next run, unless it rests on a file that is missing."""
+        if not self.unfetched():
+            with suppress(sqlite3.OperationalError):  # The work is done, and stands without this.
+                self.memo.save()
 
     def bindings_on_base(self, path: str) -> list[Binding]:
         """What the page, as it is now, cites on the base. Most of a large review is this."""

@@ -3,7 +3,6 @@
 `review --all`, `show` and `query` all ask here, so they agree.
 """
 
-import sqlite3
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
@@ -48,8 +47,7 @@ def have_drifted(index: Index, pages: Collection[str]) -> dict[str, bool | None]
     git = Git(index.hall)
     diff = Diff(git, uncommitted(git), entries(index), index.db)
     found = drift_of(diff, [path for path in pages if path in diff.new.places], exact=False)
-    with suppress(sqlite3.OperationalError):
-        diff.memo.save()
+    diff.remember()
     return {path: drift.drifted for path, drift in found.items()}
 
 
@@ -71,13 +69,13 @@ def drift_of(diff: Diff, pages: Sequence[str], *, exact: bool = True) -> dict[st
     past = _Past(diff)
     suspects = sorted(_suspects(diff, since, bindings), key=since.__getitem__)
     diff.new.tree.hold(suspects)
-    given, _ = receipts.read_receipts(diff.new.tree, receipts.paths_in(diff.new.tree))
-    vouched = [verdict.content for receipt in given for verdict in receipt.verdicts]
+    stored, _ = receipts.read_receipts(diff.new.tree, receipts.paths_in(diff.new.tree))
+    given = receipts.by_content(stored)
     state = fingerprint([*diff.new.tree.keys, *diff.new.tree.keys.values()]) if exact else ""
     for path in suspects:
         cited = _files(bindings[path])
         # A verdict is checked against every reason. Without one, the first reason decides.
-        in_full = exact or content_of(diff.new.tree.read(path)) in vouched
+        in_full = exact or content_of(diff.new.tree.read(path)) in given
         facts = [
             *(edge, str(diff.new.settings.written), diff.new.tree.keys[path]),
             *(f"{file} {diff.new.tree.keys.get(file)}" for file in cited),
@@ -115,8 +113,7 @@ class _Past:
         diff, follower, texts, renames = self._start(commit)
         then = [file for file in cited if file in diff.changed and file in diff.old.tree.keys]
         diff.old.tree.hold(then)
-        empty = [file for file in then if not diff.old.tree.read(file)]
-        if any(data is None for _, data in diff.old.tree.read_each(empty)):
+        if any(diff.old.tree.keys[file] in diff.git.unfetched for file in then):
             raise _NotFetched
         tracks, already_broken = follower.citations_of(path)
         judge = Judge(diff, path, texts, renames)

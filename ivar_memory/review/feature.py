@@ -1,5 +1,6 @@
 """A feature: a branch, and the commit that its diff starts from."""
 
+import os
 from typing import NamedTuple, NoReturn
 
 from ivar_memory.branches import Branches
@@ -37,7 +38,7 @@ def find_feature(git: Git, branches: Branches, name: str | None) -> Feature:
         return Feature(current, git.commit_of("HEAD"), is_working=True)
     if name in branches.local:
         return Feature(name, branches.local[name], is_working=False)
-    if commit := git.commit_of(name):
+    if commit := branches.remote.get(name) or git.commit_of(name):
         return Feature(None, commit, is_working=False)
     if shared := branches.shared(name):
         return Feature(name, shared[1], is_working=False)
@@ -55,12 +56,12 @@ def find_base(
     elif feature.tip is None:
         return Base(None, None, None)
     else:
-        name, commit = _found_base(git, branches, feature, request.ci, configured)
+        name, commit = _found_base(git, branches, request.ci, configured)
     if feature.tip is None:
         return Base(name, commit, None)
     # What a merge in progress brings from the base is not the feature's work.
-    merging = git.commit_of("MERGE_HEAD") if feature.is_working else None
-    if merge_base := git.ask("merge-base", commit, feature.tip, *filter(None, [merging])):
+    is_merging = feature.is_working and os.path.exists(os.path.join(git.hall.git_dir, "MERGE_HEAD"))
+    if merge_base := git.ask("merge-base", commit, feature.tip, *["MERGE_HEAD"] * is_merging):
         return Base(name, commit, merge_base)
     if git.is_shallow():
         raise _history_missing(f"this clone is too shallow to show where the feature left {name}")
@@ -72,9 +73,13 @@ def find_base(
 
 
 def _named_base(git: Git, branches: Branches, feature: Feature, name: str) -> tuple[str, str]:
-    commit = None if name == feature.name else git.commit_of(name)
-    if found := (name, commit) if commit else branches.shared(name):
-        return found
+    """A branch comes before a tag of the same name, which anyone who can push could add."""
+    if name in branches.local and name != feature.name and name not in branches.remote:
+        return name, branches.local[name]
+    if shared := branches.shared(name):
+        return shared
+    if commit := git.commit_of(name):
+        return name, commit
     if git.is_shallow() and git.commit_of(name.replace("^", "~").partition("~")[0]):
         raise _history_missing(f"this clone is too shallow to hold {name}")
     raise BadInput(
@@ -84,9 +89,7 @@ def _named_base(git: Git, branches: Branches, feature: Feature, name: str) -> tu
     )
 
 
-def _found_base(
-    git: Git, branches: Branches, feature: Feature, ci: Ci, configured: str | None
-) -> tuple[str, str]:
+def _found_base(git: Git, branches: Branches, ci: Ci, configured: str | None) -> tuple[str, str]:
     if ci.target_branch:
         return branches.shared(ci.target_branch) or _lacks(ci.target_branch, "the target branch")
     if ci.previous_commit:
@@ -95,13 +98,10 @@ def _found_base(
         if git.is_shallow():  # In a full clone, a forced push left it behind.
             raise _history_missing("this clone lacks the commit before the push")
     if configured:
-        commit = git.commit_of(configured)
-        found = branches.shared(configured) or (commit and (configured, commit))
-        return found or _lacks(configured, "`memory.base` in ivar.json")
-    alone = list(branches.local) == [feature.name] and not branches.remote
-    for name in (branches.default(), "main", "master", feature.name if alone else None):
-        if name and (shared := branches.shared(name)):
-            return shared
+        # A branch alone: with `HEAD` here, a feature would hide its own diff.
+        return branches.shared(configured) or _lacks(configured, "`memory.base` in ivar.json")
+    if shared := branches.likeliest_base():
+        return shared
     raise EnvironmentFailure(
         "review.base_missing",
         "there is no default branch, `main` or `master` here to compare the feature with",
@@ -112,7 +112,7 @@ def _found_base(
 def _lacks(branch: str, role: str) -> NoReturn:
     raise EnvironmentFailure(
         "review.base_missing",
-        f"this clone lacks {branch}, which is {role}",
+        f"this clone has no branch {branch}, which is {role}",
         f"Fetch that branch from the remote, with its history. {_FETCH_ALL}",
     )
 

@@ -62,6 +62,7 @@ def fix(hall: Hall, request: Request, now: datetime) -> list[Fix]:
             if path in outlived or place.kind == "update":  # They tell how things were.
                 tracks = [track for track in tracks if track.span.is_link]
             found.append(mend(diff, path, tracks))
+        diff.refuse_unfetched()
         return found
 
     return write_mended(hall, with_diff(hall, request, mend_all))

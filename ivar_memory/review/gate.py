@@ -11,6 +11,7 @@ from ivar_memory.review.diff import Diff
 from ivar_memory.review.feature import Request
 from ivar_memory.review.model import Gate, Review
 from ivar_memory.review.report import review_diff, with_diff
+from ivar_memory.review.wording import some_of
 
 NOT_REVIEWED = "deliver.memory_not_reviewed"
 INVALID = "deliver.memory_invalid"
@@ -53,8 +54,8 @@ def gate_diff(diff: Diff, now: datetime, require_review: bool, skip: str | None)
 
 
 def _unreviewed(review: Review, require_review: bool) -> list[Notice]:
-    if waiting := [page.path for page in review.stale if page.is_waiting]:
-        message = f"{counted(len(waiting), 'stale page')} without a verdict: {', '.join(waiting)}"
+    if waiting := [page.path for page in review.waiting]:
+        message = f"{counted(len(waiting), 'stale page')} without a verdict: {some_of(waiting)}"
         return [Notice(NOT_REVIEWED, message)]
     if require_review and not review.receipt:
         message = "the feature adds no review receipt: run `ivar-memory review --confirm`"

@@ -51,8 +51,13 @@ class StalePage(NamedTuple):
         return self.needs_verdict and self.verdict is None
 
     @property
+    def caught(self) -> list[Reason]:
+        """The reasons that a rule gave: all but the anchors that were broken already."""
+        return [reason for reason in self.reasons if reason.rule]
+
+    @property
     def broken_by_diff(self) -> list[Reason]:
-        return [reason for reason in self.reasons if reason.broken and reason.rule]
+        return [reason for reason in self.caught if reason.broken]
 
 
 class Review(NamedTuple):
@@ -70,6 +75,10 @@ class Review(NamedTuple):
     warnings: list[Notice]
     receipt: str | None  # The one that the feature adds.
     not_required: str | None = None  # Why, by that receipt, it needs no update page.
+
+    @property
+    def waiting(self) -> list[StalePage]:
+        return [page for page in self.stale if page.is_waiting]
 
 
 class Gate(NamedTuple):

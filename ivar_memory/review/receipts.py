@@ -2,22 +2,25 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ivar_memory.anchors.model import Target
 from ivar_memory.anchors.trees import Tree
 from ivar_memory.errors import EnvironmentFailure
-from ivar_memory.files import decode, is_inside, write_atomic
+from ivar_memory.files import decode, write_atomic
 from ivar_memory.hall import MEMORY, Hall
 from ivar_memory.records import Notice, plain
+from ivar_memory.review.diff import Diff
 from ivar_memory.review.edits import content_of
-from ivar_memory.review.model import VERDICTS, Reason
+from ivar_memory.review.model import VERDICTS, Reason, StalePage
 from ivar_memory.review.snapshot import Snapshot
 
 FOLDER = f"{MEMORY}/.reviews"
 VERSION = 1
+
+Value = TypeVar("Value")
 
 
 class Seen(NamedTuple):
@@ -45,6 +48,9 @@ class Receipt(NamedTuple):
     of_all: bool = False  # From `review --all`, so it is no review of a feature.
 
 
+Given = Mapping[str, Sequence[Verdict]]  # By the content of their page, the latest first.
+
+
 def paths_in(tree: Tree) -> list[str]:
     inside = (path for path in tree.keys if path.startswith(f"{FOLDER}/"))
     return sorted(path for path in inside if path.endswith(".json"))
@@ -52,11 +58,10 @@ def paths_in(tree: Tree) -> list[str]:
 
 def read_receipts(tree: Tree, paths: Sequence[str]) -> tuple[list[Receipt], list[Notice]]:
     """The receipts that can be trusted, and a warning for each of the others."""
-    tree.hold(paths)
     receipts, warnings = [], []
-    for path in paths:
+    for path, data in tree.read_each(paths):
         try:
-            document = json.loads(decode(tree.read(path)))
+            document = json.loads("" if path in tree.links else decode(data or b""))
             if document["version"] > VERSION:
                 message = f"{path} is from a newer ivar-memory and counts for nothing: upgrade"
                 warnings.append(Notice("review.receipt_newer", message))
@@ -65,43 +70,39 @@ def read_receipts(tree: Tree, paths: Sequence[str]) -> tuple[list[Receipt], list
         except (ValueError, LookupError, TypeError, RecursionError):
             message = f"{path} is damaged and counts for nothing: delete it and confirm again"
             warnings.append(Notice("review.receipt_invalid", message))
-    return receipts, warnings
+    return sorted(receipts), sorted(warnings)
 
 
-def verdict_on(snapshot: Snapshot, page: str, verdict: str, reasons: Iterable[Reason]) -> Verdict:
-    seen = {_seen(snapshot, reason) for reason in reasons if reason.rule}
-    return Verdict(page, content_of(snapshot.tree.read(page)), verdict, tuple(sorted(seen)))
+def by_content(receipts: Sequence[Receipt]) -> Given:
+    given: dict[str, list[Verdict]] = {}
+    for receipt in reversed(receipts):
+        for verdict in receipt.verdicts:
+            given.setdefault(verdict.content, []).append(verdict)
+    return given
 
 
 def standing_verdict(
-    snapshot: Snapshot, page: str, reasons: Sequence[Reason], receipts: Sequence[Receipt]
+    snapshot: Snapshot, page: str, reasons: Sequence[Reason], given: Given
 ) -> str | None:
     """The verdict that still vouches for the page against these reasons."""
     if any(reason.broken and reason.rule for reason in reasons):
         return None
-    content = content_of(snapshot.tree.read(page))
-    for receipt in reversed(receipts):
-        for given in receipt.verdicts:
-            if given.content == content and _covers(snapshot, given.reasons, reasons):
-                return given.verdict
-    return None
+    on_page = given.get(content_of(snapshot.tree.read(page)), ())
+    return next((one.verdict for one in on_page if _covers(snapshot, one.reasons, reasons)), None)
 
 
 def write_receipt(
-    hall: Hall,
-    branch: str | None,
-    verdicts: Iterable[Verdict],
+    diff: Diff,
+    pages: Iterable[StalePage],
     now: datetime,
     not_required: str | None = None,
     *,
     of_all: bool = False,
 ) -> str:
-    if not is_inside(hall.root, hall.file(FOLDER)):
-        raise EnvironmentFailure(
-            "review.folder_unsafe",
-            f"{FOLDER} leads out of the repository through a link",
-            "Make it a real folder.",
-        )
+    """Record the verdicts of these pages under a new name, and give it."""
+    hall, branch = diff.git.hall, diff.feature.name
+    refuse_linked_folder(hall)
+    verdicts = [_verdict_on(diff.new, page, page.verdict) for page in pages if page.verdict]
     day = now.date().isoformat()
     path = f"{FOLDER}/{day}-{os.urandom(6).hex()}.json"
     document = {"version": VERSION, "branch": branch, "date": day, "verdicts": sorted(verdicts)}
@@ -112,6 +113,14 @@ def write_receipt(
     text = json.dumps(plain(document), indent=2, sort_keys=True, ensure_ascii=False)
     write_atomic(hall.file(path), f"{text}\n".encode(errors="replace"), replace=False)
     return path
+
+
+def refuse_linked_folder(hall: Hall) -> None:
+    """Git would not commit a receipt behind a link, and the link may lead anywhere."""
+    folder = hall.file(FOLDER)
+    if os.path.realpath(folder).casefold() != folder.casefold():
+        message = f"{FOLDER} is a symbolic link, or lies behind one"
+        raise EnvironmentFailure("review.folder_unsafe", message, "Make it a real folder.")
 
 
 def _covers(snapshot: Snapshot, seen: Sequence[Seen], reasons: Sequence[Reason]) -> bool:
@@ -138,6 +147,11 @@ def is_as(snapshot: Snapshot, entry: Seen) -> bool:
     return _file_fingerprint(snapshot, entry.path) == entry.file
 
 
+def _verdict_on(snapshot: Snapshot, page: StalePage, verdict: str) -> Verdict:
+    seen = sorted({_seen(snapshot, reason) for reason in page.caught})
+    return Verdict(page.path, content_of(snapshot.tree.read(page.path)), verdict, tuple(seen))
+
+
 def _seen(snapshot: Snapshot, reason: Reason) -> Seen:
     path = reason.now.path if reason.now else reason.path
     return Seen(reason.anchor, reason.change, path, reason.proof, _file_fingerprint(snapshot, path))
@@ -148,21 +162,23 @@ def _file_fingerprint(snapshot: Snapshot, path: str) -> str:
 
 
 def _receipt(path: str, document: dict[str, Any]) -> Receipt:
-    verdicts = []
-    if document["version"] != VERSION or not isinstance(document["verdicts"], list):
+    if _typed(int, document["version"]) != VERSION:
         raise ValueError
-    for entry in document["verdicts"]:
-        seen = tuple(Seen(*(_text(one[key]) for key in Seen._fields)) for one in entry["reasons"])
-        if entry["verdict"] not in VERDICTS:
-            raise ValueError
-        verdicts.append(Verdict(_text(entry["page"]), entry["content"], entry["verdict"], seen))
-    branch = document.get("branch")
-    reason = _text(document.get("not_required") or "") or None
-    of_all = document.get("scope") == "all"
-    return Receipt(path, branch and _text(branch), tuple(verdicts), reason, of_all)
+    verdicts = tuple(map(_verdict, _typed(list, document["verdicts"])))
+    branch, reason = (_typed(str, document.get(key) or "") for key in ("branch", "not_required"))
+    return Receipt(path, branch or None, verdicts, reason or None, document.get("scope") == "all")
 
 
-def _text(value: object) -> str:
-    if not isinstance(value, str):
+def _verdict(entry: dict[str, Any]) -> Verdict:
+    page, content, verdict = (_typed(str, entry[key]) for key in ("page", "content", "verdict"))
+    if verdict not in VERDICTS:
+        raise ValueError
+    reasons = _typed(list, entry["reasons"])
+    seen = (Seen(*(_typed(str, one[key]) for key in Seen._fields)) for one in reasons)
+    return Verdict(page, content, verdict, tuple(seen))
+
+
+def _typed(kind: type[Value], value: object) -> Value:
+    if type(value) is not kind:
         raise TypeError
     return value

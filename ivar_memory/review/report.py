@@ -1,8 +1,6 @@
 """Reviewing a feature: what it wrote, what it retired, and which pages it may have outdated."""
 
-import sqlite3
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import datetime
 from typing import TypeVar
 
@@ -36,8 +34,7 @@ def with_diff(hall: Hall, request: Request, work: Callable[[Diff], Result]) -> R
     def attempt() -> Result:
         diff = Diff(Git(hall), request, entries(index), index.db)
         result = work(diff)
-        with suppress(sqlite3.OperationalError):  # The work is done, and must not be done twice.
-            diff.memo.save()
+        diff.remember()
         return result
 
     with open_index(hall, verify=False) as index:
@@ -51,10 +48,12 @@ def review_diff(diff: Diff, now: datetime) -> Review:
     caught, touched, unparsed = _apply_rules(diff, outlived)
 
     stored = receipts.paths_in(diff.new.tree)
-    added = [path for path in stored if path not in diff.old.tree.keys]
-    given, warnings = receipts.read_receipts(diff.new.tree, stored if caught else added)
-    added = [one.path for one in given if one.path in added and not one.of_all]
-    stale = [_stale_page(diff, path, reasons, given) for path, reasons in caught.items()]
+    needed = [path for path in stored if caught or path in diff.changed]
+    given, warnings = receipts.read_receipts(diff.new.tree, needed)
+    diff.refuse_unfetched()
+    added = [one for one in given if one.path not in diff.old.tree.keys and not one.of_all]
+    verdicts = receipts.by_content(given)
+    stale = [_stale_page(diff, path, reasons, verdicts) for path, reasons in caught.items()]
     stale.sort(key=lambda page: (not page.is_waiting, not page.needs_verdict))
 
     settings_changed = diff.old.settings.written != diff.new.settings.written
@@ -62,7 +61,7 @@ def review_diff(diff: Diff, now: datetime) -> Review:
         message = f"the diff changes the `memory` settings in {config.FILE}; the new ones apply"
         warnings.insert(0, Notice("review.settings_changed", message))
     needing = {page.path for page in stale if page.needs_verdict}
-    reasons = [one.not_required for one in given if one.path in added and is_own(diff, one)]
+    reasons = [one.not_required for one in added if is_own(diff, one)]
     not_required = next(filter(None, reversed(reasons)), None)
     return Review(
         feature=diff.feature.name,
@@ -77,7 +76,7 @@ def review_diff(diff: Diff, now: datetime) -> Review:
         stale=stale,
         settings_changed=settings_changed,
         warnings=[*warnings, *unparsed],
-        receipt=next((one.path for one in reversed(given) if one.path in added), None),
+        receipt=added[-1].path if added else None,
         not_required=not_required,
     )
 
@@ -115,9 +114,7 @@ def _apply_rules(
     return caught, touched, unparsed_files(diff, {path: followed[path][0] for path in touched})
 
 
-def _stale_page(
-    diff: Diff, path: str, reasons: list[Reason], given: list[receipts.Receipt]
-) -> StalePage:
+def _stale_page(diff: Diff, path: str, reasons: list[Reason], given: receipts.Given) -> StalePage:
     needs_verdict = any(reason.rule for reason in reasons)
     return StalePage(
         path=path,

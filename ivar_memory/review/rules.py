@@ -105,7 +105,7 @@ class Judge:
         page, texts = self._page_text, self._texts
         if not page.shares_anything(texts.around_changes(before.path, after.path)):
             return []
-        old, new = texts.old(before.path), [texts.new(home) for home in homes]
+        old, new = texts.old(before.path), [texts.new(before.path, home) for home in homes]
         return sorted({*page.gone(old, new), *self._values(page.spans_gone(old, new), before)})
 
     def _values(self, spans: Sequence[Quote], file: Target) -> list[Quote]:

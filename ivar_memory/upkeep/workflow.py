@@ -61,7 +61,5 @@ def installed_source() -> str | None:
 def _base(hall: Hall) -> str:
     git = Git(hall)
     branches = Branches(git)
-    if named := hall.settings.base:
-        return named.partition("/")[2] if named in branches.remote else named
-    usual = (name for name in ("main", "master") if branches.shared(name))
-    return branches.default() or next(usual, None) or git.branch() or "main"
+    found = branches.likeliest_base()
+    return branches.short(hall.settings.base or (found and found[0]) or git.branch() or "main")

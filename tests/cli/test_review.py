@@ -84,11 +84,23 @@ def test_github_gets_annotations_on_the_page_and_on_the_code(stale):
     shown = stale.run("gate", "--format=github", "--skip-memory-review", reason, env=actions).stdout
     commands = [line for line in shown.splitlines() if line.lstrip().startswith("::")]
     assert [command.split("::")[1] for command in commands] == [
+        "warning title=Memory review skipped",
         f"warning file={PAGE},line=3,title=Stale page",
         f"warning file={FILE},line=9,title=A page cites this",
-        "warning title=Memory review skipped",
     ]
-    assert commands[2].endswith("::a%0A::error::forged %250A")
+    assert commands[0].endswith("::a%0A::error::forged %250A")
+
+
+def test_many_stale_pages_fit_what_github_shows(repo):
+    repo.write(FILE, POOL)
+    for number in range(300):
+        repo.page(f"gotcha/page-{number}", "`Pool.acquire`")
+    start(repo, "")
+    double_timeout(repo)
+    shown = repo.run("gate", "--format=github", status=1).stdout
+    assert (shown.count("::error "), shown.count("::warning ")) == (10, 10)
+    assert "300 stale pages without a verdict" in shown and " and 280 more" in shown
+    assert len(repo.run("gate", "--format=markdown", status=1).stdout) < 65_536
 
 
 def test_markdown_keeps_users_text_as_text(stale):

@@ -1,10 +1,12 @@
 import json
+import re
+import subprocess
 
 import pytest
 
 from ivar_memory.errors import BadInput, EnvironmentFailure
 from ivar_memory.review.ci import Ci, read_ci
-from tests.review.features import PAGE, double_timeout, passes, reviewed, start
+from tests.review.features import FILE, PAGE, double_timeout, passes, reviewed, start
 
 
 @pytest.fixture
@@ -110,3 +112,52 @@ def test_what_a_merge_in_progress_brings_from_the_base_is_not_the_features(origi
 def test_ci_variables_name_the_base(tmp_path, variables, event, expected):
     (tmp_path / "event").write_text(json.dumps(event), encoding="utf-8")
     assert read_ci(variables | {"GITHUB_EVENT_PATH": str(tmp_path / "event")}) == expected
+
+
+@pytest.mark.parametrize("ref", ["tags/main", "tags/origin/main", "remotes/origin/origin/main"])
+def test_a_tag_or_branch_named_like_the_base_hides_no_diff(origin, tmp_path, ref):
+    clone = origin.clone(tmp_path / "clone", "--branch=feature")
+    clone.git("update-ref", f"refs/{ref}", "HEAD")
+    assert [passes(clone, base=base) for base in (None, "main", "origin/main")] == [False] * 3
+
+
+def test_a_tag_named_like_a_merge_in_progress_is_none(origin):
+    origin.git("switch", "-q", "feature")
+    origin.git("branch", "-f", "main", origin.commit())
+    origin.git("reset", "-q", "--hard", "HEAD~")
+    origin.git("tag", "MERGE_HEAD", "main")
+    assert reviewed(origin).merge_base == origin.git("rev-parse", "HEAD")
+
+
+@pytest.mark.parametrize("base", ["HEAD", "feature~0", "--output=x", "-"])
+def test_the_setting_names_a_branch_and_nothing_else(origin, base):
+    origin.git("switch", "-q", "feature")
+    origin.configure(base=base)
+    with pytest.raises(EnvironmentFailure, match="has no branch"):
+        reviewed(origin)
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_a_partial_clone_fails_with_a_fix_that_works(origin, tmp_path, sparse):
+    origin.git("config", "uploadpack.allowFilter", "true")
+    options = ["--filter=blob:none", "--branch=feature", *["--sparse"] * sparse]
+    clone = origin.clone(tmp_path / "clone", *options)
+    with pytest.raises(EnvironmentFailure, match="partial clone lacks") as failure:
+        passes(clone)
+    for command in re.findall("`git (.*)`", failure.value.hint)[: 1 + sparse]:
+        clone.git(*command.split())
+    assert not passes(clone)
+
+
+@pytest.mark.parametrize("operation", ["merge", "rebase"])
+def test_amid_a_conflict_only_the_features_own_work_is_judged(origin, operation):
+    origin.page("gotcha/release", "`Pool.release`")
+    origin.commit()
+    origin.edit(FILE, "connection.reset()", "connection.close()")
+    origin.write("notes.txt", "ours")
+    origin.commit()
+    origin.git("switch", "-q", "feature")
+    origin.write("notes.txt", "theirs")
+    origin.commit()
+    assert subprocess.run(["git", operation, "main"], cwd=origin.root).returncode
+    assert [page.path for page in reviewed(origin).stale] == [PAGE]

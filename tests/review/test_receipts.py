@@ -1,8 +1,14 @@
 import json
+import os
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from ivar_memory.errors import BadInput, Refusal
+from ivar_memory.anchors.trees import MAX_READ, Tree
+from ivar_memory.errors import BadInput, EnvironmentFailure, Refusal
+from ivar_memory.git import Git, Listing
+from ivar_memory.review.receipts import FOLDER, read_receipts
 from tests.review.features import FILE, PAGE, confirmed, double_timeout, passes, reviewed, start
 
 RULES = {
@@ -134,6 +140,9 @@ def test_a_receipt_is_sorted_readable_json(vouched):
         (lambda text: f"<<<<<<< ours\n{text}", "review.receipt_invalid"),
         (lambda text: text[: len(text) // 2], "review.receipt_invalid"),
         (lambda text: "[]", "review.receipt_invalid"),
+        (lambda text: "[" * 100_000, "review.receipt_invalid"),
+        (lambda text: text.replace("{", "{" + " " * MAX_READ, 1), "review.receipt_invalid"),
+        (lambda text: text.replace('"version": 1', '"version": true'), "review.receipt_invalid"),
         (lambda text: text.replace("still_valid", "fine"), "review.receipt_invalid"),
         (lambda text: text.replace('"version": 1', '"version": 2'), "review.receipt_newer"),
     ],
@@ -145,6 +154,48 @@ def test_a_damaged_receipt_is_named_and_vouches_for_nothing(pool, damage, code):
     pool.write(path, damage(pool.read(path)))
     (warning,) = reviewed(pool).warnings
     assert (warning.code, path in warning.message, passes(pool)) == (code, True, False)
+
+
+@pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16"])
+def test_a_receipt_that_windows_saved_still_counts(vouched, codec):
+    (file,) = receipts(vouched)
+    file.write_bytes(file.read_text(encoding="utf-8").replace("\n", "\r\n").encode(codec))
+    assert passes(vouched)
+
+
+def test_any_value_in_any_field_gives_a_usable_receipt_or_a_warning(vouched):
+    (file,) = receipts(vouched)
+    text, path = file.read_text(encoding="utf-8"), vouched.hall.relative(str(file))
+    tree = Tree(Git(vouched.hall), Listing({}, {}, {path}))
+    scalars = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3)
+    values = st.recursive(scalars, lambda one: st.lists(one) | st.dictionaries(st.just("a"), one))
+
+    @given(st.data(), values)
+    def check(data, value):
+        document = json.loads(text) | {"not_required": "", "scope": ""}
+        (verdict,) = document["verdicts"]
+        holder = data.draw(st.sampled_from([document, verdict, *verdict["reasons"]]))
+        holder[data.draw(st.sampled_from(sorted(holder)))] = value
+        file.write_text(json.dumps(document), encoding="utf-8")
+        usable, warnings = read_receipts(tree, [path])
+        assert len(set(usable)) + sum(path in warning.message for warning in warnings) == 1
+
+    check()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege there")
+def test_no_receipt_is_written_through_a_link_or_read_from_one(pool):
+    start(pool, "Nothing.")
+    folder = pool.root / FOLDER
+    folder.symlink_to("../../.git")
+    with pytest.raises(EnvironmentFailure, match="symbolic link"):
+        confirmed(pool)
+    assert list(pool.root.glob(".git/*.json")) == []
+    folder.unlink()
+    folder.mkdir()
+    (folder / "link.json").symlink_to('{"version": 1, "verdicts": []}')
+    review = reviewed(pool)
+    assert (review.receipt, review.warnings[0].code) == (None, "review.receipt_invalid")
 
 
 def test_confirming_names_the_pages_that_lack_a_verdict_and_writes_nothing(pool):

@@ -278,3 +278,25 @@ def test_a_file_that_stops_parsing_breaks_no_anchor(pool):
     (page,) = reviewed(pool).stale
     assert page.needs_verdict
     assert page.broken_by_diff == []
+
+
+@pytest.mark.parametrize(
+    ("path", "line", "comment"),
+    [
+        ("deploy/app.yml", "timeout: 30", "# timeout: 30"),
+        ("app.js", "retry(limit, 30);", "// retry(limit, 30);"),
+        ("app.js", "retry(limit, 30);", "/* retry(limit, 30); */"),
+        ("app.js", "retry(limit, 30);", "/*\nretry(limit, 30);\n*/"),
+    ],
+)
+def test_a_quoted_line_that_is_kept_only_as_a_comment_is_gone(pool, path, line, comment):
+    pool.write("app.js", "start();\nretry(limit, 30);\nstop();\n")
+    start(pool, f"`{path}` has:\n\n```\n{line}\n```")
+    pool.edit(path, line, comment)
+    assert changes(pool) == [(3, "quote_gone")]
+
+
+def test_a_quoted_line_that_gains_a_commented_copy_is_still_there(pool):
+    start(pool, "`deploy/app.yml` has:\n\n```\ntimeout: 30\n```")
+    pool.edit("deploy/app.yml", "replicas: 3", "# timeout: 30\nreplicas: 4")
+    assert changes(pool) == []

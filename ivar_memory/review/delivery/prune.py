@@ -2,7 +2,6 @@
 
 import os
 
-from ivar_memory.files import is_inside
 from ivar_memory.hall import Hall
 from ivar_memory.review import receipts
 from ivar_memory.review.diff import Diff
@@ -17,8 +16,9 @@ def prune_receipts(hall: Hall) -> list[str]:
     Only what the base already has is deleted, so git can bring it back, and the feature keeps
     its own. A receipt that cannot be read stays: a newer release may need it.
     """
-    spent = with_diff(hall, Request(), _spent)
-    spent = [path for path in spent if is_inside(hall.root, hall.file(path))]
+    receipts.refuse_linked_folder(hall)
+    # A sparse checkout may have left some out.
+    spent = [path for path in with_diff(hall, Request(), _spent) if os.path.isfile(hall.file(path))]
     for path in spent:
         os.unlink(hall.file(path))
     return spent
@@ -39,4 +39,5 @@ def _spent(diff: Diff) -> list[str]:
         if verdict in current
         or any((verdict.content, seen.anchor) not in covered for seen in verdict.reasons)
     }
-    return [one.path for one in stored if one.path not in needed | diff.changed]
+    diff.refuse_unfetched()
+    return sorted({one.path for one in stored} - needed - diff.changed)

@@ -3,14 +3,16 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 
 from ivar_memory.errors import EnvironmentFailure
 from ivar_memory.git import Git
+from ivar_memory.programs import on_path
+from ivar_memory.review import markdown
 from ivar_memory.review.delivery.remote import Remote, url_of
 from ivar_memory.review.model import Review
 
+_LONGEST_TITLE = 256  # GitHub refuses more.
 _OWNER = re.compile(r"(?:\w+://[^/]+/|[^/:]{2,}:/?)([^/]+)/[^/]+/?")
 
 
@@ -34,8 +36,8 @@ def create(git: Git, branch: str, commit: str, remote: Remote, base: str, review
     span = f"{review.merge_base}..{commit}"
     log = git.records("log", "-z", "--no-show-signature", "--reverse", "--format=%B", span, "--")
     messages = [message.strip().partition("\n") for message in log]
-    listed = "\n".join(f"- {subject}" for subject, _, _ in messages)
-    body = [listed if messages[1:] else messages[0][2].strip(), _memory_section(review)]
+    listed = [f"- {subject}" for subject, _, _ in messages]
+    body = [*(listed if messages[1:] else [messages[0][2].strip()]), *_memory_section(review)]
 
     owner = _owner(remote.url)
     is_fork = owner and any(_owner(url_of(git, n)) not in (None, owner) for n in git.remotes())
@@ -45,20 +47,20 @@ def create(git: Git, branch: str, commit: str, remote: Remote, base: str, review
         "create",
         f"--head={owner}:{branch}" if is_fork else f"--head={branch}",
         f"--base={base}",
-        f"--title={messages[0][0] or branch}",
+        f"--title={(messages[0][0] or branch)[:_LONGEST_TITLE]}",
         "--body-file=-",
-        text="\n\n".join(filter(None, body)),
+        text=markdown.fitted(body).strip(),
     )
     return said.rpartition("\n")[2]
 
 
-def _memory_section(review: Review) -> str:
+def _memory_section(review: Review) -> list[str]:
     notes = dict.fromkeys(review.written, "written") | dict.fromkeys(review.retired, "retired")
     notes |= {
         page.path: page.verdict or "no verdict" for page in review.stale if page.needs_verdict
     }
-    lines = [f"- `{path}`: {note}" for path, note in sorted(notes.items())]
-    return "\n".join(["### Memory", *lines]) if lines else ""
+    lines = [f"- {markdown.code(path)}: {note}" for path, note in sorted(notes.items())]
+    return ["", "### Memory", *lines] if lines else []
 
 
 def _owner(url: str) -> str | None:
@@ -67,9 +69,8 @@ def _owner(url: str) -> str | None:
 
 
 def _gh(git: Git, hint: str, *arguments: str, text: str = "") -> str:
-    program = shutil.which("gh")
-    # Windows looks in the current folder first, where a clone may have put a `gh` of its own.
-    if not program or not os.path.isabs(program):
+    program = on_path("gh", os.environ)
+    if program is None:
         raise EnvironmentFailure(
             "deliver.gh_missing",
             "--pr needs GitHub's `gh`, which is not on the PATH",

@@ -47,8 +47,10 @@ def worktrees(git: Git) -> list[Worktree]:
 
 def operation(hall: Hall) -> str | None:
     """What git is in the middle of there, as in "a merge"."""
-    marks = (mark for mark in _OPERATIONS if os.path.exists(os.path.join(hall.git_dir, mark)))
-    return _OPERATIONS.get(next(marks, ""))
+    marks = set(os.listdir(hall.git_dir))
+    if "reftable" in marks:  # Then these two are no files.
+        marks.update(filter(Git(hall).commit_of, ("CHERRY_PICK_HEAD", "REVERT_HEAD")))
+    return next((doing for mark, doing in _OPERATIONS.items() if mark in marks), None)
 
 
 def remove(git: Git, worktree: Worktree) -> str | None:

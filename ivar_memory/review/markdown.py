@@ -1,0 +1,44 @@
+"""Markdown in which a repository's text stays text, for job summaries and pull requests."""
+
+import re
+from collections.abc import Iterable
+
+MOST_BYTES = 60_000  # GitHub takes 65,536 characters in a comment or a pull request.
+
+_SPECIAL = re.compile(r"[\\`*_\[\]<>&~|#!@$]|^[-+=]|(?<=\d)[.)](?= )|:(?=//)|(?<=www)\.")
+_CODE_SPAN = re.compile(r"(?<!`)`([^`\s][^`]*)`(?!`)")
+
+
+def fitted(parts: Iterable[str]) -> str:
+    """As many whole parts as GitHub takes, a line each."""
+    kept, size = [], 0
+    for part in parts:
+        if (size := size + len(part.encode(errors="replace")) + 1) > MOST_BYTES:
+            kept.append("\nThe rest does not fit here. `ivar-memory review` shows it all.")
+            break
+        kept.append(part)
+    return "\n".join(kept)
+
+
+def text(words: str) -> str:
+    """One line. Code spans stay code, and all else stays text, whatever it resembles."""
+    parts = _CODE_SPAN.split(" ".join(words.split()))
+    return "".join(
+        code(part) if number % 2 else _SPECIAL.sub(r"\\\g<0>", part)
+        for number, part in enumerate(parts)
+    )
+
+
+def code(words: str) -> str:
+    ticks = _ticks(words, 1)
+    pad = " " * (len(ticks) > 1)
+    return f"{ticks}{pad}{' '.join(words.split())}{pad}{ticks}"
+
+
+def block(language: str, lines: str) -> str:
+    ticks = _ticks(lines, 3)
+    return f"{ticks}{language}\n{lines}\n{ticks}\n"
+
+
+def _ticks(words: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", words))])
