@@ -13,7 +13,7 @@ from ivar_memory.pages.expiry import is_expired, timestamp
 from ivar_memory.pages.kinds import KINDS, TIERS
 from ivar_memory.search.anchoring.bindings import freshen, keep_bound, stored_anchors
 from ivar_memory.search.index import Index, healing
-from ivar_memory.search.indexing.refresh import tag_key
+from ivar_memory.search.indexing.schema import tag_key
 from ivar_memory.search.listing import Listed, successor_of
 from ivar_memory.search.ranking.candidates import CANDIDATES
 from ivar_memory.search.ranking.exact import clues_in, code_names, is_one_quotation

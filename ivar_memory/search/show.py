@@ -16,7 +16,8 @@ from ivar_memory.pages.read import parse_page
 from ivar_memory.search.anchoring.bindings import bind, freshen, stored_anchors
 from ivar_memory.search.anchoring.drift import DriftJudge, drift_marks
 from ivar_memory.search.index import Index, healing
-from ivar_memory.search.indexing.refresh import MARKDOWN_LINK, places
+from ivar_memory.search.indexing.refresh import places
+from ivar_memory.search.indexing.schema import MARKDOWN_LINK
 from ivar_memory.search.listing import successor_of
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ivar_memory.anchors.binder import Binder
 from ivar_memory.anchors.catalogue import Catalogue
-from ivar_memory.anchors.citations import read_citation
+from ivar_memory.anchors.citations import composed, read_citation
 from ivar_memory.anchors.languages import language_of
 from ivar_memory.anchors.log import read_log
 from ivar_memory.anchors.syntax import missing_grammars
@@ -52,7 +52,7 @@ def mentions(binder: Binder, page: str, spans: Iterable[Span]) -> str:
     for span in spans:
         if citation := read_citation(page, span):
             names.update(citation.name, citation.member[-1:], [last_part(citation.path or "")])
-    return "/".join({_plain(name) for name in names if name})
+    return _ascii("/".join({name.strip(_SIGILS) for name in names if name}))
 
 
 def advance(db: sqlite3.Connection, binder: Binder) -> Change | None:
@@ -85,7 +85,7 @@ def advance(db: sqlite3.Connection, binder: Binder) -> Change | None:
     if sources:
         names |= binder.catalogue.names_in(paths)
         names |= Catalogue(Tree(tree.git, Listing(earlier, {}, set())), db).names_in(earlier)
-    names = {_plain(name) for name in names if name}
+    names = {_ascii(name.strip(_SIGILS)) for name in names if name}
     rows = db.execute("SELECT page, names FROM mentions")
     reached = [page for page, mentioned in rows if not names.isdisjoint(mentioned.split("/"))]
     return Change(old.stamp, paths, reached)
@@ -110,6 +110,6 @@ def _versions(binder: Binder, old: _State) -> set[tuple[str, str]] | None:
     return versions
 
 
-def _plain(name: str) -> str:
-    """ASCII, since a file's name need not be text that SQLite takes."""
-    return name.strip(_SIGILS).encode("ascii", "backslashreplace").decode()
+def _ascii(name: str) -> str:
+    """A file's name need not be text that SQLite takes, nor be composed as a citation is."""
+    return composed(name).encode("ascii", "backslashreplace").decode()

@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import os
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import cache
 from typing import TYPE_CHECKING
 
 from ivar_memory.anchors.model import Anchor, anchors_in
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from ivar_memory.anchors.binder import Binder
     from ivar_memory.anchors.trees import Tree
 
+Stamps = Callable[[str], str | None]
+
 
 def stored_anchors(index: Index, page_path: str) -> list[Anchor]:
     """A page's anchors as last bound, with the broken ones first."""
@@ -31,18 +34,16 @@ def stored_anchors(index: Index, page_path: str) -> list[Anchor]:
         (page_path,),
     )
     return [
-        Anchor(text, os.fsdecode(path), symbol, line, bool(broken), page_line)
-        for text, path, symbol, line, broken, page_line in rows
+        Anchor(text, path if type(path) is str else os.fsdecode(path), name, line, bool(broken), at)
+        for text, path, name, line, broken, at in rows
     ]
 
 
 def freshen(index: Index, pages: Collection[int]) -> None:
     """Bind again if file times say that these pages' anchors may have changed. Else run no git."""
-    listed = ",".join(map(str, pages))
-    unbound = f"SELECT 1 FROM pages WHERE id IN ({listed}) AND bound_to IS NULL"
     if read_meta(index.db, "git") != git_stamp(index.hall):
         bind_all(index)
-    elif _touched(index, listed) or index.db.execute(unbound).fetchone():
+    elif _may_be_outdated(index, pages):
         bind(index, pages)
 
 
@@ -70,8 +71,6 @@ def bind(index: Index, pages: Collection[int] | None = None) -> Binder | None:
     Without a working git this warns, leaves the anchors as they were, and returns None.
     """
     from ivar_memory.anchors.binder import Binder
-    from ivar_memory.search.anchoring.affected import mentions
-    from ivar_memory.search.anchoring.undrifted import cited_files, settle
 
     hall, db = index.hall, index.db
     try:
@@ -79,24 +78,17 @@ def bind(index: Index, pages: Collection[int] | None = None) -> Binder | None:
             git_state, started = git_stamp(hall), time.time_ns()
             binder = Binder.of_working_tree(hall, db)
             _carry_over(index, binder)
+            # As it was when first asked for, or None if it may have changed since git listed it.
+            stamp_of = cache(lambda path: code_stamp(hall, path, started, time.time_ns()))
+            _restamp_files(index, binder.stamp, stamp_of)
             scope = "1" if pages is None else f"id IN ({','.join(map(str, pages))})"
             outdated = db.execute(
                 f"""SELECT id, path, spans FROM pages JOIN details ON page = id
                 WHERE bound_to IS NULL OR ({scope} AND bound_to NOT IN ('', ?))""",
                 (binder.stamp,),
             ).fetchall()
-            cited = {}
-            for page, path, written in with_progress(outdated, len(outdated), "Finding anchors"):
-                spans = [Span(*span) for span in json.loads(written)]
-                bindings = binder.bind(path, spans)
-                _store(index, page, anchors_in(bindings), binder.stamp)
-                names = mentions(binder, path, spans)
-                db.execute("REPLACE INTO mentions VALUES (?, ?)", (page, names))
-                cited[path] = page, cited_files(bindings)
-            _stamp_files(index, binder.stamp, started)
             if outdated:
-                _copy_cited_files(index, binder.tree)
-                settle(index, binder, cited)
+                _bind_each(index, binder, outdated, stamp_of)
             if pages is None and read_meta(db, "git") != git_state:
                 write_meta(db, "git", git_state)
     except EnvironmentFailure as failure:
@@ -119,21 +111,43 @@ def _carry_over(index: Index, binder: Binder) -> None:
         )
 
 
-def _touched(index: Index, listed: str) -> bool:
-    rows = index.db.execute(f"SELECT DISTINCT path, stamp FROM anchors WHERE page IN ({listed})")
-    return any(code_stamp(index.hall, os.fsdecode(path)) != old for path, old in rows.fetchall())
-
-
-def _store(index: Index, page: int, anchors: list[Anchor], code: str) -> None:
-    index.db.execute("DELETE FROM anchors WHERE page = ?", (page,))
-    index.db.executemany(
-        "INSERT INTO anchors VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)",
-        [
-            (page, position, text, storable(path), *rest)
-            for position, (text, path, *rest) in enumerate(anchors)
-        ],
+def _may_be_outdated(index: Index, pages: Collection[int]) -> bool:
+    """Whether one of the pages was never bound, or a file that it cites has other times."""
+    rows = index.db.execute(
+        """SELECT DISTINCT bound_to IS NULL, anchors.path, anchors.stamp
+        FROM json_each(?) AS asked CROSS JOIN pages ON pages.id = asked.value
+        LEFT JOIN anchors ON page = pages.id""",
+        (json.dumps(list(pages)),),
     )
-    index.db.execute("UPDATE pages SET bound_to = ? WHERE id = ?", (code, page))
+    return any(
+        is_unbound or (path and code_stamp(index.hall, os.fsdecode(path)) != old)
+        for is_unbound, path, old in rows.fetchall()
+    )
+
+
+def _bind_each(
+    index: Index, binder: Binder, pages: list[tuple[int, str, str]], stamp_of: Stamps
+) -> None:
+    from ivar_memory.search.anchoring.affected import mentions
+    from ivar_memory.search.anchoring.undrifted import cited_files, settle
+
+    db, cited = index.db, {}
+    ids = "(SELECT value FROM json_each(:ids))"
+    values = {"ids": json.dumps([page for page, _, _ in pages]), "code": binder.stamp}
+    db.execute(f"DELETE FROM anchors WHERE page IN {ids}", values)
+    db.execute(f"UPDATE pages SET bound_to = :code WHERE id IN {ids}", values)
+    for page, path, written in with_progress(pages, len(pages), "Finding anchors"):
+        spans = list(map(Span._make, json.loads(written)))
+        bindings = binder.bind(path, spans)
+        anchors = [
+            (page, position, text, storable(file), symbol, line, int(broken), at, stamp_of(file))
+            for position, (text, file, symbol, line, broken, at) in enumerate(anchors_in(bindings))
+        ]
+        db.executemany("INSERT INTO anchors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", anchors)
+        db.execute("REPLACE INTO mentions VALUES (?, ?)", (page, mentions(binder, path, spans)))
+        cited[path] = page, cited_files(bindings)
+    _copy_cited_files(index, binder.tree)
+    settle(index, binder, cited)
 
 
 def _copy_cited_files(index: Index, tree: Tree) -> None:
@@ -149,13 +163,12 @@ def _copy_cited_files(index: Index, tree: Tree) -> None:
         db.execute("REPLACE INTO cited_code VALUES (?, ?, ?)", (path, tree.keys[path], kept))
 
 
-def _stamp_files(index: Index, code: str, started: int) -> None:
+def _restamp_files(index: Index, code: str, stamp_of: Stamps) -> None:
     """Note the times of the files that anchors found in this state of the code point at."""
     current = "+page IN (SELECT id FROM pages WHERE bound_to = ?)"
     rows = index.db.execute(f"SELECT DISTINCT path, stamp FROM anchors WHERE {current}", (code,))
     for path, old in rows.fetchall():
-        new = code_stamp(index.hall, os.fsdecode(path), started, time.time_ns())
-        if new != old:
+        if (new := stamp_of(os.fsdecode(path))) != old:
             index.db.execute(
                 """UPDATE anchors SET stamp = ?
                 WHERE path = ? AND (SELECT bound_to FROM pages WHERE id = page) = ?""",

@@ -1,7 +1,5 @@
 """Bringing the index's pages up to date with the files."""
 
-from __future__ import annotations
-
 import itertools
 import json
 import os
@@ -10,28 +8,21 @@ import time
 import zlib
 from collections.abc import Iterator
 from operator import attrgetter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ivar_memory.db import Transaction, read_meta, write_meta
 from ivar_memory.errors import EnvironmentFailure
 from ivar_memory.files import blob_id
 from ivar_memory.hall import STATE, Hall
-from ivar_memory.pages.model import Page
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import place_of, read_bytes, scan, session_place
 from ivar_memory.pages.sessions import is_session_path, scan_sessions
+from ivar_memory.search.indexing import rows
 from ivar_memory.search.indexing.progress import with_progress
 from ivar_memory.search.indexing.stamps import settled_stamp, stamp
 from ivar_memory.search.indexing.store import sources_key
 
-if TYPE_CHECKING:
-    from ivar_memory.search.indexing.parsing import Digest
-
-WIKI_LINK = "[[]]"
-MARKDOWN_LINK = "[]()"
-
 _TIMES = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
-_PAGE_TABLES = ("drift", "details", "tags", "sections", "links", "anchors", "mentions")
 
 
 class _Seen(NamedTuple):
@@ -60,16 +51,15 @@ def refresh(hall: Hall, db: sqlite3.Connection) -> None:
         if _version(db) != version:  # Whoever wrote meanwhile may have seen newer files.
             seen = _look(hall)
         if read_meta(db, "sources") != sources:
-            for table in ("pages", "words", "successors", *_PAGE_TABLES):
-                db.execute(f"DELETE FROM {table}")
+            rows.remove_all(db)
             write_meta(db, "sources", sources)
         if _follow_files(hall, db, seen):
             _find_successors(db)
 
 
 def places(db: sqlite3.Connection) -> dict[int, Place]:
-    rows = db.execute("SELECT page, place FROM details")
-    return {page: Place(*json.loads(place)) for page, place in rows}
+    found = db.execute("SELECT page, place FROM details")
+    return {page: Place(*json.loads(place)) for page, place in found}
 
 
 def _version(db: sqlite3.Connection) -> object:
@@ -138,18 +128,18 @@ def _follow_files(hall: Hall, db: sqlite3.Connection, seen: _Seen) -> bool:
 
     edited = read()
     if changed := list(itertools.islice(edited, 1)):  # The parsers are slow to import.
-        from ivar_memory.search.indexing.parsing import digest_all
+        from ivar_memory.search.indexing.parsing import rows_of_each
 
-        for facts, digest in digest_all(itertools.chain(changed, edited), len(due)):
+        for facts, new in rows_of_each(itertools.chain(changed, edited), len(due)):
             key, new_stamp, has_returns = facts
-            if old := keys.get(digest.page.place.path):
-                _replace(db, old[0], digest, key, new_stamp, has_returns=has_returns)
+            if old := keys.get(new.path):
+                rows.replace(db, old[0], new, key, new_stamp, has_returns=has_returns)
             else:
-                _add(db, digest, key, new_stamp)
+                rows.add(db, new, key, new_stamp)
     db.executemany("UPDATE pages SET stamp = ? WHERE path = ?", touched)
     gone = known.keys() - found.keys()
     for path in gone:
-        _remove(db, _row(db, path)[0])
+        rows.remove(db, _row(db, path)[0])
     is_settled = not db.execute("SELECT 1 FROM pages WHERE stamp IS NULL").fetchone()
     write_meta(db, "files", seen.summary(sessions) if is_settled else "")
     return bool(changed or gone)
@@ -158,100 +148,6 @@ def _follow_files(hall: Hall, db: sqlite3.Connection, seen: _Seen) -> bool:
 def _row(db: sqlite3.Connection, path: str) -> tuple[int, str]:
     page_id, key = db.execute("SELECT id, key FROM pages WHERE path = ?", (path,)).fetchone()
     return page_id, key
-
-
-def _replace(
-    db: sqlite3.Connection,
-    old: int,
-    digest: Digest,
-    key: str,
-    stamp: str | None,
-    *,
-    has_returns: bool,
-) -> None:
-    """An edit that leaves the citations as they were keeps the anchors, and so needs no git."""
-    page = digest.page
-    bound_to, spans = db.execute(
-        "SELECT bound_to, spans FROM pages JOIN details ON page = id WHERE id = ?", (old,)
-    ).fetchone()
-    before = [(text, is_link) for text, _, is_link in json.loads(spans)]
-    lines = {span.text: span.line for span in reversed(page.spans)}
-    cited = [(span.text, span.is_link) for span in page.spans]
-    # A text that is both a link and a code span could have its anchor on either line.
-    is_alike = bound_to and before == cited and len(lines) == len(set(cited))
-    kept = {
-        table: db.execute(f"SELECT * FROM {table} WHERE page = ?", (old,)).fetchall()
-        for table in (("anchors", "mentions", "drift") if is_alike else ())
-    }
-    _remove(db, old)
-    _add(db, digest, key, stamp)
-    if not is_alike:
-        return
-    new, _ = _row(db, page.place.path)
-    db.execute("UPDATE pages SET bound_to = ? WHERE id = ?", (bound_to, new))
-    for table, rows in kept.items():
-        for _, *row in rows:
-            db.execute(f"INSERT INTO {table} VALUES (?{', ?' * len(row)})", (new, *row))
-    db.executemany(
-        "UPDATE anchors SET page_line = ? WHERE page = ? AND text = ?",
-        [(line, new, _text(text)) for text, line in lines.items()],
-    )
-    # A page with edits that are not committed has not drifted. Git may convert line ends.
-    db.execute(
-        """UPDATE drift SET drifted = 0, settled = 0,
-        judged_in = CASE WHEN committed != ? AND NOT ? THEN judged_in END WHERE page = ?""",
-        (key, has_returns, new),
-    )
-
-
-def _remove(db: sqlite3.Connection, page_id: int) -> None:
-    db.execute("DELETE FROM pages WHERE id = ?", (page_id,))
-    db.execute("DELETE FROM words WHERE rowid = ?", (page_id,))
-    for table in _PAGE_TABLES:
-        db.execute(f"DELETE FROM {table} WHERE page = ?", (page_id,))
-
-
-def _add(db: sqlite3.Connection, digest: Digest, key: str, file_stamp: str | None) -> None:
-    page, sections, columns, length = digest
-    place = page.place
-    row = (place.path, file_stamp, key, place.kind, _text(page.title), page.pinned)
-    page_id = db.execute(
-        "INSERT INTO pages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (*row, page.expires_at, length, None if page.spans else ""),
-    ).lastrowid
-    db.execute(
-        "INSERT INTO details VALUES (?, ?, ?, ?, ?)",
-        (page_id, *map(json.dumps, (place, page.relations, page.spans)), page.body_line),
-    )
-    db.executemany(
-        "INSERT INTO sections VALUES (?, ?, ?, ?, ?)",
-        [
-            (page_id, start, _text(heading), line, _text(text))
-            for start, heading, line, text in sections
-        ],
-    )
-    db.executemany("REPLACE INTO tags VALUES (?, ?)", [(page_id, tag_key(t)) for t in page.tags])
-    db.executemany(
-        "INSERT INTO links VALUES (?, ?, ?)",
-        [(page_id, _text(via), _text(target)) for via, target in _links(page)],
-    )
-    db.execute(
-        "INSERT INTO words (rowid, title, tags, headings, fields, body) VALUES (?, ?, ?, ?, ?, ?)",
-        (page_id, *columns),
-    )
-
-
-def tag_key(tag: str) -> str:
-    """Tags match whatever their case."""
-    return _text(tag).strip().removeprefix("#").casefold()
-
-
-def _links(page: Page) -> set[tuple[str, str]]:
-    return {
-        *((WIKI_LINK, link.target) for link in page.wiki_links),
-        *((MARKDOWN_LINK, span.text) for span in page.spans if span.is_link),
-        *((relation.type, relation.target) for relation in page.relations),
-    }
 
 
 def _find_successors(db: sqlite3.Connection) -> None:
@@ -267,8 +163,3 @@ def _find_successors(db: sqlite3.Connection) -> None:
     for successor, target in claims:
         if (place := names.lookup(target)) and ids[place.path] != successor:
             db.execute("REPLACE INTO successors VALUES (?, ?)", (ids[place.path], successor))
-
-
-def _text(text: str) -> str:
-    """YAML escapes can hold lone surrogates, which SQLite refuses."""
-    return text if text.isascii() else text.encode(errors="replace").decode()

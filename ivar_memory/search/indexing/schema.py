@@ -4,9 +4,13 @@ FILE = "index.db"
 APPLICATION_ID = int.from_bytes(b"ivmi")
 
 # Raise it with any change to a table, or to how pages are read, split or bound.
-VERSION = 6
+VERSION = 7
 
 MAX_CITED_BYTES = 512 * 1024
+
+# What `links.via` holds when it is not the type of a relation.
+WIKI_LINK = "[[]]"
+MARKDOWN_LINK = "[]()"
 
 # The terms come ready split, so the tokenizer only parts them at spaces, and stems.
 TOKENIZER = "porter ascii tokenchars '+#'"
@@ -27,6 +31,7 @@ TABLES = (
         length INTEGER NOT NULL,  -- Terms in the body.
         bound_to TEXT  -- The state of the code that its anchors were found in; empty with no spans.
     )""",
+    "CREATE INDEX pages_by_length ON pages (length)",  # Each query takes their mean.
     # JSON: the page's place, relations and spans. Then the line that its body starts on.
     """CREATE TABLE details (
         page INTEGER PRIMARY KEY, place TEXT, relations TEXT, spans TEXT, body_line INTEGER
@@ -67,3 +72,13 @@ TABLES = (
     f'CREATE VIRTUAL TABLE words USING fts5({", ".join(COLUMNS)}, tokenize = "{TOKENIZER}")',
     "CREATE VIRTUAL TABLE occurrences USING fts5vocab(words, instance)",
 )
+
+
+def as_text(text: str) -> str:
+    """Arguments and YAML escapes can hold lone surrogates, which SQLite refuses."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def tag_key(tag: str) -> str:
+    """Tags match whatever their case."""
+    return as_text(tag).strip().removeprefix("#").casefold()

@@ -13,6 +13,8 @@ from ivar_memory.db import (
     Transaction,
     connect,
     connect_read_only,
+    files_of,
+    has_code,
     is_busy,
     label,
     label_of,
@@ -21,10 +23,12 @@ from ivar_memory.db import (
 )
 from ivar_memory.errors import EnvironmentFailure
 from ivar_memory.hall import STATE_VARIABLE, Hall, prepare_state, refuse_link
+from ivar_memory.lock import held
 from ivar_memory.search.indexing.schema import APPLICATION_ID, FILE, TABLES, VERSION
 
+OLDEST_SQLITE = (3, 31)  # The first with `PRAGMA trusted_schema`.
+
 _LOCK = "index.lock"
-_SUFFIXES = ("-journal", "-wal", "-shm", "")
 
 
 def index_file(hall: Hall) -> str:
@@ -34,10 +38,8 @@ def index_file(hall: Hall) -> str:
 def check_owner(hall: Hall) -> None:
     """Raise unless the index file is absent, or is one that this release may change."""
     file = index_file(hall)
-    refuse_link(hall.local_state)
-    refuse_link(os.path.join(hall.local_state, _LOCK))
-    for suffix in _SUFFIXES:
-        refuse_link(file + suffix)
+    for path in (hall.local_state, os.path.join(hall.local_state, _LOCK), *files_of(file)):
+        refuse_link(path)
     application, version = label_of(file) or (APPLICATION_ID, VERSION)
     if application != APPLICATION_ID:
         code, writer = "index.foreign", "another program"
@@ -61,15 +63,13 @@ def open_file(hall: Hall, discard: str | None = None) -> sqlite3.Connection:
     if db := _usable(hall, discard):
         return db
     # Of the processes that find it unusable together, only the first may delete it.
-    with closing(_lock(hall)):
+    with held(hall.local_state, _LOCK):
         if db := _usable(hall, discard):
             return db
-        for suffix in _SUFFIXES:
+        for each in files_of(file):
             with suppress(FileNotFoundError):
-                os.unlink(file + suffix)
-        db = _tuned(connect(file))
-        _create(db, hall)
-        return db
+                os.unlink(each)
+        return _new(file, hall)
 
 
 def open_memory(hall: Hall, *, seeded: bool) -> sqlite3.Connection:
@@ -84,9 +84,7 @@ def open_memory(hall: Hall, *, seeded: bool) -> sqlite3.Connection:
                 file.backup(db)
                 return _tuned(db)
         db.close()
-    db = _tuned(connect(":memory:"))
-    _create(db, hall)
-    return db
+    return _new(":memory:", hall)
 
 
 def empty(db: sqlite3.Connection, hall: Hall) -> None:
@@ -123,7 +121,9 @@ def _usable(hall: Hall, discard: str | None) -> sqlite3.Connection | None:
 
 
 def belongs(db: sqlite3.Connection, hall: Hall) -> bool:
-    return label(db) == (APPLICATION_ID, VERSION) and read_meta(db, "checkout") == _checkout(hall)
+    """Whether this release made the database, in this very checkout."""
+    is_alike = label(db) == (APPLICATION_ID, VERSION) and not has_code(db)
+    return is_alike and read_meta(db, "checkout") == _checkout(hall)
 
 
 def _checkout(hall: Hall) -> str:
@@ -136,14 +136,33 @@ def _checkout(hall: Hall) -> str:
     return ascii([hall.root, *inodes])
 
 
-def _lock(hall: Hall) -> sqlite3.Connection:
-    """An empty database is a lock that works everywhere and that dies with its process."""
-    file = os.path.join(hall.local_state, _LOCK)
-    if os.path.exists(file) and os.path.getsize(file):
-        os.truncate(file, 0)
-    lock = connect(file)
-    lock.execute("BEGIN EXCLUSIVE")
-    return lock
+def _new(file: str, hall: Hall) -> sqlite3.Connection:
+    db = connect(file)
+    try:
+        _require_features(db)
+        db.execute("PRAGMA page_size = 8192")  # A row is often 2 KB, and 4 KB seldom holds two.
+        _create(_tuned(db), hall)
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def _require_features(db: sqlite3.Connection) -> None:
+    try:
+        db.execute("SELECT fts5_source_id(), json(1)")
+    except sqlite3.OperationalError as error:
+        if "no such function" not in str(error):
+            raise
+    else:
+        if sqlite3.sqlite_version_info >= OLDEST_SQLITE:
+            return
+    raise EnvironmentFailure(
+        "index.sqlite_unsupported",
+        f"SQLite {'.'.join(map(str, OLDEST_SQLITE))} or newer is needed, with FTS5 and JSON, "
+        f"and this Python's ({sqlite3.sqlite_version}) is older or was built without them",
+        "Install ivar-memory with another Python, such as one from python.org or uv.",
+    )
 
 
 def _tuned(db: sqlite3.Connection) -> sqlite3.Connection:

@@ -7,7 +7,6 @@ pair of neighbours. Stemming is left to SQLite.
 
 import re
 from functools import lru_cache
-from itertools import chain
 
 MAX_TERM = 64
 
@@ -35,14 +34,20 @@ Word = tuple[tuple[str, ...], str | None]
 
 def terms(text: str) -> list[str]:
     """Every term of a text, in order. None of them holds a space or a quote."""
-    return list(chain.from_iterable(map(chunk_terms, text.split())))
+    found: list[str] = []
+    for chunk in text.split():
+        if chunk.islower() and chunk.isalpha() and chunk.isascii():  # Most of any prose.
+            found.append(chunk[:MAX_TERM])
+        else:
+            found += chunk_terms(chunk)
+    return found
 
 
 @lru_cache(maxsize=1 << 15)
 def chunk_terms(chunk: str) -> tuple[str, ...]:
     """The terms of text that has no white space."""
     word = chunk.rstrip(".,")
-    if word.isascii() and word.isalpha() and word[1:].islower():  # Most of any prose.
+    if word.isascii() and word.isalpha() and word[1:].islower():
         return (word.lower()[:MAX_TERM],)
     found: list[str] = []
     for parts, whole in words(chunk):

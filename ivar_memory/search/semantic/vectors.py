@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 
-from ivar_memory.db import Transaction, connect, is_busy
+from ivar_memory.db import Transaction, connect, files_of, has_code, is_busy
 from ivar_memory.errors import EnvironmentFailure
 from ivar_memory.hall import Hall
 from ivar_memory.search.semantic.choice import REINDEX, state_file
@@ -16,7 +16,6 @@ NUMBER = "<f2"
 MAX_NEW_PAGES = 8  # That one query embeds.
 
 _RECIPE = 1  # Raise it with any change to how a page becomes a vector.
-_SUFFIXES = ("-journal", "-wal", "-shm", "")
 _SPARE = 5000  # Vectors kept for other branches and worktrees.
 _PATIENCE = 2.0
 
@@ -24,9 +23,11 @@ _PATIENCE = 2.0
 @contextmanager
 def open_vectors(hall: Hall) -> Iterator[sqlite3.Connection]:
     """The file, made if need be. Do not read the index inside: its faults would be blamed here."""
-    *_, file = (state_file(hall, FILE + suffix) for suffix in _SUFFIXES)
+    *_, file = (state_file(hall, name) for name in files_of(FILE))
     try:
         with closing(connect(file, _PATIENCE)) as db:
+            if has_code(db):
+                raise sqlite3.DatabaseError("it holds a view or a trigger")
             db.execute("PRAGMA synchronous = NORMAL")
             db.execute(
                 """CREATE TABLE IF NOT EXISTS vectors (
@@ -34,7 +35,7 @@ def open_vectors(hall: Hall) -> Iterator[sqlite3.Connection]:
                 )"""
             )
             yield db
-    except (sqlite3.Error, UnicodeDecodeError) as error:
+    except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
         busy = isinstance(error, sqlite3.Error) and is_busy(error)
         code = "semantic.vectors_busy" if busy else "semantic.vectors_damaged"
         raise EnvironmentFailure(code, f"{file} cannot be used: {error}", REINDEX) from error
@@ -79,9 +80,9 @@ def mend(hall: Hall) -> None:
 
 
 def discard(hall: Hall) -> None:
-    for suffix in _SUFFIXES:
+    for name in files_of(FILE):
         with suppress(FileNotFoundError):
-            os.unlink(state_file(hall, FILE + suffix))
+            os.unlink(state_file(hall, name))
 
 
 def page_text(index: sqlite3.Connection, page: int) -> str:
