@@ -119,8 +119,9 @@ def doctor(
     Example: ivar-memory doctor --fix
     """
     from ivar_memory.upkeep.doctor import doctor as examine
+    from ivar_memory.user import User
 
-    diagnosis = examine(open_hall(ctx), fix=fix)
+    diagnosis = examine(open_hall(ctx), fix=fix, user=User(os.environ))
     answer(ctx, diagnosis, _diagnosis, finding=not diagnosis.ok)
 
 

@@ -4,44 +4,47 @@ from __future__ import annotations
 
 import os
 import sqlite3
+from itertools import accumulate
 
 from ivar_memory.context.cards import card
 from ivar_memory.context.frame import framed, shortened
 from ivar_memory.errors import IvarError
 from ivar_memory.events import moment as moment_at
 from ivar_memory.handoffs.waiting import left_handoff, open_handoffs, waiting_messages
-from ivar_memory.search.indexing import read_only as glance
+from ivar_memory.search.indexing import read_only
 from ivar_memory.sessions.checkpoint import checkpoint, last_session
 from ivar_memory.sessions.drain import drain, waiting
-from ivar_memory.sessions.offers import Offers
 from ivar_memory.state import open_state, state_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ivar_memory.hall import Hall
     from ivar_memory.providers.moment import Moment
+    from ivar_memory.sessions.offers import Offers
 
 MOST_HANDOFFS = 5
 MOST_PINNED = 8
+# Clients cut a hook's text at about 10,000 bytes, and standing context needs some of them.
+MAX_BYTES = 8_000
+_HANDOFF_BYTES = 4_000
 _PATIENCE = 0.1
 
 
-def brief(hall: Hall, provider: str, moment: Moment, now: float) -> str:
+def brief(hall: Hall, provider: str, moment: Moment, offers: Offers, now: float) -> str:
     """The framed text to inject; none when there is nothing to say."""
     if moment.kind not in ("started", "subagent"):
         return ""
-    offers = Offers(hall, moment.session, moment.subagent)
     if moment.source in ("compact", "clear"):
         offers.forget()
     lines = _left_behind(hall, provider, moment, now) if moment.kind == "started" else []
-    index = glance.open_as_is(hall)
+    index = read_only.open_as_is(hall)
     if index:
-        lines += _pinned(hall, index, offers, now)
-    is_behind = glance.is_behind(hall, index)
+        lines += _pinned(hall, index, offers, now, MAX_BYTES - sum(map(_size, lines)))
+    is_behind = read_only.is_behind(hall, index)
     if index:
         index.close()
     if is_behind:
-        glance.start_refresh(hall)
+        read_only.start_refresh(hall)
     if moment.subagent:  # Or MCP tools would take it for its parent.
         lines.append("Give this tag's `session` to memory_todo and memory_state: they are yours.")
     return framed(lines, moment.conversation)
@@ -74,13 +77,15 @@ def _handoffs(
     count, newest = open_handoffs(db, at, hall.branch(), provider, session, MOST_HANDOFFS)
     if not count:
         return []
-    shown = f"{len(newest)} of {count}" if count > len(newest) else count
-    lines = [f"Open handoffs ({shown}). To take one up, call memory_handoff_accept with its id:"]
+    lines = []
     for name, summary, pending, sender, created in newest:
         origin = f"{sender or 'a person'}, {created[:16].replace('T', ' ')} UTC"
         tasks = f" Pending: {shortened('; '.join(pending), 250)}" if pending else ""
         lines.append(f"- {name} ({origin}): {shortened(summary, 350)}{tasks}")
-    return lines
+    lines = lines[: _fitting(lines, _HANDOFF_BYTES)]
+    shown = f"{len(lines)} of {count}" if count > len(lines) else count
+    heading = f"Open handoffs ({shown}). To take one up, call memory_handoff_accept with its id:"
+    return [heading, *lines]
 
 
 def _messages(db: sqlite3.Connection, provider: str, session: str, at: str) -> list[str]:
@@ -109,13 +114,25 @@ def _so_far(db: sqlite3.Connection, moment: Moment) -> list[str]:
     return [f"This session so far. {asked}", *rest]
 
 
-def _pinned(hall: Hall, index: sqlite3.Connection, offers: Offers, now: float) -> list[str]:
-    live, values = glance.worth_offering(now)
+def _pinned(
+    hall: Hall, index: sqlite3.Connection, offers: Offers, now: float, room: int
+) -> list[str]:
+    live, values = read_only.worth_offering(now)
     rows = index.execute(f"SELECT id FROM pages WHERE pinned AND {live} ORDER BY path", values)
     pages = [page for (page,) in rows]
     cards = list(filter(None, (card(hall, index, page) for page in pages[:MOST_PINNED])))
+    cards = cards[: _fitting([line for _, line in cards], room)]
     if not cards:
         return []
     offers.claim([(path, 0, offers.used) for path, _ in cards])
-    more = [f"- and {len(pages) - len(cards)} more"] if len(pages) > MOST_PINNED else []
+    more = [f"- and {len(pages) - len(cards)} more"] if len(pages) > len(cards) else []
     return ["Pinned pages:", *(line for _, line in cards), *more]
+
+
+def _fitting(lines: list[str], room: int) -> int:
+    """How many of the first lines fit in so many bytes."""
+    return sum(total <= room for total in accumulate(map(_size, lines)))
+
+
+def _size(line: str) -> int:
+    return len(line.encode(errors="replace")) + 1

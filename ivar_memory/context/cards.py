@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from ivar_memory.anchors.documents import format_of, may_hold
 from ivar_memory.context.frame import shortened
 from ivar_memory.files import blob_id, read_inside
 from ivar_memory.search.indexing.stamps import code_stamp, git_stamp, stamp
@@ -106,6 +105,8 @@ def _may_be_left_out(hall: Hall, db: sqlite3.Connection) -> bool:
 
 
 def _may_define(path: str, source: bytes, symbol: str) -> bool:
+    from ivar_memory.anchors.documents import format_of, may_hold
+
     if format_of(path) == "markdown":  # A slug is not spelled as its heading is.
         return len(source) == _READ or may_hold(source, symbol)
     return _spells(source, symbol.rpartition(".")[2].encode())

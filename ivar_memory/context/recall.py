@@ -10,7 +10,6 @@ from ivar_memory.context.frame import framed, shortened
 from ivar_memory.events import RECALLED, Event
 from ivar_memory.search.indexing.read_only import open_as_is, worth_offering
 from ivar_memory.sessions import spool
-from ivar_memory.sessions.offers import Offers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
 
     from ivar_memory.hall import Hall
     from ivar_memory.providers.moment import Moment
+    from ivar_memory.sessions.offers import Offers
 
 TURN = 2000  # Characters.
 MOST_PAGES = 3
@@ -42,11 +42,10 @@ class _Offer:
         self.key = key or path
 
 
-def recall(hall: Hall, provider: str, moment: Moment, now: float) -> str:
+def recall(hall: Hall, provider: str, moment: Moment, offers: Offers, now: float) -> str:
     """The framed text to inject; none, most of the time."""
     if not hall.settings.recall or moment.kind not in ("prompted", "tool"):
         return ""
-    offers = Offers(hall, moment.session, moment.subagent)
     if moment.kind == "prompted":
         offers.start_turn()
     if not (db := open_as_is(hall)):

@@ -22,6 +22,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
+    from ivar_memory.providers.moment import Moment
+
+# Cursor runs Claude Code's hooks as well as its own, and their payload may never arrive.
+_SET_BY_CURSOR = {"CURSOR_VERSION", "CURSOR_PROJECT_DIR"}
+
 
 def run(hook: str, arguments: list[str]) -> NoReturn:
     try:
@@ -37,18 +42,30 @@ def _run(hook: str, arguments: list[str]) -> None:
         provider = _option(arguments, "--provider")
         if provider not in PROVIDERS:
             raise IvarError("usage.invalid", f"--provider must be one of {', '.join(PROVIDERS)}")
+        if provider == "claude-code" and os.environ.keys() >= _SET_BY_CURSOR:
+            return
         moment = provider_named(provider).read(read_payload())
         if moment is None:
             return
         # The agent may have gone into another worktree, or out of the repository.
         folders.insert(bool(directory), moment.cwd)
         if hall := _hall_in(folders):
-            job = __import__(f"{__package__}.{hook}", fromlist=[hook])
-            getattr(job, hook)(hall, provider, moment, time.time())
+            _do(hook, hall, provider, moment)
     except Exception as error:
         if os.environ.get("IVAR_MEMORY_DEBUG"):
             sys.excepthook(type(error), error, error.__traceback__)
         _note(hook, _hall_in(folders), error)
+
+
+def _do(hook: str, hall: Hall, provider: str, moment: Moment) -> None:
+    if hook == "capture":
+        from ivar_memory.hooks.capture import capture
+
+        capture(hall, provider, moment, time.time())
+    else:
+        from ivar_memory.hooks.inject import inject
+
+        inject(hook, hall, provider, moment, time.time())
 
 
 def _option(arguments: list[str], flag: str) -> str:

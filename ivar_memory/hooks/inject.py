@@ -1,4 +1,4 @@
-"""Printing context in the format that the client expects, and nothing else."""
+"""`brief` and `recall`: context in the format that the client expects, and nothing else."""
 
 from __future__ import annotations
 
@@ -7,27 +7,32 @@ import os
 import sys
 
 from ivar_memory.providers.moment import provider_named
+from ivar_memory.sessions.offers import Offers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from ivar_memory.hall import Hall
     from ivar_memory.providers.moment import Moment
-
-    Composer = Callable[[Hall, str, Moment, float], str]
 
 # Bytes. Most clients cut a hook's text at 10,000 characters; one that takes more sets `ROOM`.
 _USUAL_ROOM = 9_800
 _LEFT_FOR_STANDING = 1_000  # Enough to name the files that hold it.
 
 
-def inject(compose: Composer, hall: Hall, provider: str, moment: Moment, now: float) -> None:
+def inject(hook: str, hall: Hall, provider: str, moment: Moment, now: float) -> None:
     """Where the client would lose the text, none is composed, so that no page is used up."""
     client = provider_named(provider)
     if client.reply(moment, "") is None:
         return
-    text = compose(hall, provider, moment, now)
+    offers = Offers(hall, moment.session, moment.subagent)
+    if hook == "brief":
+        from ivar_memory.context.brief import brief
+
+        text = brief(hall, provider, moment, offers, now)
+    else:
+        from ivar_memory.context.recall import recall
+
+        text = recall(hall, provider, moment, offers, now)
     if moment.kind != "tool":
         from ivar_memory.context.standing.turns import standing
 

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import os
 
 from ivar_memory.providers import claude_shaped
-from ivar_memory.providers.moment import text_at, value_at
+from ivar_memory.providers.moment import object_in, text_at, value_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,20 +27,15 @@ reply = claude_shaped.reply
 def _exit_status(payload: Payload) -> int | None:
     """A command's payload has only its output. The status is near the end of the transcript."""
     call, path = text_at(payload, "tool_use_id"), text_at(payload, "transcript_path")
-    if not call or not os.path.isfile(path):
+    if not (call and os.path.isfile(path) and os.access(path, os.R_OK)):
         return None
+    tail = _TRANSCRIPT_TAIL + 8 * len(text_at(payload, "tool_response"))
     with open(path, "rb") as transcript:
-        size = transcript.seek(0, os.SEEK_END)
-        transcript.seek(
-            max(0, size - _TRANSCRIPT_TAIL - 8 * len(text_at(payload, "tool_response")))
-        )
+        transcript.seek(max(0, os.path.getsize(path) - tail))
         lines = transcript.read().split(b"\n")
     for line in reversed(lines):
         if b'"exit_code"' in line and call.encode(errors="replace") in line:
-            try:
-                item = value_at(json.loads(line), "payload", "item")
-            except ValueError:
-                continue
+            item = value_at(object_in(line), "payload", "item")
             status = value_at(item, "exit_code")
             if text_at(item, "id") == call and isinstance(status, int):
                 return status

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import json
-
 from ivar_memory.providers import claude_shaped
-from ivar_memory.providers.moment import text_at, value_at
+from ivar_memory.providers.moment import object_in, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,6 +26,8 @@ def read(payload: Payload) -> Moment | None:
     roots = payload.get("workspace_roots")
     if not moment.cwd and isinstance(roots, list) and roots:
         moment.cwd = text_at(roots[0])
+    if moment.cwd[:1] == "/" and moment.cwd[2:3] == ":":  # On Windows it writes `/c:/work`.
+        moment.cwd = moment.cwd[1:]
     if moment.error is not None:
         moment.error = text_at(payload, "error_message") or moment.error
     elif moment.tool == "Shell":
@@ -40,10 +40,7 @@ def reply(moment: Moment, text: str) -> dict[str, object] | None:
 
 
 def _shell_failure(output: str) -> str | None:
-    try:
-        result = json.loads(output)
-    except ValueError:
-        return None
-    status = value_at(result, "exitCode")
+    result = object_in(output)
+    status = result.get("exitCode")
     said = text_at(result, "stderr") or text_at(result, "stdout") or text_at(result, "output")
     return f"Exit code {status}\n{said}" if status else None

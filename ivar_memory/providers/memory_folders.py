@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 
 from ivar_memory.files import decode, write_atomic
+from ivar_memory.providers.moment import object_at, object_in, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from ivar_memory.hall import Hall
     from ivar_memory.user import User
 
@@ -57,11 +55,11 @@ def claude_name(path: str) -> str:
 def _claude_folder(hall: Hall, user: User) -> str:
     home = user.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(user.home, ".claude")
     # A repository's settings can name any folder too, so only the person's own count.
-    chosen = _object_in(os.path.join(home, "settings.json")).get("autoMemoryDirectory")
-    if isinstance(chosen, str):
-        chosen = user.home + chosen[1:] if chosen[:2] in ("~/", "~\\") else chosen
-        if os.path.isabs(chosen):
-            return chosen
+    settings = object_in(_text_in(os.path.join(home, "settings.json")))
+    chosen = text_at(settings, "autoMemoryDirectory")
+    chosen = user.home + chosen[1:] if chosen[:2] in ("~/", "~\\") else chosen
+    if os.path.isabs(chosen):
+        return chosen
     root = hall.root
     if hall.common_dir != hall.git_dir:  # Worktrees share the main checkout's memory.
         parent, last = os.path.split(hall.common_dir)
@@ -73,8 +71,7 @@ def _gemini_project(root: str, user: User) -> str:
     """The registry's folder, else one that is marked as this checkout's, else the first free."""
     home = os.path.join(user.environ.get("GEMINI_CLI_HOME") or user.home, ".gemini")
     projects = os.path.join(home, "tmp")
-    registry = _object_in(os.path.join(home, "projects.json")).get("projects")
-    registry = registry if isinstance(registry, dict) else {}
+    registry = object_at(object_in(_text_in(os.path.join(home, "projects.json"))), "projects")
 
     def owners(slug: str) -> set[str]:
         markers = (os.path.join(home, base, slug, _OWNER) for base in ("tmp", "history"))
@@ -100,11 +97,3 @@ def _text_in(file: str) -> str:
             return decode(opened.read(), "replace")
     except OSError:
         return ""
-
-
-def _object_in(file: str) -> dict[str, Any]:
-    try:
-        found = json.loads(_text_in(file))
-    except (ValueError, RecursionError):
-        return {}
-    return found if isinstance(found, dict) else {}

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+
 from ivar_memory.providers import PROVIDERS
 
 TYPE_CHECKING = False
@@ -62,6 +64,14 @@ def text_at(value: object, *keys: str) -> str:
 def object_at(value: object, *keys: str) -> Payload:
     found = value_at(value, *keys)
     return found if isinstance(found, dict) else {}
+
+
+def object_in(text: str | bytes) -> Payload:
+    """The JSON object that a text holds, or an empty one."""
+    try:
+        return object_at(json.loads(text))
+    except (ValueError, RecursionError):
+        return {}
 
 
 def value_at(value: object, *keys: str) -> object:

@@ -48,7 +48,8 @@ class CommandLine:
             self.queries_memory |= bool({"query", "related"}.intersection(operands[:2]))
 
     def _files(self, words: list[str]) -> list[str]:
-        paths = (os.path.join(self._folder, os.path.expanduser(word)) for word in words[:20])
+        names = [word for word in words[:20] if word[:1] != "~" or word[1:2] in "/\\"]
+        paths = (os.path.join(self._folder, os.path.expanduser(word)) for word in names)
         return [path for path in paths if os.path.isfile(path)]
 
 

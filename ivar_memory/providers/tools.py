@@ -15,12 +15,14 @@ MOST_FILES = 50
 # Tools' names in lower case, without underscores.
 _ACTIONS = {
     "read": "read readfile readmanyfiles notebookread view",
-    "edit": "edit multiedit write writefile replace applypatch patch notebookedit delete",
-    "shell": "bash shell runshellcommand execcommand powershell",
+    "edit": "edit multiedit notebookedit write writefile replace strreplace delete"
+    " patch applypatch",
+    "shell": "bash shell runshellcommand execcommand powershell pwsh",
     "search": "grep grepsearch glob searchfilecontent listdirectory list ls find",
     "plan": "exitplanmode planexit",
 }
 _PATH_KEYS = ("file_path", "filePath", "absolute_path", "notebook_path", "path")
+_FOLDER_KEYS = ("workdir", "dir_path", "cwd", "working_directory")
 _PATCH_VERBS = ("Update File", "Add File", "Delete File", "Move to")
 
 
@@ -65,6 +67,8 @@ def _command(moment: Moment) -> str:
 
 
 def _named(moment: Moment) -> list[str]:
+    if isinstance(several := moment.arguments.get("paths"), list):
+        return list(filter(None, map(text_at, several)))
     return [path for key in _PATH_KEYS if (path := text_at(moment.arguments, key))][:1]
 
 
@@ -74,11 +78,17 @@ def _patched(patch: str) -> list[str]:
 
 
 def _folder(hall: Hall, moment: Moment) -> str:
-    inner = text_at(moment.arguments, "workdir") or text_at(moment.arguments, "dir_path")
-    return os.path.join(hall.root, moment.cwd, inner)
+    inner = (text_at(moment.arguments, key) for key in _FOLDER_KEYS)
+    return os.path.join(hall.root, moment.cwd, next(filter(None, inner), ""))
 
 
 def _in_hall(hall: Hall, moment: Moment, paths: list[str]) -> list[str]:
-    usable = [path for path in paths if len(path) < 1024 and path.isprintable()][:MOST_FILES]
-    files = (os.path.normpath(os.path.join(_folder(hall, moment), path)) for path in usable)
-    return list(dict.fromkeys(hall.relative(file) or file for file in files))
+    """Some clients read URLs with their tool for files."""
+    files = (os.path.join(_folder(hall, moment), p) for p in paths[:MOST_FILES] if "://" not in p)
+    usable = (os.path.normpath(file) for file in files if _is_name(file))
+    return list(dict.fromkeys(hall.relative(file) or file for file in usable))
+
+
+def _is_name(file: str) -> bool:
+    """Spaces of any kind may be in one; control characters and bytes that are no text may not."""
+    return len(file) < 4096 and not any(c < " " or "\ud800" <= c <= "\udfff" for c in file)

@@ -1,6 +1,5 @@
 """Which agent clients a repository uses, and which of their files hold our entries."""
 
-import importlib
 import os
 import shutil
 from collections.abc import Iterable
@@ -8,7 +7,7 @@ from collections.abc import Iterable
 from ivar_memory.errors import BadInput
 from ivar_memory.hall import Hall
 from ivar_memory.providers import PROVIDERS
-from ivar_memory.providers.settings.model import Client, Part
+from ivar_memory.providers.settings.model import Client, Part, client_named
 
 
 def client(name: str) -> Client:
@@ -16,9 +15,7 @@ def client(name: str) -> Client:
         raise BadInput(
             "provider.unknown", f"`{name}` is no provider", f"Use one of {', '.join(PROVIDERS)}."
         )
-    module = importlib.import_module(f"ivar_memory.providers.settings.{PROVIDERS[name]}")
-    declared: Client = module.CLIENT
-    return declared
+    return client_named(name)
 
 
 def with_files(hall: Hall) -> list[str]:

@@ -30,15 +30,17 @@ function run(verb, payload) {
 }
 
 function toolFields({ toolName, input, content, isError }) {
-  const text = (content ?? []).flatMap((part) => part.text ?? []).join("\n");
-  const outcome = isError
-    ? { hook_event_name: "PostToolUseFailure", error: text }
-    : { hook_event_name: "PostToolUse", tool_response: text };
-  return { tool_name: toolName, tool_input: input, ...outcome };
+  const call = { tool_name: toolName, tool_input: input };
+  if (!isError) return { hook_event_name: "PostToolUse", ...call };
+  const error = (content ?? []).flatMap((part) => part.text ?? []).join("\n");
+  return { hook_event_name: "PostToolUseFailure", ...call, error };
 }
 
 const start = (source) => ({
-  fields: () => ({ hook_event_name: "SessionStart", source }),
+  fields: (event) => ({
+    hook_event_name: "SessionStart",
+    source: event?.reason === "new" ? "startup" : source,
+  }),
   verbs: ["capture", "brief"],
 });
 
@@ -46,6 +48,7 @@ const start = (source) => ({
 const EVENTS = {
   session_start: start("startup"),
   session_switch: start("resume"),
+  session_branch: start("resume"),
   session_compact: start("compact"),
   before_agent_start: {
     fields: ({ prompt }) => ({ hook_event_name: "UserPromptSubmit", prompt }),
@@ -55,7 +58,11 @@ const EVENTS = {
   tool_result: {
     fields: toolFields,
     verbs: ["capture", "recall"],
-    inject: (text, { content }) => ({ content: [...(content ?? []), { type: "text", text }] }),
+    // Without `isError`, OMP would tell the model that a failed command had succeeded.
+    inject: (text, { content, isError }) => ({
+      content: [...(content ?? []), { type: "text", text }],
+      isError,
+    }),
   },
   session_shutdown: { fields: () => ({ hook_event_name: "SessionEnd" }), verbs: ["capture"] },
 };

@@ -22,7 +22,8 @@ CLIENT = Client(
     parts=(
         Hooks((".claude/settings.json",), "claude-code", HOOKS),
         Server((".mcp.json",)),
-        Instructions(("CLAUDE.md", ".claude/CLAUDE.md")),
+        # It reads AGENTS.md only while there is no CLAUDE.md, so a new one would hide that.
+        Instructions(("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")),
     ),
     approval="Start it at the top of the repository, trust the folder, and approve the "
     "ivar-memory server.",

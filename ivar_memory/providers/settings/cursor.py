@@ -1,4 +1,8 @@
-"""Cursor. Timeouts are in seconds."""
+"""Cursor. Timeouts are in seconds.
+
+It hands over a payload by appending a here-document to the command, which only the command's last
+part would get. So ours has one part and no guard. Cursor goes on after any status but 2.
+"""
 
 from ivar_memory.providers.settings.model import Client, Hook, Hooks, Instructions, Server
 
@@ -19,7 +23,7 @@ CLIENT = Client(
     signs=(".cursor", ".cursorrules"),
     commands=("cursor", "cursor-agent"),
     parts=(
-        Hooks((".cursor/hooks.json",), "cursor", HOOKS, grouped=False, blank={"version": 1}),
+        Hooks((".cursor/hooks.json",), "cursor", HOOKS, str, grouped=False, blank={"version": 1}),
         Server((".cursor/mcp.json",)),
         Instructions(("AGENTS.md",)),
     ),

@@ -3,6 +3,7 @@
 Where a part names several `paths`, it goes into the first that exists, else into the first.
 """
 
+import importlib
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -87,3 +88,9 @@ class Client(NamedTuple):
     parts: tuple[Part, ...]
     approval: str | None = None
     wraps: tuple[str, ...] = ()
+
+
+def client_named(name: str) -> Client:
+    """What the module of that name declares as `CLIENT`."""
+    declared: Client = importlib.import_module(f"{__package__}.{name.replace('-', '_')}").CLIENT
+    return declared
