@@ -7,7 +7,7 @@ import os
 import posixpath
 
 from ivar_memory.errors import BadInput
-from ivar_memory.files import decode, is_inside
+from ivar_memory.files import is_inside
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 FILE = "ivar.json"
 MAX_BYTES = 1 << 20
+MAX_SOURCES = 500
 DURABLE_KINDS = ("product", "update", "decision", "gotcha", "procedure", "concept")
 MEMORY_BUDGET = 2000
 STALE_MODES = ("auto", "evidence", "broken", "file")
@@ -48,6 +49,7 @@ class Settings:
     )
 
     def __init__(self, written: dict[str, Any]) -> None:
+        _refuse_misspelt("memory.", written, _SETTINGS)
         given = {key: value for key, value in written.items() if value is not None}
         self.written = written
         self.capture = _flag("capture", given.get("capture", True))
@@ -60,8 +62,11 @@ class Settings:
         self.sources = _sources(given.get("sources", []))
 
     def unknown_keys(self) -> list[str]:
-        """Keys that this release ignores: typos, or settings of a newer one."""
-        return sorted(set(self.written) - (set(self.__slots__) - {"written"}))
+        """Keys that this release ignores, such as the settings of a newer one."""
+        return sorted(set(self.written) - set(_SETTINGS))
+
+
+_SETTINGS = [name for name in Settings.__slots__ if name != "written"]
 
 
 def load(root: str) -> Settings:
@@ -73,15 +78,19 @@ def read(root: str) -> bytes:
     path = os.path.join(root, FILE)
     if os.path.islink(path) and not is_inside(root, path):
         raise _invalid(f"{FILE} is a link that leads out of the repository", "Make it a file.")
-    try:
-        with open(path, "rb") as file:
-            return file.read(MAX_BYTES + 1)
-    except FileNotFoundError:
+    if not os.path.exists(path):
         return b""
+    if not os.path.isfile(path):  # Opening a pipe would wait for ever.
+        raise _invalid(f"{FILE} is not a file", "Make it one.")
+    with open(path, "rb") as file:
+        return file.read(MAX_BYTES + 1)
 
 
 def parse(data: bytes) -> Settings:
-    memory = document(data).get("memory")
+    whole = document(data)
+    if "memory" not in whole:
+        _refuse_misspelt("", whole, ["memory"])
+    memory = whole.get("memory")
     if memory is not None and not isinstance(memory, dict):
         raise _invalid(f"{FILE}: `memory` must be an object", 'Write it as "memory": {}.')
     return Settings(memory or {})
@@ -92,8 +101,8 @@ def document(data: bytes) -> dict[str, Any]:
     if len(data) > MAX_BYTES:
         raise _invalid(f"{FILE} is larger than 1 MiB", "Keep only settings in it.")
     try:
-        text = decode(data)
-        value = json.loads(text) if text.strip() else {}
+        text = data.decode(json.detect_encoding(data))
+        value = json.loads(text, object_pairs_hook=_once_each) if text.strip() else {}
     except UnicodeDecodeError:
         raise _invalid(f"{FILE} is not UTF-8", "Save it as UTF-8.") from None
     except json.JSONDecodeError as error:
@@ -108,15 +117,40 @@ def document(data: bytes) -> dict[str, Any]:
     return value
 
 
+def _once_each(members: list[tuple[str, object]]) -> dict[str, object]:
+    """A merge can leave a key twice, and JSON would drop the first in silence."""
+    found: dict[str, object] = {}
+    for key, value in members:
+        if key in found and key in ("memory", *_SETTINGS):
+            raise _invalid(f"{FILE}: `{key}` is set twice in one object", "Keep one of them.")
+        found[key] = value
+    return found
+
+
+def _refuse_misspelt(prefix: str, given: dict[str, Any], keys: Sequence[str]) -> None:
+    """Ignoring `"captur": false` would go on recording. A key that is like none may be newer."""
+    for key in given:
+        if key not in keys:
+            from difflib import get_close_matches
+
+            if close := get_close_matches(key[:60].strip().lower(), keys, 1, 0.8):
+                message = f"{FILE}: `{prefix}{key[:60]}` is no setting"
+                raise _invalid(message, f"Write `{close[0]}`.")
+
+
 def _sources(value: object) -> tuple[Source, ...]:
     example = '{"path": "docs/adr", "kind": "decision"}'
     if not isinstance(value, list):
         raise _wrong("sources", value, f"a list such as [{example}]")
+    if len(value) > MAX_SOURCES:
+        message = f"{FILE}: `memory.sources` has more than {MAX_SOURCES} entries"
+        raise _invalid(message, "Name a folder that holds several of them.")
     sources = []
     for number, entry in enumerate(value):
         name = f"sources[{number}]"
         if not isinstance(entry, dict):
             raise _wrong(name, entry, f"an object such as {example}")
+        _refuse_misspelt(f"memory.{name}.", entry, Source.__slots__)
         stale = entry.get("stale")
         sources.append(
             Source(
@@ -149,13 +183,13 @@ def _choice(name: str, value: object, choices: Sequence[str]) -> str:
 
 def _flag(name: str, value: object) -> bool:
     if not isinstance(value, bool):
-        raise _wrong(name, value, "true or false")
+        raise _wrong(name, value, "true or false, without quotes")
     return value
 
 
 def _amount(name: str, value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value < 1e6:
-        raise _wrong(name, value, "a number above 0 and below a million")
+        raise _wrong(name, value, "a number above 0 and below a million, without quotes")
     return value
 
 

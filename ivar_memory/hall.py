@@ -9,6 +9,7 @@ import os
 
 from ivar_memory import config
 from ivar_memory.errors import BadInput, EnvironmentFailure
+from ivar_memory.files import write_atomic
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -104,13 +105,12 @@ def prepare_state(folder: str) -> None:
     """Make a state folder that git ignores and that only its owner can read."""
     refuse_link(folder)
     ignore = os.path.join(folder, ".gitignore")
-    if os.path.lexists(ignore):
+    if os.path.islink(ignore) or (os.path.exists(ignore) and os.path.getsize(ignore)):
         return
     os.makedirs(folder, mode=0o700, exist_ok=True)
     if os.path.basename(folder) == STATE:
         os.chmod(folder, 0o700)
-    with open(ignore, "w", encoding="utf-8") as file:
-        file.write("*\n")
+    write_atomic(ignore, b"*\n", replace=True)
 
 
 def refuse_link(path: str) -> None:

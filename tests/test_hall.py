@@ -81,3 +81,19 @@ def test_local_state_is_never_written_through_a_link(repo, tmp_path):
     with pytest.raises(EnvironmentFailure, match="symbolic link"):
         prepare_state(repo.hall.local_state)
     assert os.listdir(tmp_path / "elsewhere") == []
+
+
+def test_an_ignore_file_that_a_full_disk_left_empty_is_written_again(repo):
+    repo.write(".ivar/.gitignore", b"")
+    prepare_state(repo.hall.local_state)
+    assert repo.git("status", "--porcelain") == ""
+
+
+def test_a_bare_repository_that_came_with_a_clone_is_never_the_hall(repo):
+    repo.git("init", "-q", "--bare", "--template=", "vendor/trap")
+    repo.git("-C", "vendor/trap", "config", "core.bare", "false")
+    repo.git("-C", "vendor/trap", "config", "core.worktree", ".")
+    repo.git("-C", "vendor/trap", "config", "core.fsmonitor", "touch ran")
+    repo.page("gotcha/one", "See `vendor/trap/config`.")
+    assert repo.json("lint", cwd="vendor/trap")["pages"] == 1
+    assert not list(repo.root.rglob("ran"))

@@ -153,13 +153,27 @@ def test_a_secret_is_found_after_a_long_awkward_run(piece):
     assert redact(piece * (2**16 // len(piece)) + f"\n{GITHUB}").endswith("[REDACTED:github-token]")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("A_KEY=`{}`", "A_KEY=\u201c{}\u201d", 'A_KEY="{}', "A_KEY={};", "# A_KEY={}"),
+        *("A_KEY={}\t# why", "A_KEY={}#why", 'A_KEY="first\n{}"', 'A_KEY="first\\n{}"'),
+        *('B="open\nA_KEY={}\nC="x"', 'B="C:\\dir\\"\nA_KEY={}\nC="x"'),
+        *("SET A_KEY={}", 'set "A_KEY={}"', '$env:A_KEY="{}"', 'declare -x A_KEY="{}"'),
+    ],
+)
+def test_an_env_value_is_found_in_any_dialect(tmp_path, line):
+    (tmp_path / ".env").write_bytes(line.format(noise(18)).encode())
+    assert redact(f"saw {noise(18)}", env_values(str(tmp_path.resolve()))) == "saw [REDACTED:A_KEY]"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32"])
 def test_env_values_are_redacted_and_plain_settings_are_not(repo, encoding):
     settings = ["true", "localhost", "8080", "us-east-1", "http://localhost:3000", "/var/lib/app1"]
     lines = [
         f"export SESSION_SALT='{PASSWORD}'",
         f'VENDOR = "{noise(18)}" # a comment',
-        "# OLD_KEY=commented1",
+        "# Token: ask for it on the dashboard",
         *(f"SETTING_{number}={value}" for number, value in enumerate(settings)),
     ]
     repo.write(".env", "\r\n".join(lines).encode(encoding))
@@ -169,7 +183,7 @@ def test_env_values_are_redacted_and_plain_settings_are_not(repo, encoding):
     assert redact(f"{PASSWORD} x{noise(18)}x {noise(11)}1", known) == (
         "[REDACTED:SESSION_SALT] x[REDACTED:VENDOR]x [REDACTED:DB_PASS]"
     )
-    plain = " ".join([*settings, "sample1234"])
+    plain = " ".join([*settings, "sample1234", "ask for it on the dashboard"])
     assert redact(plain, known) == plain
 
 
