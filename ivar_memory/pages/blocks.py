@@ -22,8 +22,9 @@ _OPENERS = {
     "html_block": "<",
     "heading": "#",
 }
-# The first two look ahead and give the lines back, and a table fills out each short row.
-_QUADRATIC = ("blockquote", "reference", "table")
+# Quotes and definitions look ahead and give the lines back, a table fills out each short row,
+# and one line can open twenty lists.
+_COSTLY = ("blockquote", "reference", "table", "list")
 _STEPS_A_LINE = 8  # Real pages take two or three.
 _MAX_TOKENS = 150_000  # A table cell takes three.
 
@@ -34,10 +35,10 @@ class Blocks(NamedTuple):
 
 
 def parse_blocks(text: str) -> Blocks:
-    """A page that would take too long is read again with quotes, definitions and tables as text."""
+    """A page that would take too long is read again with the costly blocks as plain text."""
     with suppress(_OutOfSteps):
         return _parse(_parser(()), text, _STEPS_A_LINE * text.count("\n") + 10_000, _MAX_TOKENS)
-    return _parse(_parser(_QUADRATIC), text, math.inf, math.inf)
+    return _parse(_parser(_COSTLY), text, math.inf, math.inf)
 
 
 def _parse(parser: MarkdownIt, text: str, steps: float, room: float) -> Blocks:

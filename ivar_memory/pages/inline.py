@@ -10,8 +10,11 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 _MAX_LABEL = 999  # CommonMark's own limit.
-_MARK = re.compile(r"\\[!-/:-@\[-`{-~]|`+|~~+|[\[\]]|<!--|</?(?:del|s|strike)>|<https?://[^\s<>]*>")
-_TICKS = re.compile(r"`+")
+# Each choice starts with a literal, which lets the search skip over prose several times faster.
+_MARK = re.compile(
+    r"\\[!-/:-@\[-`{-~]|``*|~~~*|\[|\]|<!--|</?(?:del|s|strike)>|<https?://[^\s<>]*>"
+)
+_TICKS = re.compile(r"``*")
 _WIKI = re.compile(
     r"(?<![\w\]])(?<!\w!)\[\[((?:\.\.?/){0,20}\w[^\[\]|#`\n,;$=<>{}\"]{0,200}+)"
     r"(?:[#|][^\[\]]{0,400}+)?\]\](?!\()"

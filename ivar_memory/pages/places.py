@@ -51,19 +51,23 @@ def all_places(hall: Hall) -> list[Place]:
 
 def scan(hall: Hall) -> dict[str, os.stat_result]:
     """Every page on disk, committed or not, by path and in no order."""
+    return dict(each_page(hall))
+
+
+def each_page(hall: Hall) -> Iterator[tuple[str, os.stat_result]]:
+    """The same, one at a time, and twice where sources overlap. Every query does this."""
     settings = hall.settings
     _refuse_other_case(hall)
-    found = {}
-    for top in {MEMORY, *(source.path for source in settings.sources)}:
+    for top in dict.fromkeys((MEMORY, *(source.path for source in settings.sources))):
         for folder, entries in walk(hall, top):
             # Below a kind's folder or a source, a file's own name settles whether it is a page.
             if place_of(folder + "page.md", settings):
-                for entry in entries:
+                while entries:
+                    entry = entries.pop()  # An entry holds its status, so let go of it.
                     if status := _status(hall, entry):
-                        found[folder + entry.name] = status
+                        yield folder + entry.name, status
         if place_of(top, settings) and (status := _followed(hall, top)):
-            found[top] = status
-    return found
+            yield top, status
 
 
 def walk(hall: Hall, top: str) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:

@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 # What can only be the start of a paragraph's line.
-_TEXT = r"(?:[^\W\d_]|[(\"']|``?[^`\n]|\*\*?\w|\[\[\w[^\[\]\n]*\]\])[^\n]*\n"
+_TEXT = r"(?:[^\W\d_]|[(\"']|``?[^`\n]|\*\*?\w|\[\[\w[^\[\]\n]*\]\]).*+\n"
 _PROSE = rf"{_TEXT}(?:[ ]{{0,3}}{_TEXT})*+"
 _BLOCK = re.compile(
     rf"""\n*+(?P<block>

@@ -23,3 +23,8 @@ def test_quotes_that_would_take_minutes_are_read_as_text():
     types = {token.type for token in parse_blocks("> # a\nb\n" * 3000 + "# End").tokens}
     assert "heading_open" in types
     assert "blockquote_open" not in types
+
+
+def test_tables_that_would_fill_the_memory_are_read_as_text():
+    table = "|a" * 250 + "|\n" + "|-" * 250 + "|\n" + "|a\n" * 250 + "\n"
+    assert len(parse_blocks(table * 140).tokens) == 3 * 140

@@ -1,5 +1,12 @@
+import os
+
+import pytest
+
+from ivar_memory.errors import BadInput
 from ivar_memory.events import QUERIED, RECALLED
 from ivar_memory.sessions.journal import record
+from ivar_memory.upkeep.tidy.rename import rename
+from ivar_memory.upkeep.tidy.supersede import supersede
 from tests.repos import NOW
 
 TEXT = "The pool gives up after one timeout, so raise the limit before you add more workers to it."
@@ -20,6 +27,7 @@ def test_tidy_lists_what_is_dead_or_doubled_and_merges_only_equal_memories(repo)
     for query in ("once", "timeout", "timeout"):
         record(repo.hall, QUERIED, query, NOW, data={"hits": 0})
     facts = ("Use the tabs, not spaces", "use tabs not spaces!", "Use spaces, not tabs")
+    facts += ("Keep a != b", "Keep a = b", "Run the cp -R", "Run cp -r")
     ids = [repo.json("remember", fact)["id"] for fact in facts]
 
     found = repo.json("tidy")
@@ -28,7 +36,10 @@ def test_tidy_lists_what_is_dead_or_doubled_and_merges_only_equal_memories(repo)
     assert found["never_recalled"] == [gone, two]
     assert found["unanswered"] == [{"query": "kafka lag", "times": 2}]
     assert found["merged_memories"] == [{"kept": ids[0], "removed": [ids[1]]}]
-    assert [each["id"] for each in repo.json("remember", "--list")["memories"]] == ids[::2]
+    assert [each["id"] for each in repo.json("remember", "--list")["memories"]] == [
+        ids[0],
+        *ids[2:],
+    ]
     assert repo.json("status")["recalls"] == {one: 1}
 
     assert repo.json("tidy", "supersede", "one", "two")["changed"] == [two]
@@ -52,3 +63,58 @@ def test_renaming_rewrites_every_link_and_no_other_byte(repo):
     assert repo.read(other) == linking.replace("NAME", "lender")
     assert repo.read(renamed) == "# Pool\n\nSee [[lender]]."
     repo.run("lint", "--strict")
+
+
+def test_renaming_leaves_what_only_looks_like_the_link(repo):
+    repo.page("gotcha/pool", "# Pool")
+    repo.page("gotcha/pool-size", "# Size")
+    text = "[[NAME]] [[pool size]] `[[pool]]` ~~[[pool]]~~ [a](../gotcha/NAME) target: pool"
+    other = repo.page("concept/other", text.replace("NAME", "pool"))
+    rename(repo.hall, "pool", "lender", NOW)
+    assert repo.read(other) == text.replace("NAME", "lender")
+
+
+def test_a_page_moves_to_another_kind_and_a_killed_move_can_be_repeated(repo, monkeypatch):
+    repo.page("product/001-login", "# Login")
+    repo.page("concept/near", "[[pool]] [[gotcha/pool]] [a](../gotcha/pool.md#b) [[cache]]")
+    repo.page("gotcha/004-cache", "[a](pool.md)")
+    repo.page("gotcha/pool", "---\nKind: gotcha # why\n---\n[a](004-cache.md) [me](pool.md)")
+    with monkeypatch.context() as killed, pytest.raises(TypeError):
+        killed.setattr(os, "rename", None)
+        rename(repo.hall, "pool", "product/cache", NOW)
+    assert repo.read(rename(repo.hall, "gotcha/pool", "product/cache", NOW).path) == (
+        "---\nkind: product # why\n---\n[a](../gotcha/004-cache.md) [me](../product/002-cache.md)"
+    )
+    assert repo.read("docs/memory/concept/near.md") == (
+        "[[002-cache]] [[product/002-cache]] [a](../product/002-cache.md#b) [[004-cache]]"
+    )
+    assert repo.read("docs/memory/gotcha/004-cache.md") == "[a](../product/002-cache.md)"
+
+
+@pytest.mark.parametrize(
+    ("name", "new_name", "code"),
+    [
+        ("first", "gotcha/first", "page.append_only"),
+        ("pool", "../pool", "lint.kind_unknown"),
+        ("pool", "com¹", "page.slug_invalid"),
+        ("pool", "a:b", "page.slug_invalid"),
+        ("pool", "lender", "page.invalid"),
+        ("AGENTS", "rules", "usage.invalid"),
+    ],
+)
+def test_a_refused_rename_changes_nothing(repo, name, new_name, code):
+    repo.configure(sources=[{"path": repo.write("AGENTS.md", "[[pool]]"), "kind": "concept"}])
+    repo.page("update/001-first", "[[pool]]")
+    repo.page("gotcha/pool", "# Pool")
+    repo.page("gotcha/too-large", "[[pool]]" + " " * 2**18)
+    repo.commit()
+    with pytest.raises(BadInput) as refusal:
+        rename(repo.hall, name, new_name, NOW)
+    assert (refusal.value.code, repo.git("status", "--porcelain")) == (code, "")
+
+
+def test_superseding_drops_no_relation_that_it_cannot_read(repo):
+    repo.page("gotcha/old", "# Old")
+    repo.page("gotcha/new", "---\nRelations: [gotcha/other]\n---\n")
+    with pytest.raises(BadInput, match="would be lost"):
+        supersede(repo.hall, "old", "new", NOW)

@@ -149,11 +149,11 @@ class _Move:
         here = self._moved(place).path
         if link_path(here, text) == meant:
             return text
+        if meant != target:
+            here = place.path  # A link to itself then holds in both folders, should the move fail.
         path = written[: written.rfind("/") + 1] + posixpath.basename(meant)
         if link_path(here, path) != meant:
-            # A link to the page itself must hold in both folders, in case the move is repeated.
-            start = posixpath.dirname(here if meant == target else place.path)
-            path = posixpath.relpath(f"/{meant}", f"/{start}")
+            path = posixpath.relpath(f"/{meant}", f"/{posixpath.dirname(here)}")
         return "".join([path.replace(" ", "%20"), *rest])
 
     def _label(self, label: str, _destination: str) -> str | None:
