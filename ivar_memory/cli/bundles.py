@@ -62,11 +62,13 @@ def bundle_approve(ctx: typer.Context, name: Name) -> None:
     hall, user = open_hall(ctx), User(os.environ)
     bundle = library.find_bundle(hall, user, name)
     library.refuse_invalid(hall, bundle)
-    if not can_ask(ctx) or is_approved_now(bundle):
+    is_asked = can_ask(ctx) and not approval.is_approved(hall, user, bundle)
+    if not is_asked or is_approved_now(bundle):
         approval.approve(hall, user, bundle)
     shown = _described(hall, user, bundle)
-    verdict = "Approved." if shown["approved"] else "Not approved."
-    answer(ctx, shown, lambda _: [*shown["servers"], verdict], finding=not shown["approved"])
+    lines = [] if is_asked else approval.commands(bundle)
+    lines.append("Approved." if shown["approved"] else "Not approved.")
+    answer(ctx, shown, lambda _: lines, finding=not shown["approved"])
 
 
 def is_approved_now(bundle: Bundle) -> bool:
@@ -84,25 +86,33 @@ def _described(hall: Hall, user: User, bundle: Bundle) -> dict[str, Any]:
         "description": redact(bundle.description),
         "instructions": bundle.instructions,
         "context": [file.name for file in bundle.context],
-        "servers": [redact(command) for command in approval.commands(bundle)],
+        "servers": [
+            {"name": server.name, "command": redact(approval.command_of(server))}
+            for server in bundle.servers
+        ],
         "skills": [skill.name for skill in bundle.skills],
         "approved": approval.is_approved(hall, user, bundle),
-        "problems": [redact(f"line {line}: {message}") for line, message in bundle.problems],
+        "problems": [{"line": line, "message": redact(text)} for line, text in bundle.problems],
     }
 
 
 def _heading(shown: dict[str, Any]) -> output.Line:
     about = f"({shown['origin']}{', invalid' * bool(shown['problems'])}"
     about += ")" if shown["approved"] else ", not approved)"
-    return [(shown["name"], "bold"), f"  {shown['description']}  ", (about, "dim")]
+    return [(shown["name"], "bold"), f"  {shown['description']}".rstrip(), (f"  {about}", "dim")]
 
 
 def _details(shown: dict[str, Any]) -> Iterator[output.Line]:
     yield _heading(shown)
     yield [(shown["path"], "dim")]
-    yield from ("", *shown["instructions"].splitlines())
-    for label in ("context", "skills", "servers", "problems"):
-        if shown[label]:
-            yield ""
-            yield [(label.capitalize(), "bold")]
-            yield from (f"  {item}" for item in shown[label])
+    sections = {
+        "Instructions": shown["instructions"].splitlines(),
+        "Context": shown["context"],
+        "Skills": shown["skills"],
+        "Servers": [f"{each['name']}: {each['command']}" for each in shown["servers"]],
+        "Problems": [f"line {each['line']}: {each['message']}" for each in shown["problems"]],
+    }
+    for heading, items in sections.items():
+        if items:
+            yield from ("", [(heading, "bold")])
+            yield from (f"  {item}".rstrip() for item in items)

@@ -9,7 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from ivar_memory.context.launch.start import refuse_shell_syntax
 from ivar_memory.errors import BadInput
+from ivar_memory.providers.launch import codex
 from ivar_memory.providers.launch.model import Server, Wish
 from ivar_memory.providers.launch.plan import LAUNCHABLE, has_conversation, plan_for
 
@@ -203,3 +205,17 @@ def test_opencode_is_asked_through_its_database(tmp_path):
     file.write_bytes(b"damaged" * 100)
 
     assert [*found, has_conversation("opencode", "ses_1", environ, "/repo")] == [True, False, None]
+
+
+def test_no_instructions_become_a_command_where_codex_is_a_batch_file(wish, monkeypatch):
+    text = 'Say "hi" & calc | more > a ^ %PATH% !x!\n'
+
+    def plan():
+        return plan_for("codex", wish(instructions=text), {})
+
+    monkeypatch.setattr(codex, "IS_WINDOWS", False)
+    with pytest.raises(BadInput, match="batch file"):
+        refuse_shell_syntax(["codex.cmd", *plan().arguments])
+    monkeypatch.setattr(codex, "IS_WINDOWS", True)
+    refuse_shell_syntax(["codex.cmd", *plan().arguments, "tea & 5% cake"])
+    assert codex_settings(plan())["developer_instructions"] == text

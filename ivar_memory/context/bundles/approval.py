@@ -2,15 +2,15 @@
 
 import hashlib
 import os
+import re
 import shlex
+from collections.abc import Iterator
 
 from ivar_memory.context.bundles.model import Bundle
-from ivar_memory.files import read_inside, write_atomic
+from ivar_memory.files import is_inside, write_atomic
 from ivar_memory.hall import Hall
 from ivar_memory.providers.launch.model import Server
 from ivar_memory.user import User
-
-_MOST_READ = 8 << 20
 
 
 def is_approved(hall: Hall, user: User, bundle: Bundle) -> bool:
@@ -26,11 +26,12 @@ def approve(hall: Hall, user: User, bundle: Bundle) -> None:
 
 
 def commands(bundle: Bundle) -> list[str]:
-    """Each server on a line, whole and with its variables unexpanded, for the person to judge."""
-    return [f"{server.name}: {_command(server)}" for server in bundle.servers]
+    """Each server on a line, for the person to judge. Unredacted: a mask could hide code."""
+    return [f"{server.name}: {command_of(server)}" for server in bundle.servers]
 
 
-def _command(server: Server) -> str:
+def command_of(server: Server) -> str:
+    """Whole, on one line, and with its variables unexpanded."""
     settings = [f"{name}={value}" for name, value in (server.env | server.headers).items()]
     line = shlex.join([*settings, server.command or server.url or "", *server.args])
     return line if line.isprintable() else ascii(line)
@@ -38,10 +39,20 @@ def _command(server: Server) -> str:
 
 def _mark(hall: Hall, user: User, bundle: Bundle) -> str:
     digest = hashlib.sha256(ascii((hall.common_dir, bundle.name, bundle.servers)).encode())
-    own = [os.path.join(top, file) for top, _, files in os.walk(bundle.folder) for file in files]
-    words = [word for server in bundle.servers for word in (server.command or "", *server.args)]
-    for file in sorted({*own, *(os.path.join(hall.root, word) for word in words)}):
-        data = read_inside(hall.root, file, _MOST_READ)
-        if data is not None and "__pycache__" not in file:
-            digest.update(ascii((hall.relative(file), len(data))).encode() + data)
+    for file in sorted(set(_watched(hall, bundle))):
+        if os.path.isfile(file) and is_inside(hall.root, file):
+            with open(file, "rb") as opened:
+                content = hashlib.file_digest(opened, "sha256").hexdigest()
+            digest.update(ascii((hall.relative(file), content)).encode())
     return os.path.join(user.data_folder, "approved", digest.hexdigest())
+
+
+def _watched(hall: Hall, bundle: Bundle) -> Iterator[str]:
+    """The bundle's files, and whatever could be a path in `--config=a.json` or `sh -c "./a"`."""
+    for top, folders, files in os.walk(bundle.folder):
+        folders[:] = [name for name in folders if name != "__pycache__"]  # Running writes it.
+        yield from (os.path.join(top, file) for file in files)
+    for server in bundle.servers:
+        for word in (server.command or "", *server.args, *server.env.values()):
+            for part in (word, *re.split(r"""\$\{?\w+\}?/?|[\s"'=,:;&|<>()]""", word)):
+                yield os.path.join(hall.root, part)

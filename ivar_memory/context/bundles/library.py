@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from string import Template
 
 from ivar_memory.authoring.secrets import secret_issues
@@ -58,12 +59,13 @@ def new_bundle(hall: Hall, user: User, name: str, description: str, origin: Orig
     if origin == "hall" and not is_inside(hall.root, folder):
         message = f"{IN_HALL} leads out of the repository, through a link"
         raise BadInput("bundle.path_unsafe", message, "Replace the link with a folder.")
-    if os.path.lexists(folder):
+    if os.path.lexists(os.path.join(folder, FILE)):  # Written last.
         raise BadInput("bundle.exists", f"{folder} already exists", "Edit it, or use another name.")
     quoted = json.dumps(" ".join(redact(description).split()), ensure_ascii=False)
     for file in (INSTRUCTIONS, FILE):
         text = Template(template(f"bundle/{file}")).safe_substitute(name=name, description=quoted)
-        write_atomic(os.path.join(folder, file), text.encode(errors="replace"), replace=False)
+        with suppress(FileExistsError):
+            write_atomic(os.path.join(folder, file), text.encode(errors="replace"), replace=False)
     return read_bundle(hall, user.home, folder, origin)
 
 

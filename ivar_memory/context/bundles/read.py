@@ -15,16 +15,21 @@ from ivar_memory.context.bundles.model import (
     Origin,
     Skill,
 )
+from ivar_memory.context.standing.pinned import is_env_file
 from ivar_memory.files import decode, is_inside
 from ivar_memory.hall import Hall
 from ivar_memory.providers.launch.model import Server
 from ivar_memory.redact import env_values, redact
 
-MAX_BYTES = 256 * 1024  # Of each file.
+MAX_BYTES = 256 * 1024  # Of each file of instructions or context.
+MAX_TOTAL = 1024 * 1024  # Of them all.
+MAX_TOML = 64 * 1024
+MAX_ITEMS = 50  # Of context files, of skills and of servers.
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 
 _KEYS = ("version", "name", "description", "context", "skills", "servers")
-_SERVER_KEYS = ("command", "args", "env", "url", "headers")
+_SERVER_KEYS = {"command": ("args", "env"), "url": ("headers",)}
+_MOST_DOTS = 200  # `tomllib` takes memory by the square of a dotted key's length.
 _SKILL_FOLDERS = (".agents/skills", ".claude/skills")
 
 
@@ -42,29 +47,32 @@ class _Reader:
         self._hall, self._home, self._folder = hall, home, folder
         self._origin: Origin = origin
         self._source = ""
+        self._room = MAX_TOTAL
         self._known = env_values(hall.root)
         self._problems: list[tuple[int, str]] = []
 
     def bundle(self) -> Bundle:
         name = os.path.basename(self._folder)
         table = self._table()
-        for key in table.keys() - _KEYS:
+        for key in sorted(table.keys() - _KEYS)[:MAX_ITEMS]:
             self._note(f"`{key}` is no key of a bundle; those are {', '.join(_KEYS)}", key)
-        if table.get("version", VERSION) != VERSION:
-            self._note("this version of the format needs a newer ivar-memory", "version")
+        if table.get("version", VERSION) not in (VERSION, str(VERSION)):
+            self._note(f"`version` must be {VERSION}, or needs a newer ivar-memory", "version")
+        if not isinstance(description := table.get("description", ""), str):
+            self._note("`description` must be text in quotes", "description")
+            description = ""
         if table.get("name", name) != name or not NAME.fullmatch(name):
             self._note("`name` must be the folder's, of letters, digits, - and _", "name")
-        has_instructions = os.path.lexists(os.path.join(self._folder, INSTRUCTIONS))
-        instructions = self._each(self._context, [INSTRUCTIONS] * has_instructions)
+        instructions = self._each(self._context, self._spellings(INSTRUCTIONS)[:1])
         servers = table.get("servers", {})
-        if not isinstance(servers, dict):
-            self._note("write each server as a table, such as [servers.docs]", "servers")
+        if not isinstance(servers, dict) or len(servers) > MAX_ITEMS:
+            self._note(f"`servers` must be up to {MAX_ITEMS} tables like [servers.docs]", "servers")
             servers = {}
         return Bundle(
             name,
             self._origin,
             self._folder,
-            str(table.get("description", "")),
+            " ".join(description.split()),
             "".join(file.text for file in instructions).strip(),
             self._each(self._context, self._names(table, "context")),
             self._each(_server, servers.items()),
@@ -74,21 +82,34 @@ class _Reader:
 
     def _table(self) -> dict[str, Any]:
         try:
-            self._source = self._text(os.path.join(self._folder, FILE), FILE)
+            self._source = self._text(os.path.join(self._folder, FILE), FILE, MAX_TOML)
+            for line in self._source.split("\n"):
+                if line.count(".") > _MOST_DOTS:
+                    raise _Fault(f"a line may hold at most {_MOST_DOTS} dots", line)
             return tomllib.loads(self._source)
         except _Fault as fault:
             self._note(*fault.args)
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+        except (ValueError, RecursionError) as error:
             line = re.search(r"at line (\d+)", str(error))
             self._problems.append((int(line[1]) if line else 1, f"not valid TOML: {error}"))
         return {}
 
+    def _spellings(self, name: str) -> list[str]:
+        """The folder's files of this name, in any case, so that every system reads the same."""
+        try:
+            self._confine(self._folder, name)
+            found = [each for each in os.listdir(self._folder) if each.lower() == name]
+        except (_Fault, OSError):  # Reading bundle.toml has told of it.
+            return []
+        return sorted(found, reverse=True)
+
     def _names(self, table: dict[str, Any], key: str) -> list[str]:
         names = table.get(key, [])
         names = [names] if isinstance(names, str) else names
-        if isinstance(names, list) and all(isinstance(n, str) and n.isprintable() for n in names):
-            return names
-        self._note(f"`{key}` must be a list of names in quotes", key)
+        is_list = isinstance(names, list) and len(names) <= MAX_ITEMS
+        if is_list and all(isinstance(name, str) and name.isprintable() for name in names):
+            return list(dict.fromkeys(name.replace("\\", "/") for name in names))
+        self._note(f"`{key}` must be a list of up to {MAX_ITEMS} names in quotes, with /", key)
         return []
 
     def _each(self, read: Any, items: Any) -> list[Any]:
@@ -104,7 +125,11 @@ class _Reader:
         file = next(filter(os.path.lexists, self._places(name)), None)
         if file is None:
             raise _Fault(f"{name} is neither in the bundle nor in the repository", name)
-        return ContextFile(name, redact(self._text(file, name), self._known))
+        text = self._text(file, name, MAX_BYTES)
+        self._room -= len(text.encode())
+        if self._room < 0:
+            raise _Fault(f"{name} takes the bundle's files past {MAX_TOTAL >> 20} MiB", name)
+        return ContextFile(name, redact(text, self._known))
 
     def _skill(self, name: str) -> Skill:
         tops = [self._hall.root, *([self._home] if self._origin == "user" else [])]
@@ -131,29 +156,32 @@ class _Reader:
     def _confine(self, path: str, name: str) -> None:
         hall = self._hall
         private = (hall.git_dir, hall.common_dir, hall.local_state, hall.shared_state)
-        is_ours = is_inside(hall.root, path) and not any(is_inside(p, path) for p in private)
-        if self._origin == "hall" and not is_ours:
+        if self._origin == "user":
+            return
+        if not is_inside(hall.root, path) or any(is_inside(each, path) for each in private):
             raise _Fault(f"{name} leads out of the repository's files, and is not read", name)
+        if is_env_file(os.path.realpath(path)):
+            raise _Fault(f"{name} leads to a .env file, which is not read", name)
 
-    def _text(self, file: str, name: str) -> str:
+    def _text(self, file: str, name: str, limit: int) -> str:
         self._confine(file, name)
         try:
             if not os.path.isfile(file):
-                raise _Fault(f"{name} is not a file", name)
+                raise _Fault(f"{name} is missing, or is not a file", name)
             with open(file, "rb") as opened:
-                data = opened.read(MAX_BYTES + 1)
-            if len(data) > MAX_BYTES or "\0" in (text := decode(data)):
-                raise _Fault(f"{name} must be text of at most 256 KiB", name)
+                data = opened.read(limit + 1)
+            if len(data) > limit or "\0" in (text := decode(data)):
+                raise _Fault(f"{name} must be UTF-8 text of at most {limit >> 10} KiB", name)
         except UnicodeDecodeError:
             raise _Fault(f"{name} is not UTF-8; save it as that", name) from None
         except OSError as error:
             raise _Fault(f"{name} cannot be read: {error.strerror}", name) from None
-        return text.replace("\r\n", "\n")
+        return text.replace("\r\n", "\n").replace("\r", "\n")
 
     def _note(self, message: str, word: str) -> None:
-        self._problems.append(
-            (self._source[: max(self._source.find(word), 0)].count("\n") + 1, message)
-        )
+        lines = enumerate(self._source.split("\n"), 1)
+        holders = (at for at, line in lines if word in line and not line.lstrip().startswith("#"))
+        self._problems.append((next(holders, 1), message))
 
 
 def _server(item: tuple[str, object]) -> Server:
@@ -164,14 +192,17 @@ def _server(item: tuple[str, object]) -> Server:
 
     if not NAME.fullmatch(name) or not isinstance(given, dict):
         raise fault("must be a table, named with letters, digits, - and _")
-    if unknown := given.keys() - _SERVER_KEYS:
-        raise fault(f"has `{min(unknown)}`, and may have {', '.join(_SERVER_KEYS)}")
     if ("command" in given) == ("url" in given):
         raise fault("needs either a `command` or a `url`")
+    way = "command" if "command" in given else "url"
+    if unknown := given.keys() - {way, *_SERVER_KEYS[way]}:
+        raise fault(f"has `{min(unknown)}`; `{way}` goes with {' and '.join(_SERVER_KEYS[way])}")
     args, env, headers = given.get("args", []), given.get("env", {}), given.get("headers", {})
     if not (isinstance(args, list) and isinstance(env, dict) and isinstance(headers, dict)):
         raise fault("must have a list for `args`, and tables for `env` and `headers`")
-    texts = [given.get("command") or given.get("url"), *args, *env.values(), *headers.values()]
+    if not all(re.fullmatch(r"[A-Za-z0-9_.-]+", key) for key in (*env, *headers)):
+        raise fault("must name its variables and headers with letters, digits, - and _")
+    texts = [given[way] or None, *args, *env.values(), *headers.values()]
     if not all(isinstance(text, str) and "\0" not in text for text in texts):
         raise fault("must have text in quotes for each value")
     return Server(name, given.get("command"), args, env, given.get("url"), headers)

@@ -1,6 +1,5 @@
 """What a launch gives a client. Composing it starts nothing, and writes no file for the client."""
 
-import importlib
 import os
 from typing import NamedTuple
 
@@ -9,16 +8,15 @@ from ivar_memory.context.bundles import approval
 from ivar_memory.context.bundles.model import Bundle
 from ivar_memory.context.launch import pending, servers
 from ivar_memory.context.launch.conversation import Continuation, continuation, history
-from ivar_memory.context.launch.program import on_path
 from ivar_memory.context.standing.compose import compose, text_of
 from ivar_memory.context.standing.shelves import Audience, Shelves
 from ivar_memory.errors import BadInput, EnvironmentFailure, Refusal
 from ivar_memory.files import read_inside
 from ivar_memory.hall import Hall
-from ivar_memory.providers import PROVIDERS
+from ivar_memory.programs import on_path
 from ivar_memory.providers.launch.model import Plan, Wish
 from ivar_memory.providers.launch.plan import plan_for
-from ivar_memory.providers.settings.model import PROGRAM, Hooks, Plugin
+from ivar_memory.providers.settings.model import PROGRAM, Hooks, Plugin, client_named
 from ivar_memory.redact import env_values, redact
 from ivar_memory.user import AGENT_VARIABLE, User
 
@@ -56,6 +54,9 @@ class Launch(NamedTuple):
     standing: str
     wired: bool
     notes: list[str]
+
+    def as_json(self) -> dict[str, object]:
+        return {key: value for key, value in self._asdict().items() if key != "folder"}
 
 
 def find_client(hall: Hall, user: User, provider: str) -> str:
@@ -165,8 +166,7 @@ def _role(bundle: Bundle | None) -> list[str]:
 
 
 def _is_wired(hall: Hall, provider: str) -> bool:
-    module = importlib.import_module(f"ivar_memory.providers.settings.{PROVIDERS[provider]}")
-    hooks = (part for part in module.CLIENT.parts if isinstance(part, Hooks | Plugin))
+    hooks = (part for part in client_named(provider).parts if isinstance(part, Hooks | Plugin))
     return os.path.exists(hall.file(config.FILE)) and any(
         (PROGRAM if isinstance(part, Plugin) else f"{PROGRAM} brief").encode()
         in (read_inside(hall.root, hall.file(path), _MOST_READ) or b"")
@@ -186,7 +186,7 @@ def _limits(hall: Hall, provider: str, wish: Wish, plan: Plan, wired: bool) -> l
 
 
 def _unapproved(bundle: Bundle) -> Refusal:
-    commands = [redact(command) for command in approval.commands(bundle)]
+    commands = approval.commands(bundle)
     return Refusal(
         "bundle.not_approved",
         f"the bundle {bundle.name} came with the repository, and its servers are not approved",

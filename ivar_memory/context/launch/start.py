@@ -4,6 +4,7 @@ import errno
 import os
 import shutil
 import signal
+import subprocess
 import sys
 import time
 from collections.abc import Mapping
@@ -11,7 +12,7 @@ from contextlib import suppress
 
 from ivar_memory.context.launch import pending
 from ivar_memory.context.launch.compose import Launch
-from ivar_memory.errors import EnvironmentFailure
+from ivar_memory.errors import BadInput, EnvironmentFailure
 
 _DAY = 24 * 3600
 
@@ -20,6 +21,10 @@ def start(launch: Launch, program: str, environ: Mapping[str, str]) -> int:
     """Replace this process with the client. Windows cannot: there, run it and give its status."""
     inherited = {name: text for name, text in environ.items() if name != pending.VARIABLE}
     environment = inherited | {"PWD": launch.directory} | launch.environment
+    if program.lower().endswith((".cmd", ".bat")):
+        refuse_shell_syntax([program, *launch.command[1:]])
+        # Or npm's shim would run a `node.cmd` of the repository.
+        environment["NoDefaultCurrentDirectoryInExePath"] = "1"
     _remove_old(os.path.dirname(launch.folder), time.time())
     try:
         _write_files(launch)
@@ -31,11 +36,21 @@ def start(launch: Launch, program: str, environ: Mapping[str, str]) -> int:
         shutil.rmtree(launch.folder, ignore_errors=True)
 
 
+def refuse_shell_syntax(command: list[str]) -> None:
+    """Windows gives a batch file's arguments to cmd.exe, for which `\\"` escapes nothing."""
+    line = subprocess.list2cmdline(command)
+    unquoted = "".join(line.split('"')[::2])
+    if {*unquoted} & {*"&|<>^"} or {*line} & {*"\r\n"} or line.count("%") > 1:
+        raise BadInput(
+            "launch.unsafe_argument",
+            f"{command[0]} is a batch file, and cmd.exe would obey part of its arguments",
+            "Leave out line breaks and & | < > ^ %, or type the prompt in the client.",
+        )
+
+
 def _become(command: list[str], environment: dict[str, str]) -> int:
     try:
         if sys.platform == "win32":
-            import subprocess
-
             signal.signal(signal.SIGINT, lambda *_: None)  # The client gets Ctrl+C, and decides.
             return subprocess.call(command, env=environment)
         for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):

@@ -46,6 +46,8 @@ def read_pinned(hall: Hall, path: str, symbol: str | None) -> str:
     # A pull can turn a pinned file into a link.
     if not os.path.isabs(path) and not is_inside(hall.root, file):
         raise Unreadable("leads out of the repository, and is not read")
+    if os.path.islink(file) and _is_private(hall, os.path.realpath(file)):
+        raise Unreadable("is a link to a private file, and is not read")
     if not os.path.isfile(file):
         raise Unreadable("is not a file" if os.path.exists(file) else "is missing")
     try:
@@ -56,11 +58,23 @@ def read_pinned(hall: Hall, path: str, symbol: str | None) -> str:
     text = decode(data, "replace").replace("\r\n", "\n")
     if "\0" in text:
         raise Unreadable("is binary")
+    if symbol and len(data) > _MAX_SOURCE_BYTES:
+        raise Unreadable("is in a file that is too large to parse: read it yourself")
     if symbol:
         text = _symbol_text(path, data, text.split("\n"), symbol)
     if len(text.encode() if symbol else data) > MAX_PIN_BYTES:
         raise Unreadable("is too large to show, at over 16 KB: read it yourself")
     return text
+
+
+def is_env_file(file: str) -> bool:
+    parts = os.path.basename(file).lower().split(".")
+    is_env = parts[:2] == ["", "env"] or parts[1:][-1:] == ["env"]
+    return is_env and not {"example", "sample", "template", "dist"}.intersection(parts)
+
+
+def _is_private(hall: Hall, file: str) -> bool:
+    return is_env_file(file) or is_inside(hall.git_dir, file) or is_inside(hall.local_state, file)
 
 
 def _symbol_text(path: str, data: bytes, lines: list[str], name: str) -> str:

@@ -9,8 +9,9 @@ from collections.abc import Mapping
 from ivar_memory.providers.launch import parts
 from ivar_memory.providers.launch.model import Plan, Server, Wish
 
+IS_WINDOWS = os.name == "nt"
 # Linux allows 128 KiB in one argument. On Windows, npm's shim allows 8,191 characters in all.
-ARGUMENT_BYTES = 4_000 if os.name == "nt" else 120_000
+ARGUMENT_BYTES = 4_000 if IS_WINDOWS else 120_000
 _TAKE_A_VALUE = {
     *("-a", "--ask-for-approval", "-c", "--config", "-C", "--cd", "-i", "--image", "-m", "--model"),
     *("-o", "--output-last-message", "-p", "--profile", "-s", "--sandbox", "--add-dir", "--color"),
@@ -104,5 +105,8 @@ def _next_word(arguments: list[str], at: int) -> int:
 
 
 def _toml(value: object) -> str:
-    """JSON's strings and arrays are TOML's, but for the one control character that JSON allows."""
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    """JSON's strings and arrays are TOML's, but for a few characters."""
+    text = json.dumps(value, ensure_ascii=False)
+    # TOML forbids DEL. On Windows the shim passes through cmd.exe, which would obey the others.
+    escaped = "[\x7f&|<>^%!]" if IS_WINDOWS else "\x7f"
+    return re.sub(escaped, lambda match: f"\\u{ord(match[0]):04x}", text)

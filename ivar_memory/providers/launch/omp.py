@@ -1,14 +1,18 @@
-"""OMP, from its documentation. Servers and skills travel in a plugin of Claude Code's format."""
+"""OMP, from its source. Servers and skills travel in a plugin of Claude Code's format."""
 
 from collections.abc import Mapping
 
 from ivar_memory.providers.launch import parts
 from ivar_memory.providers.launch.model import Plan, Wish
 
+_RESUME = ("--resume", "-r", "--session", "--continue", "-c", "--fork", "--no-session")
+
 
 def plan(wish: Wish, environ: Mapping[str, str]) -> Plan:
     files, flags = {}, []
-    if wish.instructions:  # The flag takes a text or the path of one.
+    # It takes one appended prompt, so the person's own sends ours through the brief.
+    is_taken = bool(wish.instructions) and parts.has_flag(wish.arguments, "--append-system-prompt")
+    if wish.instructions and not is_taken:  # The flag takes a text or the path of one.
         files[wish.path("instructions.md")] = wish.instructions
         flags += ["--append-system-prompt", wish.path("instructions.md")]
     if wish.servers:
@@ -18,10 +22,10 @@ def plan(wish: Wish, environ: Mapping[str, str]) -> Plan:
         flags += ["--plugin-dir", wish.path("plugin")]
     if wish.model and not parts.has_flag(wish.arguments, "--model"):
         flags += ["--model", wish.model]
-    if wish.resume and not parts.has_flag(wish.arguments, "--resume", "-r", "--continue", "-c"):
+    if wish.resume and not parts.has_flag(wish.arguments, *_RESUME):
         flags += ["--resume", wish.resume]
     folders = parts.skill_copies(wish, "plugin", "skills")
-    return Plan("omp", flags + wish.arguments, {}, files, folders, [], False)
+    return Plan("omp", flags + wish.arguments, {}, files, folders, [], is_taken)
 
 
 def has_conversation(session: str, environ: Mapping[str, str], root: str) -> bool | None:

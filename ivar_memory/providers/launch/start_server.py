@@ -1,7 +1,7 @@
 """A script that becomes the MCP server described in a private file.
 
 It keeps a server's arguments and variables off the command line of a client that takes settings
-nowhere else. It runs without site packages, so it imports only the standard library.
+nowhere else. It runs without site packages, so it starts quickly.
 """
 
 import json
@@ -12,13 +12,17 @@ import sys
 
 
 def main(path: str) -> int | str:
+    sys.path.append(os.path.abspath(os.path.join(__file__, *[os.pardir] * 4)))
+    from ivar_memory.programs import on_path
+
     try:
         with open(path, encoding="utf-8") as file:
             server = json.load(file)
         command, environment = server["command"], os.environ | server["env"]
-        program = shutil.which(command[0], path=environment.get("PATH"))
+        name = command[0]  # On Windows, `which` looks for a bare name in the repository first.
+        program = shutil.which(name) if os.path.dirname(name) else on_path(name, environment)
         if program is None:
-            return f"ivar-memory: the server's command {command[0]!r} is not installed"
+            return f"ivar-memory: the server's command {name!r} is not installed"
         if os.name == "nt":
             return subprocess.call([program, *command[1:]], env=environment)
         os.execve(program, command, environment)
