@@ -20,12 +20,13 @@ if TYPE_CHECKING:
 DATA_VARIABLE = "IVAR_MEMORY_DATA_DIR"
 AGENT_VARIABLE = "IVAR_MEMORY_AGENT"
 _NAME = "ivar-memory"
+_KEYS = {"datadir": "data_dir", "store": "stores", "stores": "stores"}  # By their bare letters.
 
 
 class User:
-    """`settings` is the object in `settings_file`; `data_folder` may not exist yet."""
+    """`stores` are the outside stores that are turned on; `data_folder` may not exist yet."""
 
-    __slots__ = ("data_folder", "environ", "home", "settings", "settings_file")
+    __slots__ = ("data_folder", "environ", "home", "settings_file", "stores")
 
     def __init__(self, environ: Mapping[str, str], data_flag: str | None = None) -> None:
         self.environ = environ
@@ -34,10 +35,15 @@ class User:
         )
         config_folder = self._platform_folder("XDG_CONFIG_HOME", ".config")
         self.settings_file = os.path.join(config_folder, "settings.json")
-        self.settings = _read_settings(self.settings_file)
-        chosen = self.settings.get("data_dir")
-        if chosen is not None and not isinstance(chosen, str):
-            raise _invalid(self.settings_file, "`data_dir` must be the path of a folder")
+        settings = _read_settings(self.settings_file)
+        stores = settings.get("stores") or []
+        self.stores = [stores] if isinstance(stores, str) else stores
+        if not isinstance(self.stores, list):
+            raise _invalid(self.settings_file, '`stores` must be a list, such as ["mcp"]')
+        chosen = settings.get("data_dir")
+        # In JSON, `C:\new` holds a line break.
+        if chosen is not None and not (isinstance(chosen, str) and chosen.isprintable()):
+            raise _invalid(self.settings_file, "`data_dir` must be a folder's path, written with /")
         self.data_folder = os.path.abspath(
             self._expanded(data_flag)
             or (chosen and os.path.join(config_folder, self._expanded(chosen)))
@@ -74,6 +80,9 @@ def _read_settings(file: str) -> dict[str, Any]:
         raise _invalid(file, f"not valid JSON: {error}") from None
     if not isinstance(settings, dict):
         raise _invalid(file, "it must hold one object")
+    for key in settings:  # Other keys may be a newer release's.
+        if (meant := _KEYS.get("".join(filter(str.isalpha, key.lower())), key)) != key:
+            raise _invalid(file, f"`{key}` is no setting; write `{meant}`")
     return settings
 
 

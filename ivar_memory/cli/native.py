@@ -8,8 +8,9 @@ import typer
 
 from ivar_memory.cli import output
 from ivar_memory.cli.invocation import answer, now, open_hall
+from ivar_memory.cli.standing import DataDir
 from ivar_memory.config import DURABLE_KINDS
-from ivar_memory.errors import BadInput
+from ivar_memory.errors import BadInput, explained
 from ivar_memory.files import decode
 from ivar_memory.providers.memory_folders import KEEPERS
 from ivar_memory.records import counted
@@ -29,9 +30,6 @@ Agent = Annotated[
         "--agent", metavar="NAME", help="Whose mirror; else IVAR_MEMORY_AGENT, else the provider's."
     ),
 ]
-DataDir = Annotated[
-    str | None, typer.Option("--data-dir", metavar="DIR", help="The user's data folder.")
-]
 
 
 def native_list(
@@ -41,7 +39,9 @@ def native_list(
 
     Example: ivar-memory native list --provider claude-code
     """
-    files = memories.list_files(_mirrors(ctx, provider, agent, data_dir))
+    mirrors = _mirrors(ctx, provider, agent, data_dir)
+    files = memories.list_files(mirrors)
+    _warn_of_failures(mirrors)
     answer(ctx, {"files": files}, lambda _: [*map(_line, files)] or ["No memory files."])
 
 
@@ -76,6 +76,7 @@ def native_write(
     """
     mirrors = _mirrors(ctx, provider, agent, data_dir)
     file = memories.write_file(mirrors, name, _standard_input() if content == "-" else content)
+    _warn_of_failures(mirrors)
     answer(ctx, file, lambda _: [_line(file)])
 
 
@@ -120,6 +121,11 @@ def _mirrors(
     ctx: typer.Context, provider: str | None, agent: str | None, data_dir: str | None
 ) -> list[Mirror]:
     return memories.mirrors_of(open_hall(ctx), User(os.environ, data_dir), provider, agent)
+
+
+def _warn_of_failures(mirrors: list[Mirror]) -> None:
+    for failure in filter(None, (mirror.failure for mirror in mirrors)):
+        output.warn(f"the mirror is not up to date: {explained(failure).message}")
 
 
 def _standard_input() -> str:

@@ -91,7 +91,8 @@ def _line(slot: dict[str, Any]) -> output.Line:
     if slot["key_env"]:
         labels.append(f"{slot['key_env']} is {'present' if slot['key_present'] else 'missing'}")
     about = ", ".join(filter(None, labels))
-    return [(slot["name"], "bold"), f"  {slot['description']}  ", (f"({about})", "dim")]
+    said = f"  {slot['description']}".rstrip()
+    return [(slot["name"], "bold"), said, (f"  ({about})", "dim")]
 
 
 def _checked(found: list[dict[str, Any]]) -> Iterator[output.Line]:

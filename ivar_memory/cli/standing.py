@@ -61,7 +61,9 @@ def remember(
         if slot:
             from ivar_memory.context.slots import slots
 
-            slots.named(shelves, slot)
+            if slots.named(shelves, slot).data["target"] and listing:
+                message = f"the slot {slot} is in an outside store, which cannot be listed"
+                raise BadInput("slot.unsupported", message, "Ask it with `context --query TEXT`.")
         if text is None:
             found = memories.listed(shelves, MEMORY, agent)
             found = [entry for entry in found if set(tag or ()) <= set(entry.data["tags"])]
@@ -80,6 +82,9 @@ def remember(
 def forget(
     ctx: typer.Context,
     name: Annotated[str, typer.Argument(metavar="ID", help="As `remember --list` shows it.")],
+    slot: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Its slot, if that has an outside store.")
+    ] = None,
     data_dir: DataDir = None,
 ) -> None:
     """Delete a memory.
@@ -87,7 +92,12 @@ def forget(
     Example: ivar-memory forget mem-3f2a9c01
     """
     with open_shelves(ctx, data_dir, needs_hall=False) as shelves:
-        answer(ctx, memories.forget(shelves, MEMORY, name, None, now()), _removed)
+        if slot:
+            from ivar_memory.context.slots.slots import remove_memory
+
+            answer(ctx, remove_memory(shelves, slot, name, now()), lambda _: [f"Removed {name}"])
+        else:
+            answer(ctx, memories.forget(shelves, MEMORY, name, None, now()), _removed)
 
 
 def pin_add(
@@ -151,6 +161,8 @@ def context(
     with open_shelves(ctx, data_dir, needs_hall=False) as shelves:
         audience = Audience(shelves.user.agent(agent), caller(shelves, session) or "")
         text = text_of(shelves, compose(shelves, audience, query))
+    for warning in dict.fromkeys(shelves.warnings):
+        output.warn(warning)
     answer(ctx, {"text": text}, lambda _: text.splitlines())
 
 

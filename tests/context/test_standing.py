@@ -1,7 +1,9 @@
 import json
 import os
 import random
+import sqlite3
 import string
+from contextlib import closing
 
 import platformdirs
 import pytest
@@ -10,9 +12,11 @@ from hypothesis import strategies as st
 
 import ivar_memory
 from ivar_memory.context.standing.blocks import CATEGORIES, memory_block
+from ivar_memory.context.standing.pinned import Unreadable, read_pinned
 from ivar_memory.context.standing.shelves import Audience, Entry
+from ivar_memory.errors import BadInput
 from ivar_memory.user import User
-from tests.hooks.recordings import recorded, send
+from tests.hooks.recordings import injected, recorded, send
 from tests.repos import Repo
 
 TOKEN = "ghp" + "_" + "".join(random.Random(2).choices(string.ascii_letters + string.digits, k=36))
@@ -156,7 +160,58 @@ def test_the_data_folder_is_the_flag_the_setting_the_variable_or_the_platforms(
 
 def test_a_user_database_of_another_program_is_left_alone(repo, tmp_path):
     (tmp_path / "data").mkdir()
-    (tmp_path / "data/user.db").write_bytes(b"theirs" * 999)
+    with closing(sqlite3.connect(tmp_path / "data/user.db")) as db:
+        db.execute("CREATE TABLE theirs (a)")
+    theirs = (tmp_path / "data/user.db").read_bytes()
     error = repo.json("remember", "x", "--scope=user", status=3)["error"]
     assert "IVAR_MEMORY_DATA_DIR" in error["hint"]
-    assert (tmp_path / "data/user.db").read_bytes() == b"theirs" * 999
+    assert (tmp_path / "data/user.db").read_bytes() == theirs
+
+
+def test_a_damaged_user_database_is_named_and_hides_nothing_of_the_hall(repo, tmp_path):
+    repo.configure()
+    repo.run("remember", "Everywhere", "--scope=user")
+    repo.run("remember", "Use tabs")
+    with open(tmp_path / "data/user.db", "r+b") as file:
+        file.seek(4096)
+        file.write(b"?" * 4096)
+    assert "user.db" in repo.json("context", status=3)["error"]["message"]
+    assert "Use tabs" in injected(repo, "brief", recorded(repo, "start"))
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Making links needs a privilege.")
+@pytest.mark.parametrize("target", [".env", ".git/config"])
+def test_a_pin_that_became_a_link_shows_no_private_file(repo, target):
+    repo.write(".env", "PIN=8841")
+    (repo.root / "spec.md").symlink_to(target)
+    with pytest.raises(Unreadable, match="private file"):
+        read_pinned(repo.hall, "spec.md", None)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_pinned_file_or_symbol_reads_the_same_in_any_encoding(repo, encoding):
+    repo.write("a.py", "x = 1\r\ndef café():\r\n    pass\r\n".encode(encoding))
+    assert read_pinned(repo.hall, "a.py", None) == "x = 1\ndef café():\n    pass\n"
+    assert read_pinned(repo.hall, "a.py", "café") == "def café():\n    pass"
+
+
+@pytest.mark.parametrize(
+    ("saved", "said"),
+    [
+        ('{"stores": ["mcp"], "later": 1}\r\n'.encode("utf-16"), None),
+        (b'\xef\xbb\xbf{"stores": "mcp"}', None),
+        (b'{"stores": ["mcp"],}', "not valid JSON"),
+        (b'{"stores": true}', "must be a list"),
+        (b'{"dataDir": "a"}', "write `data_dir`"),
+        (b'{"data_dir": "C:\\new"}', "written with /"),
+    ],
+    ids=range(6),
+)
+def test_settings_are_read_as_meant_or_refused_with_the_cause(tmp_path, saved, said):
+    environ = dict.fromkeys(("XDG_CONFIG_HOME", "LOCALAPPDATA"), str(tmp_path))
+    Repo(tmp_path).write("ivar-memory/settings.json", saved)
+    if said:
+        with pytest.raises(BadInput, match=said):
+            User(environ)
+    else:
+        assert User(environ).stores == ["mcp"]

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ivar_memory.context.standing.shelves import Entry
     from ivar_memory.user import User
 
-_UNHURRIED = 4  # Timeouts. No turn waits for anything but a recall.
+_UNHURRIED = {"check": 3, "capture": 3}  # Timeouts, for what no turn waits for.
 
 
 class Question:
@@ -34,7 +34,7 @@ class Question:
                 f"Set {variable} where ivar-memory and your agent start.",
             )
         self._name = slot.key
-        self._seconds = slot.data["timeout"] * (1 if method == "recall" else _UNHURRIED)
+        self._seconds = slot.data["timeout"] * _UNHURRIED.get(method, 1)
         self._deadline = time.time() + self._seconds
         job = slot.data | {"method": method, "arguments": arguments, "deadline": self._deadline}
         # A file, since a pipe stays open for as long as any grandchild holds it.
@@ -68,8 +68,7 @@ class Question:
 
 
 def is_on(user: User, store: str) -> bool:
-    stores = user.settings.get("stores")
-    return isinstance(stores, list) and store in stores
+    return store in user.stores
 
 
 def require_on(user: User, store: str) -> None:
@@ -104,7 +103,8 @@ def start(
 def kill_tree(root: int) -> None:
     """End a process that `start` made, and all that it started, in whatever process group."""
     if sys.platform == "win32":
-        subprocess.run(["taskkill", "/T", "/F", "/PID", str(root)], capture_output=True)
+        program = os.path.join(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")
+        subprocess.run([program, "/T", "/F", "/PID", str(root)], capture_output=True)
         return
     parents, family = _parents(), [root]
     for member in family:

@@ -12,17 +12,10 @@ from typing import IO, Any, NamedTuple
 from urllib.parse import urlsplit
 
 from ivar_memory.errors import BadInput, EnvironmentFailure
+from ivar_memory.programs import on_path
 
-# The SDK gives a server a process group of its own, which would outlive us if we were killed.
-# This leads that group, and ends it when the server exits or the time is up. On Windows the
-# SDK's job object does the same.
-_TETHER = """
-import os, signal, subprocess, sys
-try:
-    subprocess.Popen(sys.argv[2:]).wait(float(sys.argv[1]))
-finally:
-    os.killpg(os.getpid(), signal.SIGKILL)
-"""
+MAX_BYTES = 4 << 20  # Of a local server's output, and of an HTTP response.
+_TETHER = os.path.join(os.path.dirname(__file__), "tether.py")
 
 
 class Program(NamedTuple):
@@ -36,7 +29,7 @@ class Address(NamedTuple):
     is_loopback: bool
 
 
-def bad_option(cause: str, hint: str = "See docs/stores.md for the options.") -> BadInput:
+def bad_option(cause: str, hint: str = "See docs/slots.md for the options.") -> BadInput:
     return BadInput("slot.bad_option", cause, hint)
 
 
@@ -50,7 +43,8 @@ def program(options: Mapping[str, str], key: str | None, environ: Mapping[str, s
     if not words:
         raise bad_option("`command` is empty")
     path = os.pathsep.join(filter(os.path.isabs, environ.get("PATH", "").split(os.pathsep)))
-    found = shutil.which(os.path.expanduser(words[0]), path=path)
+    name = os.path.expanduser(words[0])
+    found = shutil.which(name) if os.path.dirname(name) else on_path(name, environ)
     if not found or not os.path.isabs(found):
         raise bad_option(
             f"the program `{words[0]}` was not found",
@@ -108,7 +102,7 @@ async def over_stdio(server: Program, timeout: float, log: IO[str]) -> AsyncIter
 
     words = server.words
     if os.name != "nt":
-        words = [sys.executable, "-I", "-S", "-c", _TETHER, str(timeout), *words]
+        words = [sys.executable, "-I", "-S", _TETHER, str(timeout), str(MAX_BYTES), *words]
     parameters = StdioServerParameters(
         command=words[0], args=words[1:], env=server.variables, cwd=os.path.expanduser("~")
     )
@@ -128,7 +122,23 @@ async def over_http(server: Address, deadline: float) -> AsyncIterator[Any]:
         left = max(deadline - anyio.current_time(), 0.05)
         request.extensions["timeout"] = httpx2.Timeout(left).as_dict()
 
+    class Bounded(httpx2.AsyncByteStream):
+        def __init__(self, stream: Any) -> None:
+            self._stream = stream
+
+        async def __aiter__(self) -> AsyncIterator[bytes]:
+            room = MAX_BYTES
+            async for data in self._stream:
+                if (room := room - len(data)) < 0:
+                    cause = f"the server sent more than {MAX_BYTES >> 20} MiB"
+                    raise EnvironmentFailure("slot.unreachable", cause, "Check the slot's `url`.")
+                yield data
+
+        async def aclose(self) -> None:
+            await self._stream.aclose()
+
     async def vet(response: httpx2.Response) -> None:
+        response.stream = Bounded(response.stream)
         status = response.status_code
         if 300 <= status < 400:
             raise EnvironmentFailure(
@@ -146,7 +156,7 @@ async def over_http(server: Address, deadline: float) -> AsyncIterator[Any]:
 
     async with (
         httpx2.AsyncClient(
-            headers=server.headers,
+            headers=server.headers | {"Accept-Encoding": "identity"},
             event_hooks={"request": [bound], "response": [vet]},
             trust_env=not server.is_loopback,  # A proxy would see the key in plain http.
         ) as client,

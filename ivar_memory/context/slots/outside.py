@@ -66,6 +66,7 @@ def outgoing(shelves: Shelves, text: str, limit: int) -> str:
 
 
 def note(shelves: Shelves, slot: Entry, error: Exception) -> None:
+    shelves.warnings.append(f"the slot {slot.key} is left out: {error}")
     if shelves.hall:
         note_failure(shelves.hall, f"slot {slot.key}", str(error))
 

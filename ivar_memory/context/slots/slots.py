@@ -20,6 +20,7 @@ from ivar_memory.store import scrubbed
 TIMEOUT = 3.0
 MAX_TIMEOUT = 8.0  # Clients end a hook after 10 seconds.
 _BUDGETS = range(400, 8001)
+_UNSHOWN = ("text", "slot", "target", "origin_session", "origin_turn")
 
 
 class Slot(NamedTuple):
@@ -80,7 +81,7 @@ def described(shelves: Shelves, slot: Entry) -> dict[str, Any]:
     return {
         "name": slot.key,
         "description": slot.text,
-        **{key: value for key, value in slot.as_json().items() if key not in ("text", "slot")},
+        **{key: value for key, value in slot.as_json().items() if key not in _UNSHOWN},
         "enabled": is_enabled(shelves, slot),
         "key_present": bool(shelves.user.environ.get(variable)) if variable else None,
     }

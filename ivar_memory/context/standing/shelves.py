@@ -11,8 +11,8 @@ import os
 import sqlite3
 
 from ivar_memory import state
-from ivar_memory.db import PATIENCE, Transaction, connect, is_busy, label
-from ivar_memory.errors import EnvironmentFailure
+from ivar_memory.db import PATIENCE, Transaction, connect, label
+from ivar_memory.errors import BUSY, DAMAGED, EnvironmentFailure, sqlite_hint
 from ivar_memory.user import DATA_VARIABLE
 
 TYPE_CHECKING = False
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 USER, HALL, SESSION = SCOPES = ("user", "hall", "session")
 USER_FILE = "user.db"
 USER_UNUSABLE = "memory.user_db_unusable"
-_ELSEWHERE = f"or set {DATA_VARIABLE} to another folder."
 _USER_LABEL = (int.from_bytes(b"ivmu"), 1)
 _COLUMNS = (
     *("id", "kind", "slot", "agent", "session", "key", "text", "data"),
@@ -94,6 +93,7 @@ class Shelves:
     ) -> None:
         self.hall = hall
         self.user = user
+        self.warnings: list[str] = []  # For a door that can show them.
         self._patience = patience
         self._state = hall and state.open_state(hall, patience)
         self._with_user = with_user
@@ -123,7 +123,7 @@ class Shelves:
                 try:
                     found.append(_entry(shelf, row))
                 except (ValueError, TypeError):  # One garbled entry hides no other.
-                    continue
+                    self.warnings.append(f"the entry {row[0]} is garbled, and is left out")
         return sorted(found, key=lambda entry: entry.created_at)
 
     def meant_for(self, audience: Audience) -> list[Entry]:
@@ -200,8 +200,9 @@ def _entry(shelf: str, row: tuple[Any, ...]) -> Entry:
 
 
 def _open_user(file: str, patience: float) -> sqlite3.Connection:
-    os.makedirs(os.path.dirname(file), mode=0o700, exist_ok=True)
-    os.close(os.open(file, os.O_RDONLY | os.O_CREAT, 0o600))
+    if not os.path.exists(file):  # Closing it would drop the locks that other threads hold on it.
+        os.makedirs(os.path.dirname(file), mode=0o700, exist_ok=True)
+        os.close(os.open(file, os.O_RDONLY | os.O_CREAT, 0o600))
     db = connect(file, patience)
     try:
         if label(db) != _USER_LABEL:
@@ -214,7 +215,7 @@ def _open_user(file: str, patience: float) -> sqlite3.Connection:
         if label(db) == _USER_LABEL:
             return db
         cause = "was written by another program or a newer release, so it is left as it is"
-        hint = f"Upgrade ivar-memory, {_ELSEWHERE}"
+        hint = f"Upgrade ivar-memory, or set {DATA_VARIABLE} to another folder."
         failure = EnvironmentFailure(USER_UNUSABLE, f"{file} {cause}", hint)
     except (sqlite3.Error, UnicodeDecodeError) as error:
         failure = _explained(file, error)
@@ -223,12 +224,6 @@ def _open_user(file: str, patience: float) -> sqlite3.Connection:
 
 
 def _explained(file: str, error: Exception) -> EnvironmentFailure:
-    if isinstance(error, sqlite3.Error) and is_busy(error):
-        hint = "Run the command again when that process is done."
-        return EnvironmentFailure("memory.db_busy", f"another process holds {file}", hint)
-    name = getattr(error, "sqlite_errorname", "")
-    if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_FULL", "SQLITE_IOERR")):
-        hint = f"Check the permissions and the free space there, {_ELSEWHERE}"
-        return EnvironmentFailure(USER_UNUSABLE, f"{file}: {error}", hint)
-    hint = f"Move it aside and import your latest backup, {_ELSEWHERE}"
-    return EnvironmentFailure(USER_UNUSABLE, f"{file} is damaged ({str(error)[:80]})", hint)
+    hint = sqlite_hint(error) or DAMAGED
+    code = "memory.db_busy" if hint == BUSY else USER_UNUSABLE
+    return EnvironmentFailure(code, f"{file}: {str(error)[:80]}", hint)

@@ -29,14 +29,22 @@ _POINTER_BYTES = 250
 _SUBAGENT = "subagent"  # Its name is kept, since some clients give it only at the start.
 
 
-def standing(hall: Hall, provider: str, moment: Moment, now: float, room: int) -> str:
+def standing(
+    hall: Hall,
+    provider: str,
+    moment: Moment,
+    now: float,
+    room: int,
+    log: offers.Offers | None = None,
+) -> str:
     """The text to inject, in at most `room` bytes. A failure here costs nothing else."""
     if moment.kind not in ("started", "subagent", "prompted"):
         return ""
+    log = log or offers.Offers(hall, moment.session, moment.subagent)
     for with_user in (True, False):  # A fault in the user's shelf does not hide the hall's.
         try:
             with Shelves(hall, User(os.environ), _PATIENCE, with_user=with_user) as shelves:
-                return _news(hall, shelves, provider, moment, now, room)
+                return _news(hall, shelves, provider, moment, now, room, log)
         except (IvarError, sqlite3.Error, OSError) as error:
             if (code := getattr(error, "code", None)) != "memory.db_busy":
                 spool.note_failure(hall, "standing context", str(error))
@@ -46,9 +54,14 @@ def standing(hall: Hall, provider: str, moment: Moment, now: float, room: int) -
 
 
 def _news(
-    hall: Hall, shelves: Shelves, provider: str, moment: Moment, now: float, room: int
+    hall: Hall,
+    shelves: Shelves,
+    provider: str,
+    moment: Moment,
+    now: float,
+    room: int,
+    log: offers.Offers,
 ) -> str:
-    log = offers.Offers(hall, moment.session, moment.subagent)
     name = moment.subagent_name or log.standing.get(_SUBAGENT, "")
     is_subagent = moment.kind == "subagent" or bool(moment.subagent) or _SUBAGENT in log.standing
     agent = name if is_subagent else shelves.user.agent(provider=provider)

@@ -47,4 +47,7 @@ def _refresh(hall: Hall, provider: str, worktree: str | None, agent: str | None)
         from ivar_memory.sessions.native.mirror import Mirror
 
         # The draining process may be another agent's, so its variable says nothing.
-        Mirror(hall, user, provider, agent or provider, live).refresh()
+        mirror = Mirror(hall, user, provider, agent or provider, live)
+        mirror.refresh()
+        if mirror.failure:
+            raise mirror.failure

@@ -41,7 +41,9 @@ def read_file(mirrors: list[Mirror], name: str) -> Text:
         raise _not_found(name, [])
     if len(data) > MAX_BYTES:
         raise _too_large(file_in(mirror.live, name))
-    return Text(name, file.provider, file.agent, file.source, decode(data, "replace"))
+    if "\0" in (content := decode(data, "replace")):
+        raise BadInput("native.invalid", f"{name} is not text", "Open it with another program.")
+    return Text(name, file.provider, file.agent, file.source, content)
 
 
 def write_file(mirrors: list[Mirror], name: str, content: str) -> NativeFile:

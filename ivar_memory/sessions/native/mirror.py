@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
+from ivar_memory.errors import BadInput
 from ivar_memory.files import write_atomic
 from ivar_memory.hall import Hall
 from ivar_memory.providers.memory_folders import memory_folder
@@ -21,7 +22,7 @@ from ivar_memory.user import User
 
 
 class NativeFile(NamedTuple):
-    """`source` is `live` or `mirror`. A live file over the size limit is not `mirrored`."""
+    """`source` is `live` or `mirror`. A file too large, or not copied, is not `mirrored`."""
 
     name: str
     provider: str
@@ -37,6 +38,7 @@ class Mirror:
     ) -> None:
         self.hall, self.user, self.provider, self.agent = hall, user, provider, agent
         self.live = os.path.realpath(live or memory_folder(provider, hall, user))
+        self.failure: Exception | None = None
         self._repository: str | None = None
 
     def has_files(self) -> bool:
@@ -44,13 +46,19 @@ class Mirror:
         return any(names_in(self.live)) or any(self._copied(self._copies(create=False)))
 
     def refresh(self) -> dict[str, NativeFile]:
-        """Copy the live files that have changed, and give every file by name."""
+        """Copy the live files that have changed, and give every file by name.
+
+        A full or read-only mirror hides no file: what went wrong is left in `failure`.
+        """
         names = list(names_in(self.live))
-        copies = self._copies(create=bool(names))
+        try:
+            copies = self._copies(create=bool(names))
+        except OSError as error:
+            copies, self.failure = self._copies(create=False), error
         found = {}
         for name in names:
             if (data := content_of(file := file_in(self.live, name))) is not None:
-                is_kept = bool(copies and len(data) <= MAX_BYTES and _keep(copies, name, data))
+                is_kept = bool(copies and len(data) <= MAX_BYTES and self._keep(copies, name, data))
                 size = len(data) if is_kept else os.path.getsize(file)
                 found[name] = NativeFile(name, self.provider, self.agent, "live", size, is_kept)
         for name in self._copied(copies):
@@ -87,6 +95,17 @@ class Mirror:
             with suppress(FileNotFoundError):
                 os.unlink(file)
 
+    def _keep(self, copies: str, name: str, data: bytes) -> bool:
+        """After a failure, as where a file has become a folder, the older copy stays."""
+        try:
+            if content_of(file := file_in(copies, name)) != data:
+                make_private(os.path.dirname(file))
+                write_atomic(file, data, replace=True, mode=0o600)
+        except (OSError, BadInput) as error:
+            self.failure = error
+            return False
+        return True
+
     def _spelling(self, name: str) -> str:
         """Where the disk ignores case, a file keeps the name that it had."""
         names, file = list(names_in(self.live)), file_in(self.live, name)
@@ -112,20 +131,6 @@ def repository_mirror(hall: Hall, user: User, *, create: bool) -> str | None:
         return None
     name = repository_id(hall, os.path.join(home, "repositories"), create=create)
     return name and os.path.join(home, name)
-
-
-def _keep(copies: str, name: str, data: bytes) -> bool:
-    """False where a file has become a folder, or the reverse: the older copy stays."""
-    file = file_in(copies, name)
-    if content_of(file) == data:
-        return True
-    try:
-        make_private(os.path.dirname(file))
-        write_atomic(file, data, replace=True)
-    except (FileExistsError, IsADirectoryError, NotADirectoryError):
-        return False
-    os.chmod(file, 0o600)
-    return True
 
 
 def _folder_name(agent: str) -> str:

@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from ivar_memory.context.slots.mcp_store import MAX_CHARACTERS, MAX_MEMORIES, McpStore
+from ivar_memory.context.slots.mcp_transport import MAX_BYTES
 from ivar_memory.errors import BadInput, IvarError
 
 KEY = secrets.token_hex(12)
@@ -183,3 +184,11 @@ def test_a_local_server_that_hangs_is_ended(tmp_path):
     assert failure(local(script, timeout=1.5)).code == "slot.timeout"
     asked = ["ps", "-o", "stat=", "-p", file.read_text(encoding="utf-8")]
     assert subprocess.run(asked, capture_output=True).stdout.strip()[:1] in (b"", b"Z")
+
+
+def test_a_server_that_floods_is_cut_off(server):
+    server.found = ["x" * MAX_BYTES]
+    assert "more than 4 MiB" in failure(store(server)).message
+    if os.name != "nt":
+        flood = "import sys\nwhile True: sys.stdout.write('x' * 65536)"
+        assert "more than 4 MiB" in failure(local(flood)).message

@@ -174,3 +174,17 @@ def test_the_tools_are_listed_only_where_there_are_files(repo):
         )
         client.result("memory_native_write", name="b.md", content="B")
     assert (folder(repo, "gemini") / "b.md").read_bytes() == b"B"
+
+
+def test_a_mirror_that_cannot_be_written_hides_no_file(repo, tmp_path):
+    client_writes(repo, "MEMORY.md", "Kept")
+    (tmp_path / "data").write_bytes(b"")
+    done = repo.run("native", "list")
+    assert ("not mirrored" in done.stdout, "not up to date" in done.stderr) == (True, True)
+    assert memories.read_file(mirrors(repo), "MEMORY.md").content == "Kept"
+
+
+def test_a_binary_file_is_not_served_as_text(repo):
+    client_writes(repo, "blob", "\0\1")
+    with pytest.raises(BadInput, match="not text"):
+        memories.read_file(mirrors(repo), "blob")
