@@ -1,6 +1,7 @@
 """`mcp`."""
 
 import os
+import sys
 
 import typer
 
@@ -14,4 +15,7 @@ def mcp(ctx: typer.Context) -> None:
     """
     from ivar_memory.mcp.server import serve
 
+    if os.isatty(0):
+        note = "This waits for an agent client; `ivar-memory init` sets one up. Ctrl-C stops it."
+        print(note, file=sys.stderr)
     serve(working_folder(ctx), os.environ)

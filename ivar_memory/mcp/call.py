@@ -1,16 +1,17 @@
 """What a tool is given besides its arguments: the caller's worktree, session and time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
+from ivar_memory.context.standing.shelves import Shelves
 from ivar_memory.errors import IvarError
 from ivar_memory.hall import Hall
-from ivar_memory.review.ci import Ci
 from ivar_memory.search.index import Index
 from ivar_memory.search.indexing.warm import KeptIndex
 from ivar_memory.sessions.active import active_session
 from ivar_memory.sessions.journal import has_observations, observations
+from ivar_memory.user import User
 
 
 class Call(NamedTuple):
@@ -18,13 +19,19 @@ class Call(NamedTuple):
 
     hall: Hall
     now: datetime
-    ci: Ci
+    environ: Mapping[str, str]
+    client: str  # The name that the client gave, if any.
     given_session: str | None
+    subagent: str
     own_session: str
     kept: KeptIndex
     later: Callable[[Callable[[], None]], None]
-    client: str  # The name that the client gave, if any.
-    subagent: str = ""
+
+    def user(self) -> User:
+        return User(self.environ)
+
+    def shelves(self) -> Shelves:
+        return Shelves(self.hall, self.user())
 
     def pages(self) -> Index:
         """The worktree's index, up to date. It stays open for the next call."""

@@ -1,6 +1,5 @@
 """The tools for the clients' own memory files, which exist only where there are such files."""
 
-import os
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -52,4 +51,4 @@ def _client(call: Call) -> str | None:
 
 
 def _mirrors(call: Call, provider: str | None) -> list[Mirror]:
-    return memories.mirrors_of(call.hall, User(os.environ), provider, None)
+    return memories.mirrors_of(call.hall, call.user(), provider, None)

@@ -1,6 +1,7 @@
 """Asking the client which folders it works in, in either era of the protocol."""
 
 import asyncio
+import re
 from collections.abc import Iterable
 from typing import Any
 from urllib.parse import urlsplit
@@ -19,14 +20,15 @@ class Roots:
     """It asks on each call, since not every client says when its roots change."""
 
     def __init__(self) -> None:
-        self._unanswered = False
+        self._last: list[str] | None = None
+        self._never_answers = False
 
     async def of_client(
         self, ctx: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> list[str] | types.InputRequiredResult:
         """The folders, or the reply that makes the client repeat its call with them."""
         offers = ctx.session.client_capabilities
-        if not offers or offers.roots is None or self._unanswered:
+        if not offers or offers.roots is None or self._never_answers:
             return []
         if ctx.protocol_version in MODERN_PROTOCOL_VERSIONS:
             if params.request_state is None and params.input_responses is None:
@@ -41,14 +43,15 @@ class Roots:
                 listed = await ctx.session.send_request(
                     types.ListRootsRequest(), types.ListRootsResult
                 )
+            self._last = _folders(listed.roots)
         except TimeoutError:
-            self._unanswered = True  # Or every call would wait as long.
-            return []
+            self._never_answers = self._last is None  # Or every call would wait as long.
         except (MCPError, ValidationError):
-            return []
-        return _folders(listed.roots)
+            pass
+        return self._last or []
 
 
 def _folders(roots: Iterable[types.Root]) -> list[str]:
-    addresses = (urlsplit(str(root.uri)) for root in roots)
+    # VS Code and its forks escape the colon of a drive, which `url2pathname` then overlooks.
+    addresses = (urlsplit(re.sub("(?i)%3A", ":", str(root.uri))) for root in roots)
     return [url2pathname(one.path) for one in addresses if one.netloc in ("", "localhost")]

@@ -21,16 +21,17 @@ from ivar_memory.mcp.roots import Roots
 from ivar_memory.mcp.slots import offer_last_turn, slot_tools
 from ivar_memory.mcp.tool import Tool
 from ivar_memory.mcp.tools import TOOLS
+from ivar_memory.mcp.wire import Wire
 from ivar_memory.mcp.worker import Worker
 from ivar_memory.mcp.worktrees import Worktrees, has_others
 from ivar_memory.records import plain
-from ivar_memory.review.ci import read_ci
 from ivar_memory.search.indexing.warm import KeptIndex
 from ivar_memory.store import scrubbed
 
 NAME = "ivar-memory"
 
 _MAX_SESSION = 200
+_MAX_COMPLAINT = 4000
 
 
 def serve(folder: str, environ: Mapping[str, str], tools: Sequence[Tool] = TOOLS) -> None:
@@ -40,8 +41,6 @@ def serve(folder: str, environ: Mapping[str, str], tools: Sequence[Tool] = TOOLS
     door = _Door(folder, environ, tools)
     try:
         asyncio.run(door.converse())
-    except* BrokenPipeError:  # The client left before its answer.
-        pass
     finally:
         door.close()
 
@@ -52,7 +51,6 @@ class _Door:
     def __init__(self, folder: str, environ: Mapping[str, str], tools: Sequence[Tool]) -> None:
         self._tools = {tool.name: tool for tool in tools}
         self._environ = environ
-        self._ci = read_ci(environ)
         self._own_session = f"mcp-{os.urandom(6).hex()}"
         self._worktrees = Worktrees(folder, environ)
         self._roots = Roots()
@@ -64,7 +62,8 @@ class _Door:
         server = Server(
             NAME, version=version(NAME), on_list_tools=self._list, on_call_tool=self._call
         )
-        async with stdio_server() as (incoming, outgoing):
+        wire: Any = Wire()
+        async with stdio_server(wire, wire) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     def close(self) -> None:
@@ -103,19 +102,29 @@ class _Door:
         try:
             arguments = tool.checked(given)
             named = (arguments.pop("session") or "").strip()[:_MAX_SESSION]
-            session, subagent = named.partition("+")[0] or None, named.partition("+")[2]
+            session, _, subagent = named.partition("+")
             now = datetime.now(UTC)
             hall = self._worktrees.of_caller(session, roots, now)
             self._leader.adopt(hall)
-            later = self._leader.later
             call = Call(
-                hall, now, self._ci, session, self._own_session, self._kept, later, client, subagent
+                hall,
+                now,
+                self._environ,
+                client,
+                given_session=session or None,
+                subagent=subagent,
+                own_session=self._own_session,
+                kept=self._kept,
+                later=self._leader.later,
             )
             result = tool.function(call, **arguments)
             prose = tool.render(result) if tool.render else None
             return _reply(plain(result), prose, failed=False)
         except Exception as error:
-            return _reply(explained(error).as_json(), None, failed=True)
+            failure = explained(error)
+            if len(failure.message) > _MAX_COMPLAINT:  # It repeats an argument.
+                failure.message = f"{failure.message[:_MAX_COMPLAINT]}…"
+            return _reply(failure.as_json(), None, failed=True)
 
 
 def _reply(answer: dict[str, Any], prose: str | None, *, failed: bool) -> types.CallToolResult:

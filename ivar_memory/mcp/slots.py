@@ -1,6 +1,5 @@
 """Each slot's two tools, which exist only where it is set up."""
 
-import os
 import sqlite3
 import time
 from collections.abc import Mapping
@@ -36,7 +35,7 @@ def _tools(slot: Entry) -> list[Tool]:
     def opened(call: Call) -> Shelves:
         if slot.session and slot.session != call.conversation():
             raise BadInput("slot.not_found", f"{slot.key} is another session's", "Use another.")
-        return Shelves(call.hall, User(os.environ))
+        return call.shelves()
 
     def save_memory(call: Call, text: str) -> object:
         fact = Fact(text, session=call.likely_session(), slot=slot.key)
@@ -51,7 +50,8 @@ def _tools(slot: Entry) -> list[Tool]:
     remove_memory.__doc__ = f"Delete a memory from {slot.key}."
     for function in (save_memory, remove_memory):
         function.__name__ = f"{slot.key}__{function.__name__}"
-    tools = [Tool(save_memory, "adds"), Tool(remove_memory, "changes")]
-    for hints in filter(None, (tool.listing.annotations for tool in tools)):
-        hints.open_world_hint = bool(slot.data["target"])
-    return tools
+    outside = bool(slot.data["target"])
+    return [
+        Tool(save_memory, "adds", open_world=outside),
+        Tool(remove_memory, "changes", open_world=outside),
+    ]

@@ -1,14 +1,12 @@
 """The tools for memories and session notes."""
 
-import os
 from collections.abc import Sequence
 
 from ivar_memory.context.standing import memories, notes
 from ivar_memory.context.standing.blocks import MEMORY
-from ivar_memory.context.standing.shelves import SESSION, Shelves
+from ivar_memory.context.standing.shelves import SESSION
 from ivar_memory.mcp.call import Call
 from ivar_memory.mcp.tool import Tool
-from ivar_memory.user import User
 
 
 def memory_remember(
@@ -22,14 +20,14 @@ def memory_remember(
     """Keep one short fact in context on every later turn. category: fact, preference, context or
     constraint. scope: hall (this repository), user (all) or session."""
     session = call.conversation() if scope == SESSION else call.likely_session()
-    with shelves_of(call) as shelves:
+    with call.shelves() as shelves:
         fact = memories.Fact(text, category, scope, agent, tags, session)
         return memories.remember(shelves, fact, call.now)
 
 
 def memory_list_memories(call: Call, agent: str | None = None) -> object:
     """List remembered facts."""
-    with shelves_of(call) as shelves:
+    with call.shelves() as shelves:
         found = memories.listed(shelves, MEMORY, agent)
     own = call.conversation() if any(entry.session for entry in found) else ""
     return {"memories": [entry for entry in found if entry.session in ("", own)]}
@@ -38,7 +36,7 @@ def memory_list_memories(call: Call, agent: str | None = None) -> object:
 def memory_forget(call: Call, id: str) -> object:
     """Delete a remembered fact."""
     session = call.likely_session()
-    with shelves_of(call) as shelves:
+    with call.shelves() as shelves:
         return memories.forget(shelves, MEMORY, id, session, call.now)
 
 
@@ -47,7 +45,7 @@ def memory_todo(
 ) -> object:
     """This session's to-do list, which survives compaction. Name items by id or text."""
     session = call.conversation()
-    with shelves_of(call) as shelves:
+    with call.shelves() as shelves:
         todos = notes.change_todos(shelves, session, call.now, add=add, done=done, remove=remove)
     return {"todos": todos}
 
@@ -55,7 +53,7 @@ def memory_todo(
 def memory_state(call: Call, key: str | None = None, value: str | None = None) -> object:
     """Read this session's key-value notes, which survive compaction, or set one. "" deletes."""
     session = call.conversation()
-    with shelves_of(call) as shelves:
+    with call.shelves() as shelves:
         return {"state": notes.change_state(shelves, session, call.now, key, value)}
 
 
@@ -66,7 +64,3 @@ STANDING_TOOLS = (
     Tool(memory_todo, "adds"),
     Tool(memory_state, "adds"),
 )
-
-
-def shelves_of(call: Call) -> Shelves:
-    return Shelves(call.hall, User(os.environ))

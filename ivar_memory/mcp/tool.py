@@ -11,6 +11,8 @@ from pydantic import ConfigDict, ValidationError, create_model
 
 from ivar_memory.errors import BadInput
 
+MAX_ARGUMENTS = 600_000  # Characters: a patch can hold two pages of the largest size.
+
 Effect = Literal["reads", "adds", "changes"]
 
 _HINTS: dict[Effect, dict[str, bool]] = {
@@ -33,6 +35,8 @@ class Tool:
         function: Callable[..., object],
         effect: Effect,
         render: Callable[[Any], str] | None = None,
+        *,
+        open_world: bool = False,
     ) -> None:
         self.render = render
         self.name = function.__name__
@@ -52,12 +56,15 @@ class Tool:
             description=" ".join((function.__doc__ or "").split()),
             input_schema=self._schema,
             annotations=types.ToolAnnotations.model_validate(
-                _HINTS[effect] | {"open_world_hint": False}
+                _HINTS[effect] | {"open_world_hint": open_world}
             ),
         )
 
     def checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """The arguments, `session` among them. A null counts as left out."""
+        if len(json.dumps(given, ensure_ascii=False)) > MAX_ARGUMENTS:
+            cause = f"the arguments are longer than {MAX_ARGUMENTS:,} characters"
+            raise BadInput("usage.invalid", cause, "Send less in one call.")
         known = self._schema["properties"]
         values = {
             name: _listed(value) if known.get(name, {}).get("type") == "array" else value

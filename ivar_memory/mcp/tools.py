@@ -3,7 +3,6 @@
 A docstring is what the agent reads, and every word of it is paid for in every session.
 """
 
-import os
 from collections.abc import Sequence
 from typing import Literal
 
@@ -22,6 +21,7 @@ from ivar_memory.mcp.standing import STANDING_TOOLS
 from ivar_memory.mcp.tool import Tool
 from ivar_memory.review import confirm as confirming
 from ivar_memory.review import fix as fixing
+from ivar_memory.review.ci import read_ci
 from ivar_memory.review.feature import Request
 from ivar_memory.review.trust import judge_drift
 from ivar_memory.search.answer import answer_from
@@ -33,7 +33,6 @@ from ivar_memory.sessions.timeline import Transcript, session_observations, time
 from ivar_memory.upkeep.lint import lint_hall
 from ivar_memory.upkeep.status import status
 from ivar_memory.upkeep.suggest.drafts import review_with_drafts
-from ivar_memory.user import User
 
 MAX_EVENTS = 100
 
@@ -133,7 +132,7 @@ def memory_review(
     """Before delivery, list the pages that this branch may have outdated. Mend them, then confirm
     with a verdict on each. not_required: confirm, saying why the branch needs no update page.
     fix: mend renamed citations."""
-    request = Request(None, None, call.ci)
+    request = Request(None, None, read_ci(call.environ))
     if stale and not (confirm or not_required):
         raise BadInput("usage.invalid", "`stale` records nothing by itself", "Add confirm: true.")
     if fix:
@@ -145,7 +144,7 @@ def memory_review(
         return confirming.confirm(
             call.hall, request, verdicts, call.now, session=session, not_required=not_required
         )
-    return review_with_drafts(call.hall, User(os.environ), request, call.now)
+    return review_with_drafts(call.hall, call.user(), request, call.now)
 
 
 def memory_recent(
@@ -186,7 +185,7 @@ TOOLS = (
     Tool(memory_delete_page, "changes"),
     Tool(memory_lint, "reads"),
     Tool(memory_status, "reads"),
-    Tool(memory_review, "adds"),
+    Tool(memory_review, "changes"),
     Tool(memory_recent, "reads"),
     Tool(memory_read_session_observations, "reads"),
     Tool(graph_explore, "reads", render=markdown),

@@ -8,7 +8,6 @@ from datetime import datetime
 from ivar_memory.errors import IvarError
 from ivar_memory.hall import Hall, find_hall
 from ivar_memory.sessions.journal import has_observations, observations
-from ivar_memory.store import scrubbed
 
 
 class Worktrees:
@@ -20,7 +19,7 @@ class Worktrees:
         """The hall that the server started in, if there is one."""
         return next(self._halls([self._folder]), None)
 
-    def of_caller(self, session: str | None, roots: Iterable[str], now: datetime) -> Hall:
+    def of_caller(self, session: str, roots: Iterable[str], now: datetime) -> Hall:
         """The session's worktree, else a root's, else the server's own, with fresh settings.
 
         Only a server that started in no repository takes its repository from the roots.
@@ -54,5 +53,5 @@ def _recorded(hall: Hall, session: str, now: datetime) -> list[str]:
         if has_observations(hall):
             with observations(hall, now) as db:
                 query = "SELECT worktree FROM sessions WHERE id = ? AND worktree IS NOT NULL"
-                return [folder for (folder,) in db.execute(query, (scrubbed(session),))]
+                return [folder for (folder,) in db.execute(query, (session,))]
     return []

@@ -52,7 +52,10 @@ class Client:
     def receive(self):
         while "method" in (message := json.loads(self.process.stdout.readline())):
             assert message["method"] == "roots/list"
-            self.send(id=message["id"], result=self._listed_roots())
+            if self.roots is None:
+                self.send(id=message["id"], error={"code": -32603, "message": "Not now"})
+            else:
+                self.send(id=message["id"], result=self._listed_roots())
         return message
 
     def request(self, method, **params):
@@ -82,7 +85,11 @@ class Client:
         return result["structuredContent"]["error"]
 
     def _listed_roots(self):
-        return {"roots": [{"uri": folder.as_uri()} for folder in self.roots]}
+        return {"roots": [{"uri": _as_vs_code_writes(folder)} for folder in self.roots]}
+
+
+def _as_vs_code_writes(folder):
+    return "file:" + folder.as_uri().removeprefix("file:").replace(":", "%3A")
 
 
 def eventually(condition):

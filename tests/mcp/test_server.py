@@ -1,5 +1,6 @@
 """One server answers most of these: starting it takes longer than all of its calls."""
 
+import codecs
 import json
 import shutil
 import signal
@@ -9,10 +10,26 @@ import time
 import pytest
 
 from ivar_memory.events import PROMPTED, Event
+from ivar_memory.mcp.tool import MAX_ARGUMENTS
+from ivar_memory.mcp.wire import MAX_LINE
 from ivar_memory.sessions import spool
 from tests.mcp.client import Client, eventually
 from tests.repos import Repo
 from tests.review.features import FILE, PAGE, POOL, double_timeout, start
+
+_NOISY = """
+import os, subprocess, sys
+from ivar_memory.mcp.server import serve
+from ivar_memory.mcp.tool import Tool
+
+def noisy(call):
+    print("A banner", flush=True)
+    subprocess.run([sys.executable, "-c", "print('A child')"])
+    reader = [sys.executable, "-c", "import sys; print(len(sys.stdin.read()))"]
+    return {"child_read": subprocess.check_output(reader, text=True, timeout=30).strip()}
+
+serve(".", os.environ, [Tool(noisy, "reads")])
+"""
 
 
 @pytest.fixture(scope="module")
@@ -87,16 +104,31 @@ def test_a_failure_is_the_error_of_the_command(client, repo):
         {"query": "a", "limt": 3},
         {"query": "a", "limit": 0},
         {"query": "a", "kind": ["note"]},
+        {"query": "a", "tier": "a" * 100_000},
+        {"query": "a" * MAX_ARGUMENTS},
     ],
 )
 def test_bad_arguments_get_a_clear_error(client, arguments):
     error = client.error("memory_query", **arguments)
     assert (error["code"], bool(error["hint"])) == ("usage.invalid", True)
+    assert len(error["message"]) < 5000
 
 
 def test_the_server_outlives_an_unknown_tool(client):
     assert client.request("tools/call", name="nothing")["error"]["code"] == -32602
     assert client.call("memory_status")["pages"]["gotcha"] == 1
+
+
+def test_the_server_outlives_lines_that_are_no_messages(client):
+    client.process.stdin.write(b"junk\n\xff\n\n[]\n" + b"[" * 100_000 + b"\n")
+    client.send(id="long", method="ping", params={"padding": "a" * MAX_LINE})
+    assert [client.receive()["error"]["code"] for _ in range(2)] == [-32700, -32600]
+    assert client.call("memory_status")["pages"]["gotcha"] == 1
+
+
+def test_half_an_emoji_is_replaced(client):
+    state = client.call("memory_state", key="cut", value="a\ud83d b\U0001f600", session="emoji")
+    assert state == {"state": {"cut": "a\ufffd b\U0001f600"}}
 
 
 def test_a_page_is_written_patched_and_deleted_and_each_is_recorded(client, repo):
@@ -184,6 +216,28 @@ def test_a_server_outside_a_repository_says_so_until_a_root_names_one(repo, tmp_
         assert PAGE in hits(client, "exhausted")
     assert client.process.returncode == 0
     assert not any(tmp_path.iterdir())
+
+
+def test_the_last_roots_count_when_the_client_fails_to_list_them(client, worktree):
+    client.roots = [worktree.root]
+    client.call("memory_status")
+    client.roots = None
+    assert (worktree.root / write(client, "By the last root")["path"]).exists()
+    client.roots = []
+
+
+def test_requests_that_were_piped_in_are_answered_before_the_server_ends(repo):
+    with Client(repo.root) as client:
+        client.process.stdin.write(codecs.BOM_UTF8)
+        client.send(id="last", method="tools/call", params={"name": "memory_lint"})
+        client.process.stdin.close()
+        assert client.receive()["result"]["isError"] is False
+    assert client.process.returncode == 0
+
+
+def test_stray_output_and_children_stay_off_the_wire(repo):
+    with Client(repo.root, command=[sys.executable, "-c", _NOISY]) as client:
+        assert client.call("noisy") == {"child_read": "0"}
 
 
 def test_a_client_that_leaves_before_its_answer_is_no_failure(tmp_path):

@@ -1,0 +1,74 @@
+"""The lines between the client and the SDK, which takes this in place of its standard streams.
+
+Left to itself, the SDK reads a line of any length, calls half an emoji a parse error, and drops
+the requests that are still open when its input ends.
+"""
+
+import asyncio
+import json
+import os
+import sys
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Any
+
+from ivar_memory.store import scrubbed
+
+MAX_LINE = 8 << 20
+
+_GRACE_SECONDS = 5
+_TOO_LONG = '{"jsonrpc":"2.0","id":null,"method":""}'  # The SDK answers "Invalid request".
+
+
+class Wire:
+    """Once it is made, stray prints go to standard error, and children read no input."""
+
+    def __init__(self) -> None:
+        self._input = os.fdopen(os.dup(0), "rb", closefd=False)
+        self._output = os.fdopen(os.dup(1), "wb", buffering=0, closefd=False)
+        with open(os.devnull, "rb") as nothing:
+            os.dup2(nothing.fileno(), 0)
+        os.dup2(2, 1)
+        self._unanswered: set[str] = set()
+
+    async def __aiter__(self) -> AsyncIterator[str]:
+        while line := await asyncio.to_thread(self._read):
+            with suppress(ValueError, RecursionError):
+                message = json.loads(line)
+                self._note_received(message)
+                if "\\ud" in line or "\\uD" in line:
+                    line = scrubbed(json.dumps(message, ensure_ascii=False))
+            yield line
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_GRACE_SECONDS):
+                while self._unanswered:
+                    await asyncio.sleep(0.01)
+
+    async def write(self, line: str) -> None:
+        await asyncio.to_thread(self._write, line.encode())
+        if "method" not in (message := json.loads(line)):
+            self._unanswered.discard(str(message.get("id")))
+
+    async def flush(self) -> None:
+        """Nothing is held back."""
+
+    def _note_received(self, message: Any) -> None:
+        match message:
+            case {"method": "notifications/cancelled", "params": {"requestId": id}}:
+                self._unanswered.discard(str(id))
+            case {"method": str(), "id": int() | str() as id}:
+                self._unanswered.add(str(id))
+
+    def _read(self) -> str:
+        line = self._input.readline(MAX_LINE)
+        if len(line) < MAX_LINE or line.endswith(b"\n"):
+            return line.decode("utf-8-sig", "replace")
+        while line and not line.endswith(b"\n"):
+            line = self._input.readline(MAX_LINE)
+        print(f"ivar-memory: dropped a message of over {MAX_LINE >> 20} MiB", file=sys.stderr)
+        return _TOO_LONG
+
+    def _write(self, data: bytes) -> None:
+        with suppress(OSError):  # The client has left, and the end of its input will say so.
+            while data:
+                data = data[self._output.write(data) :]
