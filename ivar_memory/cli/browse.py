@@ -23,13 +23,13 @@ def browse(
     from ivar_memory.web.server import serve
     from ivar_memory.web.site import Site
 
-    def announce(url: str) -> None:
+    def announce(url: str, single_use_url: str) -> None:
         answer(ctx, {"url": url}, lambda _: [url, [("Press Ctrl-C to stop.", "dim")]])
         sys.stdout.flush()
         if can_ask(ctx) and not no_open:
             import threading
             import webbrowser
 
-            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=[single_use_url], daemon=True).start()
 
     serve(Site(open_hall(ctx), os.environ), port, announce)

@@ -29,20 +29,25 @@ _HEADERS = {
 Handler = Callable[[Request], Awaitable[Response]]
 
 
-def serve(site: Site, port: int, on_ready: Callable[[str], None]) -> None:
-    """Serve until interrupted, on `port` or, if that is taken, on any other."""
+def serve(site: Site, port: int, on_ready: Callable[[str, str], None]) -> None:
+    """Serve until interrupted, on `port` or, if that is taken, on any other.
+
+    `on_ready` is given the start URL, and another that works once. That one is for starting a
+    browser, whose command line other users of the machine can read.
+    """
     try:
         listener = socket.create_server((HOST, port))
     except OSError:
         listener = socket.create_server((HOST, 0))
-    port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
-    config = uvicorn.Config(_app(site, port, token), log_config=None, access_log=False)
+    port = listener.getsockname()[1]
+    token, ticket = secrets.token_urlsafe(24), secrets.token_urlsafe(24)
+    config = uvicorn.Config(_app(site, port, token, ticket), log_config=None, access_log=False)
     site.warm_up()
-    on_ready(f"http://{HOST}:{port}/?token={token}")
+    on_ready(f"http://{HOST}:{port}/?token={token}", f"http://{HOST}:{port}/?token={ticket}")
     uvicorn.Server(config).run([listener])
 
 
-def _app(site: Site, port: int, token: str) -> Starlette:
+def _app(site: Site, port: int, token: str, ticket: str) -> Starlette:
     pages = Environment(
         loader=PackageLoader(__package__, "views"),
         autoescape=True,
@@ -52,14 +57,21 @@ def _app(site: Site, port: int, token: str) -> Starlette:
     )
     pages.filters |= filters.ALL
     cookie = f"ivar-memory-{port}"  # Browsers share cookies between ports.
+    unused = {ticket}
+
+    def admits(given: str) -> bool:
+        if given in unused:
+            unused.clear()
+            return True
+        return secrets.compare_digest(given.encode(errors="replace"), token.encode())
 
     def guarded(respond: Callable[[Request], Response]) -> Handler:
         # Views run on the event loop's one thread, which is the one that owns the open index.
         async def handle(request: Request) -> Response:
-            given = request.query_params.get("token") or request.cookies.get(cookie, "")
+            given = request.query_params.get("token", ""), request.cookies.get(cookie, "")
             if request.headers.get("host") not in (f"{HOST}:{port}", f"localhost:{port}"):
                 return PlainTextResponse("This page answers only to its own address.", 403)
-            if not secrets.compare_digest(given.encode(errors="replace"), token.encode()):
+            if not any(map(admits, given)):
                 return PlainTextResponse("Open the URL that `ivar-memory browse` printed.", 403)
             response = respond(request)
             response.headers.update(_HEADERS)
@@ -73,12 +85,12 @@ def _app(site: Site, port: int, token: str) -> Starlette:
             asked = {**request.query_params, **request.path_params}
             common = {"view": name, "asked": asked, "hall": site.name}
             try:
-                shown, status = VIEWS[name](site, asked) | {"template": name}, 200
+                shown = common | VIEWS[name](site, asked)
+                html, status = pages.get_template(f"{name}.html").render(shown), 200
             except Exception as error:
                 failure = explained(error)
-                shown = {"error": failure, "template": "error"}
+                html = pages.get_template("error.html").render(common, error=failure)
                 status = 404 if isinstance(failure, BadInput) else 500
-            html = pages.get_template(f"{shown['template']}.html").render(common | shown)
             return HTMLResponse(html.encode(errors="replace"), status)
 
         return guarded(respond)

@@ -1,7 +1,15 @@
+import os
+import signal
 import socket
+import subprocess
+import sys
 
+import pytest
+
+from tests.mcp.client import eventually
+from tests.repos import COMMAND
 from tests.review.features import PAGE
-from tests.web.browsing import VIEWS, browsing, fill
+from tests.web.browsing import VIEWS, Served, browsing, fill
 
 
 def test_every_view_shows_the_hall_and_keeps_its_text_as_text(repo):
@@ -41,3 +49,29 @@ def test_an_empty_hall_is_shown_on_another_port_and_only_to_its_own_url(repo):
         assert site.get("/", Host="elsewhere.invalid")[0] == 403
         assert site.get("/", "POST")[0] == 405
         assert site.get("/page/..%2F..%2F.git%2Fconfig")[0] == 404
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a terminal and signals")
+def test_a_browser_is_started_with_a_url_that_works_once_and_ctrl_c_stops_the_page(repo, tmp_path):
+    browser, opened = tmp_path / "browser", tmp_path / "browser.url"
+    browser.write_text('#!/bin/sh\necho "$1" > "$0.new" && mv "$0.new" "$0.url"\n')
+    browser.chmod(0o755)
+    ours, theirs = os.openpty()
+    with subprocess.Popen(
+        [*COMMAND, "browse", "--port", "0"],
+        cwd=repo.root,
+        env=os.environ | {"BROWSER": str(browser)},
+        stdin=theirs,
+        stdout=theirs,
+        stderr=subprocess.PIPE,
+    ) as process:
+        try:
+            eventually(opened.exists)
+            site = Served(opened.read_text().strip())
+            assert [site.get("/search")[0] for _ in range(2)] == [200, 403]
+            process.send_signal(signal.SIGINT)
+            assert b"Traceback" not in process.communicate(timeout=20)[1]
+        finally:
+            process.kill()
+            os.close(ours)
+            os.close(theirs)
