@@ -1,3 +1,4 @@
+import contextlib
 import os
 
 import pytest
@@ -32,3 +33,16 @@ def pytest_make_parametrize_id(val):
     if isinstance(val, str | bytes) and len(val) > 200:
         return f"{val[:30]!a}...{len(val)}"
     return None
+
+
+if os.name == "nt":
+    _symlink = os.symlink
+
+    def _symlink_or_skip(target, link, *arguments, **options):
+        with contextlib.suppress(OSError):
+            _symlink(target, link, *arguments, **options)
+        # Pytest links to its own newest folders as `…current`, and does without.
+        if not (os.path.islink(link) or str(link).endswith("current")):
+            pytest.skip("making a symbolic link needs a privilege here")
+
+    os.symlink = _symlink_or_skip
