@@ -9,6 +9,8 @@ from ivar_memory.files import is_inside
 def on_path(name: str, environ: Mapping[str, str], root: str | None = None) -> str | None:
     """Unlike `shutil.which`, it passes over the working folder and whatever lies under `root`."""
     endings = environ.get("PATHEXT", ".EXE;.CMD").split(";") if os.name == "nt" else [""]
+    if name.upper().endswith(tuple(ending.upper() for ending in endings if ending)):
+        endings = [""]
     for folder in environ.get("PATH", os.defpath).split(os.pathsep):
         if os.path.isabs(folder) and not (root and is_inside(root, folder)):
             for file in (os.path.join(folder, name + ending) for ending in endings):

@@ -31,6 +31,9 @@ class Reason(NamedTuple):
     quotes: tuple[str, ...] = ()
     proof: str = ""  # Equal as long as this reason is the same: what a receipt keeps.
 
+    def as_json(self) -> dict[str, object]:
+        return {key: value for key, value in self._asdict().items() if key != "proof"}
+
     @property
     def is_mendable(self) -> bool:
         """Whether `review --fix` can follow the citation to where its target went."""
@@ -71,7 +74,6 @@ class Review(NamedTuple):
     gaps: list[Notice]
     nearby: list[str]
     stale: list[StalePage]
-    settings_changed: bool
     warnings: list[Notice]
     receipt: str | None  # The one that the feature adds.
     not_required: str | None = None  # Why, by that receipt, it needs no update page.

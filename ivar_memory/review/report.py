@@ -56,8 +56,7 @@ def review_diff(diff: Diff, now: datetime) -> Review:
     stale = [_stale_page(diff, path, reasons, verdicts) for path, reasons in caught.items()]
     stale.sort(key=lambda page: (not page.is_waiting, not page.needs_verdict))
 
-    settings_changed = diff.old.settings.written != diff.new.settings.written
-    if settings_changed:
+    if diff.old.settings.written != diff.new.settings.written:
         message = f"the diff changes the `memory` settings in {config.FILE}; the new ones apply"
         warnings.insert(0, Notice("review.settings_changed", message))
     needing = {page.path for page in stale if page.needs_verdict}
@@ -74,7 +73,6 @@ def review_diff(diff: Diff, now: datetime) -> Review:
         gaps=[] if not_required else find_gaps(diff, written),
         nearby=sorted(touched - needing - {*written, *retired}),
         stale=stale,
-        settings_changed=settings_changed,
         warnings=[*warnings, *unparsed],
         receipt=added[-1].path if added else None,
         not_required=not_required,

@@ -37,13 +37,20 @@ def run_step(step, temp, env, cwd=None, inputs=()):
     )
 
 
-def check(origin, temp, name, ref, event, api="", **inputs):
+def check(origin, temp, name, ref, event, api="", partial=False, **inputs):
     """Check `ref` out at depth 1 and run the gate's step: its status, log and summary."""
     job = origin.root.parent / os.urandom(4).hex()
     clone, commit = Repo.create(job / "workspace"), origin.git("rev-parse", ref)
     local = ref.replace("refs/heads/", "refs/remotes/origin/").replace("/pull/", "/remotes/pull/")
     clone.git("remote", "add", "origin", origin.root.as_uri())
-    clone.git("fetch", "-q", "--no-tags", "--depth=1", "origin", f"+{commit}:{local}")
+    clone.git(
+        "fetch",
+        "-qn",
+        "--depth=1",
+        *["--filter=blob:none"] * partial,
+        "origin",
+        f"+{commit}:{local}",
+    )
     branch = ["-B", ref.removeprefix("refs/heads/")] if ref.startswith("refs/heads/") else []
     clone.git("checkout", "-q", *branch, local)
 

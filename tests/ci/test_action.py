@@ -51,12 +51,13 @@ def origin(repo):
     return repo
 
 
-def pull_request(origin, temp, **pull):
+def pull_request(origin, temp, partial=False, **pull):
     head = origin.git("rev-parse", "feature")
     merge = origin.git("commit-tree", "feature^{tree}", "-p", "main", "-p", head, "-m", "Merge")
     origin.git("update-ref", "refs/pull/7/merge", merge)
     pull |= {"base": {"ref": "main"}, "head": {"sha": head}}
-    return check(origin, temp, "pull_request", "refs/pull/7/merge", {"pull_request": pull})
+    event = {"pull_request": pull}
+    return check(origin, temp, "pull_request", "refs/pull/7/merge", event, partial=partial)
 
 
 def push(origin, temp, branch, before="0" * 40, forced=False):
@@ -74,6 +75,11 @@ def test_a_pull_request_is_blocked_until_it_has_a_verdict(origin, temp):
     origin.commit()
     status, log, summary = pull_request(origin, temp)
     assert status == 0 and "## Memory gate: passed" in summary and "::error" not in log
+
+
+def test_a_checkout_without_old_blobs_gets_those_that_the_gate_needs(origin, temp):
+    origin.git("config", "uploadpack.allowFilter", "true")
+    assert pull_request(origin, temp, partial=True)[0] == 1
 
 
 def test_a_label_skips_the_review_and_shows_the_reason(origin, temp):

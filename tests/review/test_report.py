@@ -46,7 +46,7 @@ def test_dropping_a_source_retires_its_pages_and_is_reported(pool):
     start(pool, "")
     pool.configure()
     review = reviewed(pool)
-    assert (review.retired, review.settings_changed) == ([note], True)
+    assert review.retired == [note]
     assert [warning.code for warning in review.warnings] == ["review.settings_changed"]
 
 

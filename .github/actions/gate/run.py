@@ -24,6 +24,7 @@ def main() -> int:
         return 2
     default = event.get("repository", {}).get("default_branch")
     fetch_history(event, default)
+    fetch_old_files(event, default)
     if event.get("created"):
         if event["ref"] == f"refs/heads/{default}":
             return conclude("This is the first push, so all pages are new and are linted.", "lint")
@@ -51,7 +52,7 @@ def fetch_history(event: Json, default: str | None) -> None:
     """Fetch as little as shows for certain where the change began, and failing that, all."""
     head = git("rev-parse", "HEAD") or os.environ["GITHUB_SHA"]
     is_shallow = git("rev-parse", "--is-shallow-repository") == "true"
-    before = event.get("merge_group", {}).get("base_sha") or event.get("before", "")
+    before = commit_before(event)
     if pull := event.get("pull_request"):
         target = f"refs/remotes/origin/{pull['base']['ref']}"
         header = (git("cat-file", "commit", head) or "").partition("\n\n")[0]
@@ -60,7 +61,7 @@ def fetch_history(event: Json, default: str | None) -> None:
         if is_shallow and parents[1:] == [pull["head"]["sha"]] and fetch("--deepen=1", head):
             git("update-ref", target, parents[0])
             return
-    elif before.strip("0") and not event.get("forced"):
+    elif before and not event.get("forced"):
         for more in (1, 20, 400, 0):
             if git("merge-base", "--is-ancestor", before, head) is not None:
                 return
@@ -74,6 +75,21 @@ def fetch_history(event: Json, default: str | None) -> None:
     # Another branch is compared with the default one. That one has only what it replaced.
     if event.get("forced") and event["ref"] == f"refs/heads/{default}":
         fetch(before)
+
+
+def fetch_old_files(event: Json, default: str | None) -> None:
+    """A partial clone lacks the base's side of the diff, until git is asked to compare them."""
+    if git("config", "remote.origin.promisor") == "true":
+        target = event.get("pull_request", {}).get("base", {}).get("ref") or default
+        for base in filter(None, [commit_before(event), f"refs/remotes/origin/{target}"]):
+            if git("diff", "--shortstat", "--no-renames", f"{base}...HEAD", "--") is not None:
+                return
+
+
+def commit_before(event: Json) -> str:
+    """Empty for a pull request, and for the first push of a branch."""
+    before = event.get("merge_group", {}).get("base_sha") or event.get("before", "")
+    return before if before.strip("0") and "pull_request" not in event else ""
 
 
 def skip_reason(event: Json) -> str | None:
