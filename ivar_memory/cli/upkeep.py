@@ -13,6 +13,7 @@ from ivar_memory.cli.authoring import SEVERITY_STYLES
 from ivar_memory.cli.invocation import answer, can_ask, open_hall, working_folder
 from ivar_memory.cli.output import Line
 from ivar_memory.cli.sessions_text import local_time
+from ivar_memory.hall import MEMORY
 from ivar_memory.providers import PROVIDERS
 from ivar_memory.records import counted
 
@@ -136,18 +137,25 @@ def _pages_of(offer: Offer) -> str:
 def _wired(wiring: Setup | Wiring, is_all: bool = True) -> Iterator[Line]:
     if wiring.changed:
         yield "Wrote these files. Commit them to share the setup."
-        yield from (f"  {path}" for path in wiring.changed)
+        for path in wiring.changed:
+            remark = "  git ignores it: add it with `git add -f`" if path in wiring.ignored else ""
+            yield [f"  {path}", (remark, "yellow")]
     elif is_all:
         yield "Already set up; nothing changed."
     for _, title, approval in wiring.providers:
         yield [(title, "bold"), f" is wired. {approval or 'It needs no approval.'}"]
     if wiring.providers and not wiring.on_path:
-        yield [("warning: ", "bold yellow"), "the clients need `ivar-memory` on PATH; it is not."]
+        yield [
+            ("warning: ", "bold yellow"),
+            "`ivar-memory` is not on PATH, and the clients need it.",
+        ]
+        yield "  Install it with `uv tool install` or `pipx install`, or add its folder to PATH."
     if wiring.available:
         flags = "".join(f" --provider {name}" for name in wiring.available)
         yield f"To wire the other clients that are installed here: ivar-memory sync{flags}"
     elif not wiring.providers:
-        yield "No agent client was found. To wire one: ivar-memory sync --provider claude-code"
+        yield "No agent client was found, and none is needed. To wire one later:"
+        yield "  ivar-memory sync --provider claude-code"
 
 
 def _unwired(unwiring: Unwiring) -> Iterator[Line]:
@@ -173,6 +181,9 @@ def _set_up(setup: Setup) -> Iterator[Line]:
         yield "Adopt all of it, or a part:"
         yield "  ivar-memory init --yes"
         yield f"  ivar-memory init --source {setup.offered[0].path}={setup.offered[0].kind}"
+    if f"{MEMORY}/README.md" in setup.changed:
+        yield "Next, write a page, and name the code that it is about in backticks:"
+        yield '  ivar-memory new gotcha "A title"'
 
 
 def _status(status: Status) -> Iterator[Line]:

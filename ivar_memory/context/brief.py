@@ -38,9 +38,12 @@ def brief(hall: Hall, provider: str, moment: Moment, offers: Offers, now: float)
         offers.forget()
     lines = _left_behind(hall, provider, moment, now) if moment.kind == "started" else []
     index = read_only.open_as_is(hall)
-    if index:
-        lines += _pinned(hall, index, offers, now, MAX_BYTES - sum(map(_size, lines)))
-    is_behind = read_only.is_behind(hall, index)
+    try:
+        if index:
+            lines += _pinned(hall, index, offers, now, MAX_BYTES - sum(map(_size, lines)))
+        is_behind = read_only.is_behind(hall, index)
+    except sqlite3.DatabaseError:  # A damaged index costs no handoff, and a refresh rebuilds it.
+        is_behind = True
     if index:
         index.close()
     if is_behind:

@@ -5,6 +5,8 @@ It reads the index as it is, and checks only the pages that it offers.
 
 from __future__ import annotations
 
+import sqlite3
+
 from ivar_memory.context.cards import card
 from ivar_memory.context.frame import framed, shortened
 from ivar_memory.events import RECALLED, Event
@@ -13,7 +15,6 @@ from ivar_memory.sessions import spool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import sqlite3
     from collections.abc import Iterable
 
     from ivar_memory.hall import Hall
@@ -51,8 +52,13 @@ def recall(hall: Hall, provider: str, moment: Moment, offers: Offers, now: float
     if not (db := open_as_is(hall)):
         return ""
     finder = _Finder(hall, db, offers, now)
-    found = finder.for_prompt(moment) if moment.kind == "prompted" else finder.for_tool(moment)
-    db.close()
+    try:
+        found = finder.for_prompt(moment) if moment.kind == "prompted" else finder.for_tool(moment)
+    except sqlite3.DatabaseError as error:  # Standing context can do without the index.
+        spool.note_failure(hall, "recall", f"the index could not be read: {error}")
+        return ""
+    finally:
+        db.close()
 
     # Any offer may turn out to be the one that brings its heading.
     claims = [(o.key, len(o.heading) + len(o.line) + 2, _ROOM[o.occasion]) for o in found]

@@ -30,12 +30,13 @@ _SET_BY_CURSOR = {"CURSOR_VERSION", "CURSOR_PROJECT_DIR"}
 
 def run(hook: str, arguments: list[str]) -> NoReturn:
     try:
-        _run(hook, arguments)
+        answer(hook, arguments)
     finally:
         os._exit(0)  # Whatever happened, and without waiting for input that never ends.
 
 
-def _run(hook: str, arguments: list[str]) -> None:
+def answer(hook: str, arguments: list[str]) -> None:
+    """Do the job for the payload on standard input. A failure is noted for `doctor`."""
     directory = _option(arguments, "-C")
     folders = [directory] if directory else [os.environ.get("CLAUDE_PROJECT_DIR", ""), "."]
     try:

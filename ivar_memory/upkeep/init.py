@@ -23,6 +23,7 @@ class Setup(NamedTuple):
     """A `Wiring`, with the sources that were added and those that still could be."""
 
     changed: list[str]
+    ignored: list[str]
     adopted: list[Offer]
     offered: list[Offer]
     providers: list[Wired]

@@ -6,12 +6,14 @@ Comments and trailing commas are kept too. A path holds keys of objects and plac
 import json
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 Path = Sequence[str | int]
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
-_COMMENT = re.compile(rf"({_STRING})|//[^\r\n]*|/\*[\s\S]*?\*/")
+# A string or a comment that is never closed is passed over whole, so nothing is scanned twice.
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_COMMENT = re.compile(rf"//[^\r\n]*|/\*[\s\S]*?\*/|({_STRING}|/\*[\s\S]*)")
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])")
 _FILLER = re.compile(r"(?:[\s,:]|//[^\r\n]*|/\*[\s\S]*?\*/)*")
 _DECODER = json.JSONDecoder()
@@ -26,6 +28,7 @@ class _Item(NamedTuple):
     value: Any
 
 
+@lru_cache(maxsize=4)
 def strict(text: str) -> str:
     """`text` with blanks for its comments and trailing commas, so that positions stay."""
     return _TRAILING_COMMA.sub(_blanked, _COMMENT.sub(_blanked, text))
@@ -85,7 +88,7 @@ def _follow(text: str, keys: Path) -> tuple[_Item, Path]:
 
 
 def _append(text: str, holder: _Item, value: object, key: str) -> str:
-    items = list(_items(text, holder).values())
+    items = sorted(_items(text, holder).values())  # By place, even where a key comes twice.
     at = len(text[: holder.end - 1].rstrip())
     end = last = at
     comma = after = ""

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ivar_memory import config
-from ivar_memory.errors import BadInput
+from ivar_memory.errors import BadInput, EnvironmentFailure
 from ivar_memory.hall import Hall
 from ivar_memory.providers import PROVIDERS
 from ivar_memory.providers.settings.model import PROGRAM, Hooks, Instructions, Part, Plugin
@@ -30,6 +30,7 @@ class Wiring(NamedTuple):
     """`available` names the clients that are installed here and not wired."""
 
     changed: list[str]
+    ignored: list[str]  # Those of `changed` that git ignores, so a commit would not share them.
     providers: list[Wired]
     available: list[str]
     on_path: bool
@@ -65,6 +66,7 @@ def wire(
     changed = write_all([*also, *files.drafts.values()])
     return Wiring(
         changed,
+        _ignored(hall, changed),
         [Wired(name, clients.client(name).title, clients.client(name).approval) for name in names],
         [n for n in clients.installed(search_path) if n not in names and not is_wired(hall, n)],
         shutil.which(PROGRAM, path=search_path) is not None,
@@ -169,6 +171,16 @@ class _Files:
     def _open(self, path: str) -> Draft:
         draft = Draft(self.hall, path)
         return self.drafts.setdefault(draft.file, draft)
+
+
+def _ignored(hall: Hall, paths: list[str]) -> list[str]:
+    from ivar_memory.git import Git
+
+    try:
+        listed = paths and Git(hall).ask("check-ignore", "--", *(f"./{path}" for path in paths))
+    except EnvironmentFailure:  # The files are written, and this is only advice.
+        return []
+    return [path for path in paths if f"./{path}" in (listed or "").splitlines()]
 
 
 def _parts_of(names: Iterable[str]) -> list[Part]:

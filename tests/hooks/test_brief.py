@@ -1,8 +1,14 @@
 import sqlite3
 import time
+from contextlib import closing
+from datetime import UTC, datetime
 
 import pytest
 
+from ivar_memory.handoffs.handoffs import Draft, begin
+from ivar_memory.handoffs.model import Party
+from ivar_memory.handoffs.queue import Desk
+from ivar_memory.state import open_state
 from tests.hooks.recordings import conversation, injected, recorded, send
 
 
@@ -85,3 +91,36 @@ def test_a_locked_or_damaged_database_does_not_hold_the_brief(hall):
     holder.close()
     hall.write(".ivar/memory.db", b"garbled" * 999)
     assert not briefed(hall)
+
+
+def test_a_brief_in_a_wide_script_leaves_room_for_standing_context(hall):
+    for number in range(5):
+        hall.page(
+            f"concept/rule-{number}", f"---\npinned: true\n---\n# {'規' * 99}\n\n{'則' * 300}"
+        )
+    with open_state(hall.hall) as db:
+        desk = Desk(hall.hall, db, datetime.now(UTC), Party())
+        for _ in range(5):
+            begin(desk, Draft("続" * 400, ["残" * 300], modified_files=[]))
+    hall.run("remember", "Tabs are forbidden")
+    hall.run("reindex")
+    text = briefed(hall)
+    assert "(2 of 5)" in text and "- and 1 more" in text and "Tabs are forbidden" in text
+    assert len(text.encode()) < 10_000
+
+
+def test_an_index_that_is_damaged_inside_costs_no_handoff_and_no_standing_context(hall):
+    hall.page("gotcha/kiosk", "# The kiosk has no capitals")
+    hall.run("handoff", "begin", "--summary", "Go on")
+    hall.run("remember", "Tabs are forbidden")
+    hall.run("reindex")
+    with closing(sqlite3.connect(hall.root / ".ivar/index.db")) as db:
+        (size,) = db.execute("PRAGMA page_size").fetchone()
+        roots = db.execute("SELECT rootpage FROM sqlite_master WHERE tbl_name = 'pages'").fetchall()
+    with open(hall.root / ".ivar/index.db", "r+b") as file:
+        for (root,) in roots:
+            file.seek((root - 1) * size)
+            file.write(b"\xff" * size)
+    prompt = recorded(hall, "prompt") | {"prompt": "kiosk capitals"}
+    assert "Tabs are forbidden" in injected(hall, "recall", prompt)
+    assert "Go on" in briefed(hall)

@@ -4,12 +4,8 @@ import string
 import subprocess
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
-from ivar_memory.errors import IvarError
 from ivar_memory.events import MAX_TEXT
-from ivar_memory.providers import PROVIDERS
 from ivar_memory.providers.moment import provider_named
 from ivar_memory.sessions.observe import event_of
 from tests.hooks.recordings import RECORDED, SLOW, conversation, imports_of, recorded, send
@@ -144,31 +140,3 @@ def test_a_failed_command_keeps_no_contents_of_the_file_that_it_showed(hall):
     change = {"tool_input": {"command": "cat src/app.py nope"}, "error": error}
     event = observed(hall, recorded(hall, "failure") | change)
     assert event.text == "Bash cat src/app.py nope\nExit code 1\ncat: nope: No such file"
-
-
-values = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.text(st.characters()),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(), inner, max_size=2),
-    max_leaves=3,
-)
-
-
-def replaced(value, choices, new):
-    if not (choices and isinstance(value, dict) and value):
-        return new
-    key = sorted(value)[choices[0] % len(value)]
-    return value | {key: replaced(value[key], choices[1:], new)}
-
-
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=300)
-@given(st.sampled_from(RECORDED), st.lists(st.integers(0, 99), min_size=2, max_size=4), values)
-def test_a_payload_with_any_field_replaced_is_read_or_refused(hall, provider, choices, value):
-    payloads = conversation(hall, provider)
-    payload = replaced(payloads[choices[0] % len(payloads)], choices[1:], value)
-    for reader in PROVIDERS:
-        try:
-            event = observed(hall, payload, reader)
-        except IvarError as error:
-            assert error.code == "hook.payload_invalid"
-        else:
-            assert event is None or len(event.text.encode()) <= MAX_TEXT

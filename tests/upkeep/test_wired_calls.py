@@ -10,7 +10,7 @@ import pytest
 
 from ivar_memory.files import template
 from ivar_memory.providers.opencode import read
-from ivar_memory.providers.settings.model import guarded, silenced
+from ivar_memory.providers.settings.model import client_named, guarded, silenced
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the listener is a script")
 
@@ -23,23 +23,24 @@ ECHO = "json.dumps({'hookSpecificOutput': {'additionalContext': f'{sys.argv[1]} 
 
 def run(tmp_path, program, *arguments, installed, answer="{}"):
     """Run a program beside an `ivar-memory` that notes its calls, prints, and then fails."""
-    log = tmp_path / "calls"
+    log, folder = tmp_path / "calls", tmp_path / "Users\\A B"
     log.touch()
+    folder.mkdir()
     if installed:
-        (tmp_path / "ivar-memory").write_text(
+        (folder / "ivar-memory").write_text(
             f"#!{sys.executable} -S\nimport json, sys\n"
             "call = ' '.join([*sys.argv[1:], sys.stdin.read()])\n"
             f"open({str(log)!r}, 'ab', 0).write(call.encode() + b'\\n')\n"
             f"print({answer})\nsys.exit(2)\n",
             encoding="utf-8",
         )
-        (tmp_path / "ivar-memory").chmod(0o755)
+        (folder / "ivar-memory").chmod(0o755)
     folders = [f for f in os.get_exec_path() if not shutil.which("ivar-memory", path=f)]
     done = subprocess.run(
         [shutil.which(program) or pytest.skip(f"needs {program}"), *arguments],
         cwd=tmp_path,
         env=os.environ
-        | {"PATH": os.pathsep.join([str(tmp_path), *folders]), "POWERSHELL_TELEMETRY_OPTOUT": "1"},
+        | {"PATH": os.pathsep.join([str(folder), *folders]), "POWERSHELL_TELEMETRY_OPTOUT": "1"},
         input="payload",
         capture_output=True,
         encoding="utf-8",
@@ -62,6 +63,14 @@ def test_a_hook_succeeds_for_a_teammate_without_the_tool(tmp_path, shell, guard)
     done, _ = run(tmp_path, shell, *SHELLS[shell], guard(CALL), installed=False)
     assert (done.returncode, done.stdout) == (0, "")
     assert guard is guarded or done.stderr == ""
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_cursors_hook_gets_the_payload_that_cursor_joins_to_the_command(tmp_path, shell):
+    call = client_named("cursor").parts[0].guard(CALL)
+    joined = f"@'\nown\n'@ | & {call}" if shell == "pwsh" else f"{call} <<'END'\nown\nEND"
+    _, calls = run(tmp_path, shell, *SHELLS[shell], joined, installed=True)
+    assert calls[0] == "capture --provider gemini own"
 
 
 DRIVERS = {
@@ -173,9 +182,10 @@ def test_the_omp_extension_holds_the_brief_until_it_can_inject(tmp_path):
         console.log(JSON.stringify([
             await on.session_start({}, context),
             await on.before_agent_start({ prompt: "Go" }, context),
-            await on.tool_result({ content: [{ type: "text", text: "Text" }] }, context),
+            await on.tool_result({ content: [{ text: "Text" }], isError: true }, context),
         ]));
     """
     _, (start, prompt, tool) = drive(tmp_path, "omp", script, answer=ECHO)
     assert (start, prompt["message"]["content"]) == (None, "brief ‹é\nrecall ‹é")
     assert [part["text"] for part in tool["content"]] == ["Text", "recall ‹é"]
+    assert tool["isError"] is True

@@ -13,6 +13,7 @@ from ivar_memory.upkeep.wiring import sync, unwire, wiring_findings
 
 ALL = list(PROVIDERS)
 CLAUDE = ".claude/settings.json"
+CODEX = ".codex/config.toml"
 CALL = "ivar-memory capture --provider claude-code"
 THEIRS = {"type": "command", "command": "make lint"}
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links and modes")
@@ -65,7 +66,7 @@ def test_the_commands_name_the_files_and_the_step_that_is_left(repo):
     assert repo.json("init", "--yes")["changed"] == []
     assert repo.json("sync")["changed"] == []
     removed = repo.json("sync", "--remove")["changed"]
-    assert removed == [".codex/hooks.json", ".codex/config.toml", "AGENTS.md"]
+    assert sorted(removed) == [".codex/config.toml", ".codex/hooks.json", "AGENTS.md"]
     assert "claude-code, codex" in repo.run("sync", "--provider", "clod", status=2).stderr
 
 
@@ -102,12 +103,14 @@ HOOKED = json.dumps({"hooks": {"PostToolUse": [{"matcher": "Edit", "hooks": [THE
 KEPT = [
     (CLAUDE, HOOKED.encode()),
     (CLAUDE, HOOKED.replace("\n", "\r\n").encode("utf-8-sig")),
+    (CLAUDE, b'{"//": "a", "n": 1, "//": "b"}'),
     (CLAUDE, b'{"n":1.10,"s":"\\u00e9 // no comment"}'),
     (".gemini/settings.json", b'// Ours\n{\n\t"a": 1 // why\n\t/* , } */\n}\n'),
     ("opencode.jsonc", b'{\n  "mcp": {\n    "x": {"type": "remote",},\n  },\n}'),
     (".codex/config.toml", b'model = "x" # why\r\n\r\n[mcp_servers."x"]\r\ncommand = "C:/A B"'),
     ("AGENTS.md", b"caf\xe9\r\n\r\n\r\n"),
     ("AGENTS.md", "No line end".encode("utf-16")),
+    pytest.param("AGENTS.md", b"```never closed\n" * 20_000, id="fences"),
     ("AGENTS.md", b"```\n<!-- ivar-memory:begin -->\n```\n"),
 ]
 HOLLOW = [
@@ -200,8 +203,15 @@ def test_a_toml_table_is_updated_in_place_however_it_is_written(repo, text):
 @pytest.mark.parametrize(
     ("path", "data", "cause"),
     [
-        (CLAUDE, b'{\n// Claude Code reads no comments\n"a": 1}', "line 2"),
-        (CLAUDE, b'{"a": 1,}', "not valid JSON"),
+        (
+            CLAUDE,
+            b'{\n// Claude Code reads no comments\n"a": 1}',
+            "line 2: its client reads no comm",
+        ),
+        (CLAUDE, b'{"a": 1,}', "trailing commas"),
+        (".gemini/settings.json", b'{"a": 1,} x', "Extra data"),
+        pytest.param(".gemini/settings.json", b"{}" + b"/* " * 99_999, "Extra data", id="open"),
+        pytest.param(CLAUDE, b'{"a":' * 101 + b"1" + b"}" * 101, "too deep", id="nested"),
         (CLAUDE, b'{"hooks": {}, "hooks": {}}', "twice"),
         (CLAUDE, b'{"hooks": {"SessionEnd": {}}}', "not a list"),
         (CLAUDE, "{}".encode("utf-16"), "UTF-8"),
@@ -223,6 +233,44 @@ def test_an_unsafe_file_stops_everything_and_the_error_shows_the_lines(repo, pat
     assert path in raised.value.message
     assert "ivar-memory" in raised.value.hint.partition("yourself:\n")[2]
     assert tree(repo) == before
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        (".mcp.json", '{"mcpServers": {"ivar-memory": {"command": ".venv/bin/ivar-memory mcp"}}}'),
+        ("opencode.json", '{"mcp": {"ivar-memory": {"command": ["uvx", "ivar-memory", "mcp"]}}}'),
+        (CODEX, '[mcp_servers.ivar-memory]\ncommand = "py"\nargs = ["-m", "ivar_memory", "mcp"]'),
+    ],
+)
+def test_a_persons_own_way_of_starting_the_server_is_never_changed(repo, path, text):
+    repo.write(path, text)
+    assert path not in sync(repo.hall, ALL).changed + unwire(repo.hall).changed
+    assert repo.read(path) == text
+
+
+def test_a_server_entry_loses_an_absolute_path_and_keeps_the_persons_variables(repo):
+    entry = "command = 'C:\\Users\\A B\\ivar-memory.exe'\nargs = ['mcp']\nenv_vars = ['MINE']\n"
+    repo.write(CODEX, f"[mcp_servers.ivar-memory]\n{entry}")
+    sync(repo.hall)
+    server = tomllib.loads(repo.read(CODEX))["mcp_servers"]["ivar-memory"]
+    assert server["command"] == "ivar-memory"
+    assert server["env_vars"][:2] == ["MINE", "IVAR_MEMORY_STATE"]
+    assert sync(repo.hall).changed == []
+
+
+def test_no_new_claude_md_hides_the_teams_agents_md(repo):
+    repo.write("AGENTS.md", "Ours\n")
+    assert sync(repo.hall, ["claude-code"]).changed == [CLAUDE, ".mcp.json", "AGENTS.md"]
+    unwire(repo.hall)
+    assert repo.read("AGENTS.md") == "Ours\n"
+
+
+def test_a_file_that_git_ignores_is_named_as_such(repo):
+    repo.write(".gitignore", ".claude/\n")
+    assert sync(repo.hall, ["claude-code"]).ignored == [CLAUDE]
+    unwire(repo.hall)
+    assert f"{CLAUDE}  git ignores it" in repo.run("sync", "--provider", "claude-code").stdout
 
 
 def test_a_failed_write_puts_the_other_files_back(repo, monkeypatch):
@@ -252,14 +300,14 @@ def test_a_linked_file_keeps_its_link_and_its_mode(repo):
 
 
 @posix
-@pytest.mark.parametrize("target", ["../outside", ".git"])
-def test_nothing_is_written_through_a_link_that_leaves_the_tree(repo, target):
-    (repo.root / target).mkdir(exist_ok=True)
-    (repo.root / ".claude").symlink_to(target)
+@pytest.mark.parametrize("target", ["../outside", ".git/inside"])
+@pytest.mark.parametrize("link", [".claude", ".codex", ".opencode", ".mcp.json", "AGENTS.md"])
+def test_nothing_is_written_through_a_link_that_leaves_the_tree(repo, link, target):
+    (repo.root / link).symlink_to(target)
     with pytest.raises(BadInput, match="through a link"):
-        sync(repo.hall)
-    assert not (repo.root / CLAUDE).exists()
+        sync(repo.hall, ALL)
     assert unwire(repo.hall).changed == []
+    assert not (repo.root / target).exists()
 
 
 @pytest.mark.parametrize("how", ["import", pytest.param("link", marks=posix)])

@@ -9,7 +9,7 @@ BEGIN = "<!-- ivar-memory:begin (written by `ivar-memory sync`) -->"
 END = "<!-- ivar-memory:end -->"
 
 _FENCE_OR_MARK = re.compile(
-    r"^ {0,3}(?P<fence>`{3,}|~{3,})[^`\n]*\n[\s\S]*?^ {0,3}(?P=fence)[`~]*[ \t\r]*$"
+    r"^ {0,3}(?P<fence>`{3,}+|~{3,}+)(?P<info>[^`\n]*+)$"
     r"|^<!-- ivar-memory:(?P<mark>begin|end)\b[^\n]*?-->",
     re.MULTILINE,
 )
@@ -32,9 +32,22 @@ def remove(text: str) -> str | None:
 
 
 def _span(text: str) -> tuple[int, int] | None:
-    marks = [match for match in _FENCE_OR_MARK.finditer(text) if match["mark"]]
+    marks = _marks(text)
     if not marks:
         return None
     if [match["mark"] for match in marks] != ["begin", "end"]:
         raise Unsafe("does not have exactly one pair of ivar-memory:begin and :end comments")
     return marks[0].start(), marks[1].end()
+
+
+def _marks(text: str) -> list[re.Match[str]]:
+    """Those outside fenced blocks. A fence that is never closed hides none: we write after it."""
+    marks, fence, outside = [], "", 0
+    for match in _FENCE_OR_MARK.finditer(text):
+        if match["mark"]:
+            marks.append(match)
+        elif not fence:
+            fence, outside = match["fence"], len(marks)
+        elif match["fence"].startswith(fence) and not match["info"].strip():
+            fence, marks[outside:] = "", []
+    return marks

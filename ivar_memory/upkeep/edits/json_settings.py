@@ -6,26 +6,29 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ivar_memory.providers.settings.model import PROGRAM, Hook, Hooks, Server, guarded, silenced
+from ivar_memory.upkeep.edits import server
 from ivar_memory.upkeep.edits.text import Unsafe
 from ivar_memory.upkeep.json_edit import Path, append_value, remove_value, set_value, strict
 
 _CALL = re.compile(r"ivar[-_]memory(?:\.exe)?[\"']? (capture|brief|recall) --provider[ =]([\w-]+)")
 # Every form in which a release has written a call. A command in another form is a person's own.
 _GUARDS = (str, guarded, silenced)
+MAX_DEPTH = 100
+_MOST_REMOVALS = 50
 
 
 def add_server(text: str | None, part: Server) -> str:
-    """Keys that a person added to our entry stay."""
     text = _started(text, part)
     table = _member(_parsed(text, part), part.table, dict)
     keys = [part.table, PROGRAM]
     if entry := _member(table, PROGRAM, dict):
-        return _updated(text, keys, entry, part.entry)
+        return _updated(text, keys, entry, server.wanted(entry, part))
     return set_value(text, keys, dict(part.entry))
 
 
 def remove_server(text: str, part: Server) -> str | None:
-    if PROGRAM not in _member(_parsed(text, part), part.table, dict):
+    entry = _member(_member(_parsed(text, part), part.table, dict), PROGRAM, dict)
+    if not entry or server.is_persons_own(entry):
         return text
     return _unless_blank(remove_value(text, [part.table, PROGRAM]), part)
 
@@ -92,6 +95,8 @@ def _is_ours(entry: dict[str, Any]) -> bool:
 
 
 def _without(text: str, places: list[Path], part: Hooks) -> str:
+    if len(places) > _MOST_REMOVALS:  # Each parses the file anew.
+        raise Unsafe(f"has more than {_MOST_REMOVALS} hooks of ours")
     for keys in reversed(places):
         group = _parsed(text, part)["hooks"][keys[1]][keys[2]]
         alone = part.grouped and len(group["hooks"]) == 1
@@ -121,12 +126,24 @@ def _parsed(text: str, part: Hooks | Server) -> dict[str, Any]:
     try:
         document = json.loads(strict(text) if part.comments else text, object_pairs_hook=_unique)
     except json.JSONDecodeError as error:
-        raise Unsafe(f"is not valid JSON at line {error.lineno}: {error.msg}") from None
+        is_lax = not part.comments and strict(text)[: error.pos + 1] != text[: error.pos + 1]
+        cause = "its client reads no comments or trailing commas" if is_lax else error.msg
+        raise Unsafe(f"is not valid JSON at line {error.lineno}: {cause}") from None
     except (RecursionError, ValueError):
         raise Unsafe("holds a value too deep or too long") from None
     if not isinstance(document, dict):
         raise Unsafe("does not hold one JSON object")
+    if _depth(document) > MAX_DEPTH:
+        raise Unsafe("holds a value too deep or too long")
     return document
+
+
+def _depth(value: object) -> int:
+    depth, level = 0, [value]
+    while holders := [each for each in level if isinstance(each, dict | list)]:
+        level = [v for each in holders for v in (each.values() if isinstance(each, dict) else each)]
+        depth += 1
+    return depth
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

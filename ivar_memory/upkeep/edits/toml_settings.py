@@ -5,12 +5,14 @@ import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from ivar_memory.providers.settings.model import PROGRAM, Server
+from ivar_memory.upkeep.edits import server
 from ivar_memory.upkeep.edits.text import Unsafe, appended, cut, in_line_ends_of
 
 # A table's header, and its lines up to the last that is neither blank nor a comment.
@@ -20,27 +22,31 @@ _TABLE = re.compile(
 
 
 def add_server(text: str | None, part: Server) -> str:
-    """Keys that a person added to our table stay."""
     text = text or ""
     document, servers = _parsed(text, part)
-    entry = {**servers.get(PROGRAM, {}), **part.entry}
-    wanted = document | {part.table: servers | {PROGRAM: entry}}
-    lines = [f"[{part.table}.{PROGRAM}]", *(f"{k} = {json.dumps(v)}" for k, v in entry.items())]
-    attempts = [text, appended(text, "\n".join(lines))]
-    for start, end in [*_our_tables(text, part), (0, len(text))]:
-        edits = _in_place(text[start:end], part, part.entry)
-        attempts += (text[:start] + edited + text[end:] for edited in edits)
-    return _first_that_means(wanted, attempts, part)
+    entry = servers.get(PROGRAM, {})
+    keys = server.wanted(entry, part)
+    wanted = document | {part.table: servers | {PROGRAM: entry | keys}}
+    lines = [
+        f"[{part.table}.{PROGRAM}]",
+        *(f"{k} = {json.dumps(v, default=str)}" for k, v in keys.items()),
+    ]
+    edited = (
+        text[:start] + edit + text[end:]
+        for start, end in [*_our_tables(text, part), (0, len(text))]
+        for edit in _in_place(text[start:end], part, keys)
+    )
+    return _first_that_means(wanted, chain([text, appended(text, "\n".join(lines))], edited), part)
 
 
 def remove_server(text: str, part: Server) -> str | None:
     document, servers = _parsed(text, part)
-    if servers.pop(PROGRAM, None) is None:
+    if PROGRAM not in servers or server.is_persons_own(servers.pop(PROGRAM)):
         return text
     shorter = text
     for start, end in reversed(list(_our_tables(text, part))):
         shorter = cut(shorter, start, len(text[:end].rstrip("\r\n")))
-    return _first_that_means(document, [shorter, *_in_place(text, part, None)], part) or None
+    return _first_that_means(document, chain([shorter], _in_place(text, part, None)), part) or None
 
 
 def _our_tables(text: str, part: Server) -> Iterator[tuple[int, int]]:
@@ -56,7 +62,7 @@ def _our_tables(text: str, part: Server) -> Iterator[tuple[int, int]]:
 
 def _in_place(text: str, part: Server, entry: Mapping[str, Any] | None) -> Iterator[str]:
     """The edit as tomlkit makes it, which knows inline tables and dotted keys."""
-    with suppress(TOMLKitError, KeyError, ValueError):
+    with suppress(TOMLKitError, KeyError, RecursionError, ValueError):
         document: Any = tomlkit.parse(text)
         servers = document[part.table]
         if entry is None:
