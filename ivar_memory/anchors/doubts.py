@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterator
+from functools import cached_property
 
 from ivar_memory.anchors import vocabulary
 from ivar_memory.anchors.catalogue import Catalogue
 from ivar_memory.anchors.model import Target
+
+_WILD = re.compile(r"\[.*\]|[*?/\\]|[^ -~]")
 
 
 class Doubts:
@@ -57,12 +60,22 @@ class Doubts:
 
     def _is_ignored(self, path: str) -> bool:
         """Only the tree's own rules count: a user's or a clone's would change the answer."""
-        if not self._tree.paths_named(".gitignore"):
-            return False
+        folded = path.lower()
+        if not any(all(part in folded for part in parts) for parts in self._spelled_by_rules):
+            return False  # This spares a git process for nearly every path.
         rule = self._tree.git.ignore_rule(path)
         if not rule or rule.pattern.startswith("!"):
             return False
         return rule.pattern.encode() in map(bytes.strip, self._tree.read(rule.file).splitlines())
+
+    @cached_property
+    def _spelled_by_rules(self) -> set[tuple[str, ...]]:
+        """For each ignore rule, the plain text that a path must hold to match it."""
+        files = self._tree.paths_named(".gitignore")
+        self._tree.hold(files)
+        texts = (self._tree.read(file).decode("utf-8-sig", "replace").lower() for file in files)
+        rules = (line.strip() for text in texts for line in text.split("\n"))
+        return {tuple(_WILD.split(rule)) for rule in rules if rule and rule[0] not in "#!"}
 
 
 def _is_product(path: str) -> bool:

@@ -199,7 +199,7 @@ def _removed_words(
     in_hunks = False
     for line in _closed(lines):
         if in_hunks and line[:1] in b"-+@\\":
-            if match := _LINE_START.match(line):
+            if match := _LINE_START.match(line[:1000].replace(b"\0", b"")):  # NULs: UTF-16.
                 starts.append(match[1])
             continue
         if starts:

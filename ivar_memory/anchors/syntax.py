@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from ivar_memory.anchors.languages.interface import Language
 
 MOST_BYTES = 2 * 1024 * 1024
+# A tree takes some 400 bytes for each of these. Only a table of data has so many in 2 MiB.
+_MOST_SIGNS, _SIGNS = 300_000, b"()[]{}<>,;:.=+-*/&|"
 _CHUNK = 4096
 TOO_LARGE = "it is over 2 MiB"
 # Minified code is larger than this, and its lines are on average longer than that.
@@ -47,7 +49,7 @@ def normalize(source: bytes) -> bytes:
     return source.replace(b"\r\n", b"\n")
 
 
-@lru_cache(maxsize=4)  # A review asks several things of each side of a file in turn.
+@lru_cache(maxsize=2)  # A review asks several things of each side of a file in turn.
 def parse(path: str, source: bytes) -> Parsed | None:
     """The file's tree, or None if it has no grammar, is refused or takes too long."""
     name = language_of(path)
@@ -89,6 +91,8 @@ def refusal(path: str, source: bytes) -> str | None:
         return "it is minified"
     if is_binary(source):
         return "it is binary"
+    if size - len(source.translate(None, _SIGNS)) > _MOST_SIGNS:
+        return f"it holds over {_MOST_SIGNS:,} brackets, commas and operators"
     return "it nests too deeply" if _load(name)[0].refuses(source) else None
 
 

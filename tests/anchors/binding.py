@@ -1,7 +1,7 @@
 """Binding citations in a real repository, as a page in `docs/memory/gotcha` would."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 from ivar_memory.anchors.binder import Binder
 from ivar_memory.anchors.cache import SCHEMA
@@ -21,13 +21,19 @@ POOL = """
 """
 
 
-def bind_page(repo, markdown):
-    """What each citation became: `state target`, by its text."""
-    page = parse_page(place_of(PAGE, repo.hall.settings), markdown.encode())
+@contextmanager
+def binder_of(repo):
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
         for statement in SCHEMA:
             db.execute(statement)
-        bindings = Binder.of_working_tree(repo.hall, db).bind(PAGE, page.spans)
+        yield Binder.of_working_tree(repo.hall, db)
+
+
+def bind_page(repo, markdown):
+    """What each citation became: `state target`, by its text."""
+    page = parse_page(place_of(PAGE, repo.hall.settings), markdown.encode())
+    with binder_of(repo) as binder:
+        bindings = binder.bind(PAGE, page.spans)
     return {b.span.text: f"{b.state} {b.target or ''}".strip() for b in bindings}
 
 

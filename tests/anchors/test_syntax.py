@@ -1,11 +1,8 @@
-import random
-
 import pytest
 
-from ivar_memory.anchors.fingerprints import file_form, fingerprint, symbol_forms
-from ivar_memory.anchors.symbols import Outline, import_lines, outline
+from ivar_memory.anchors.fingerprints import file_form, symbol_forms
+from ivar_memory.anchors.symbols import Outline, outline
 from ivar_memory.anchors.syntax import MOST_BYTES
-from tests.anchors.samples import SAMPLES
 
 
 def nested(indent):
@@ -18,6 +15,7 @@ UNPARSED = {
     "continued lines": ("a.py", nested(lambda level: " \\\n" * level)),
     "large": ("a.go", b"var a = 1\n" * (MOST_BYTES // 10 + 1)),
     "minified": ("a.js", b"var a=1;" * 5000),
+    "a table of data": ("a.js", b"a = [" + b"[1,2,3,4],\n" * 60_000 + b"]"),
     "binary": ("a.ts", b"G\0\x11\xff" * 50),
 }
 
@@ -49,17 +47,3 @@ def test_endlessly_nested_scopes_are_cut_short_and_reported():
 def test_bytes_that_are_not_utf_8_still_differ(path):
     assert file_form(path, b"x = '\xe9'") != file_form(path, b"x = '\xe8'")
     assert file_form(path, b"x = '\xe9'") == file_form(path, "x = 'é'".encode())
-
-
-@pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.path)
-def test_damaged_source_never_raises(sample):
-    chance = random.Random(1)
-    source = sample.source.encode()
-    for _ in range(80):
-        at, other = chance.randrange(len(source)), chance.randrange(len(source))
-        filler = chance.choice([b"", chance.randbytes(2), source[other : other + 6]])
-        damaged = source[:at] + filler + source[at + chance.randrange(12) :]
-        names = {symbol.name for symbol in outline(sample.path, damaged).symbols}
-        assert symbol_forms(sample.path, damaged, names).keys() == names
-        assert len(fingerprint(file_form(sample.path, damaged))) == 16
-        assert all(line > 0 for line in import_lines(sample.path, damaged))

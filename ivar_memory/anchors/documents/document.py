@@ -30,7 +30,7 @@ class Document(NamedTuple):
         return {name: Document(self.keys[name], {}).form() for name in names if name in self.keys}
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=4)
 def read_document(path: str, source: bytes) -> Document:
     """Any bytes are accepted, for a path that has a format."""
     if len(source) > MOST_BYTES:
