@@ -13,11 +13,10 @@ from ivar_memory.files import template
 from ivar_memory.pages.expiry import parse_time
 from ivar_memory.pages.fields import Fields
 from ivar_memory.pages.header import split_header
+from ivar_memory.pages.model import MAX_TITLE
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import MAX_BYTES
 from ivar_memory.pages.text import normalized
-
-MAX_TITLE = 500
 
 
 class Draft(NamedTuple):

@@ -1,7 +1,7 @@
 """Checking where the files under docs/memory lie, and what they are called."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from ivar_memory.authoring.slugs import is_slug, slug_for
 from ivar_memory.config import DURABLE_KINDS, Settings
@@ -10,7 +10,7 @@ from ivar_memory.hall import MEMORY, Hall
 from ivar_memory.pages.kinds import NUMBERED, split_number
 from ivar_memory.pages.model import Issue
 from ivar_memory.pages.place import Place
-from ivar_memory.pages.places import is_markdown, place_of, walk
+from ivar_memory.pages.places import is_linked, is_markdown, place_of, walk
 
 
 def stray_issue(path: str, settings: Settings) -> Issue | None:
@@ -54,6 +54,19 @@ def unseen_issues(hall: Hall, pages: Iterable[str]) -> Iterator[Issue]:
                 yield _unreadable(path, "it is neither a file nor a link to this hall's markdown")
             elif issue := stray_issue(path, hall.settings):
                 yield issue
+
+
+def linked_issues(hall: Hall, pages: Collection[str]) -> Iterator[Issue]:
+    """Search follows a link within the hall. Git does not, so no review would flag such a page."""
+    first_in_folder: dict[str, Issue] = {}
+    for path in pages:
+        file = hall.file(path)
+        real = hall.relative(os.path.realpath(file)) if is_linked(hall, file) else path
+        if real and real.lower() != path.lower() and real not in pages:
+            message = f"the gate follows no link, and never checks this; make {real} the page"
+            issue = Issue(path, 1, "lint.linked", "warning", message)
+            first_in_folder.setdefault(path.rpartition("/")[0], issue)
+    yield from first_in_folder.values()
 
 
 def name_issues(places: Iterable[Place]) -> Iterator[Issue]:

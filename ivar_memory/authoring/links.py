@@ -8,46 +8,51 @@ from ivar_memory.pages.model import Issue, Page
 from ivar_memory.pages.names import PageNames, link_path
 from ivar_memory.pages.place import Place
 
-_MAX_SUGGESTED = 20  # Each suggestion compares a name with every page's.
+_MAX_SUGGESTED = 20  # In one run, since each suggestion compares a name with every page's.
 _POSITION = re.compile(r"(?<=[^/]):[^/]*$")  # As in `pool.py:88` and `pool.py::acquire`.
 _PATTERN = re.compile(r"[{}<>$*…]|\.\.\.|\bpath/to/")
 
 
-def link_issues(
-    page: Page, names: PageNames, exists: Callable[[str], bool], excused: Collection[str]
-) -> Iterator[Issue]:
-    """Links that lead nowhere, but for the `excused` destinations."""
-    place = page.place
-    for number, link in enumerate(page.wiki_links):
-        if not names.lookup(link.target) and _is_meant_as_link(place, link.target):
-            cause = _no_page(names, link.target, suggest=number < _MAX_SUGGESTED)
-            message = f"[[{link.target}]] {cause}"
-            yield Issue(place.path, link.line, "lint.link_broken", "error", message)
-    for span in page.spans:
-        is_checked = span.is_link and span.text not in excused
-        if is_checked and (fault := _fault(place, span.text, exists)):
-            message = f"the link to {span.text[:200]} {fault}"
-            yield Issue(place.path, span.line, "lint.link_broken", "error", message)
+class LinkChecker:
+    """For one run over a tree: `names` holds its pages, and `exists` knows its files."""
 
+    def __init__(self, names: PageNames, exists: Callable[[str], bool]) -> None:
+        self._names = names
+        self._exists = exists
+        self._near: dict[str, list[str]] = {}
 
-def relation_issues(page: Page, names: PageNames) -> Iterator[Issue]:
-    for number, (kind, target, line) in enumerate(page.relations):
-        if not names.lookup(target):
-            cause = _no_page(names, target, suggest=number < _MAX_SUGGESTED)
-            message = f"`{kind[:60]}: {target[:200]}` {cause}"
-            yield Issue(page.place.path, line, "lint.relation_dangling", "warning", message)
+    def links(self, page: Page, excused: Collection[str]) -> Iterator[Issue]:
+        """Links that lead nowhere, but for the `excused` destinations."""
+        place = page.place
+        for target, line in page.wiki_links:
+            if not self._names.lookup(target) and _is_meant_as_link(place, target):
+                message = f"[[{target}]] {self._no_page(target)}"
+                yield Issue(place.path, line, "lint.link_broken", "error", message)
+        for span in page.spans:
+            is_checked = span.is_link and span.text not in excused
+            if is_checked and (fault := _fault(place, span.text, self._exists)):
+                message = f"the link to {span.text[:200]} {fault}"
+                yield Issue(place.path, span.line, "lint.link_broken", "error", message)
+
+    def relations(self, page: Page) -> Iterator[Issue]:
+        for kind, target, line in page.relations:
+            if not self._names.lookup(target):
+                message = f"`{kind[:60]}: {target[:200]}` {self._no_page(target)}"
+                yield Issue(page.place.path, line, "lint.relation_dangling", "warning", message)
+
+    def _no_page(self, name: str) -> str:
+        names = self._names
+        if several := sorted(names.short(place.path) for place in names.matching(name)[:4]):
+            return f"names several pages; write {' or '.join(several)}"
+        if name not in self._near and len(self._near) < _MAX_SUGGESTED:
+            self._near[name] = names.near(name, 1)
+        near = self._near.get(name)
+        return f"names no page; did you mean {near[0]}?" if near else "names no page"
 
 
 def _is_meant_as_link(place: Place, target: str) -> bool:
     """Prose that was written for other tools has `[[bin]]` and `[[tool.mypy.overrides]]`."""
     return not place.in_source or bool(re.fullmatch(r"\w++(?:[-/]\w++)+(?:\.md)?", target))
-
-
-def _no_page(names: PageNames, name: str, *, suggest: bool) -> str:
-    if several := sorted(names.short(place.path) for place in names.matching(name)[:4]):
-        return f"names several pages; write {' or '.join(several)}"
-    near = names.near(name, 1) if suggest else []
-    return f"names no page; did you mean {near[0]}?" if near else "names no page"
 
 
 def _fault(place: Place, destination: str, exists: Callable[[str], bool]) -> str | None:

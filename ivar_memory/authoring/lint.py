@@ -9,8 +9,8 @@ from typing import NamedTuple
 from ivar_memory.anchors.catalogue import Catalogue
 from ivar_memory.anchors.fallbacks import fallback_message, means_a_symbol
 from ivar_memory.anchors.model import Binding, Target
-from ivar_memory.authoring.layout import name_issues, stray_issue, unseen_issues
-from ivar_memory.authoring.links import link_issues, relation_issues
+from ivar_memory.authoring.layout import linked_issues, name_issues, stray_issue, unseen_issues
+from ivar_memory.authoring.links import LinkChecker
 from ivar_memory.authoring.secrets import secret_issues
 from ivar_memory.config import Settings
 from ivar_memory.errors import EnvironmentFailure
@@ -56,7 +56,9 @@ def check_pages(hall: Hall, db: sqlite3.Connection, *, strict: bool = False) -> 
         folder = os.path.dirname(hall.file(path))
         return is_inside(hall.root, folder) and os.path.lexists(hall.file(path))
 
+    checker = LinkChecker(names, exists)
     issues = [*unseen_issues(hall, names.by_path), *name_issues(places)]
+    issues += linked_issues(hall, names.by_path)
     for place in places:
         try:
             data = read_bytes(hall, place.path)
@@ -67,8 +69,8 @@ def check_pages(hall: Hall, db: sqlite3.Connection, *, strict: bool = False) -> 
         bindings = anchors.bind(page)
         excused = {b.span.text for b in bindings if b.state in ("broken", "untold")}
         issues += _own_issues(page, data, known)
-        issues += link_issues(page, names, exists, excused)
-        issues += relation_issues(page, names)
+        issues += checker.links(page, excused)
+        issues += checker.relations(page)
         issues += _anchor_issues(place.path, bindings)
     issues = _presentable([*issues, *anchors.doubts()], known)
     fails = (i.severity == "error" or (strict and i.code != _LONG_HISTORY) for i in issues)
@@ -87,12 +89,13 @@ def errors_in(
     `names` holds all of that tree's pages, and `exists` knows its files and folders. A link whose
     destination, as written, is in `broken_anchors` is no error. Files of no concern are skipped.
     """
+    checker = LinkChecker(names, exists)
     issues: list[Issue] = []
     for path, data in files.items():
         if place := place_of(path, settings):
             page = parse_page(place, data)
             issues += _own_issues(page, data, ())
-            issues += link_issues(page, names, exists, broken_anchors)
+            issues += checker.links(page, broken_anchors)
         elif stray := stray_issue(path, settings):
             issues.append(stray)
     return _presentable((issue for issue in issues if issue.severity == "error"), ())

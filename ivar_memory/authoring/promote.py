@@ -4,9 +4,10 @@ import posixpath
 import re
 from datetime import datetime
 
-from ivar_memory.authoring.draft import MAX_TITLE, Draft
+from ivar_memory.authoring.draft import Draft
 from ivar_memory.authoring.write import Written, write_page
 from ivar_memory.pages.header import split_header
+from ivar_memory.pages.model import MAX_TITLE
 from ivar_memory.pages.text import normalized
 from ivar_memory.sessions.native.memories import read_file
 from ivar_memory.sessions.native.mirror import Mirror

@@ -4,6 +4,8 @@ from typing import Literal, NamedTuple
 
 from ivar_memory.pages.place import Place
 
+MAX_TITLE = 500
+
 
 class Span(NamedTuple):
     """A code span, or the destination of a relative link: something that may be an anchor."""

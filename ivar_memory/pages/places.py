@@ -185,12 +185,12 @@ def _followed(hall: Hall, path: str) -> os.stat_result | None:
 
 def _may_read(hall: Hall, file: str) -> bool:
     """A link may lead to other markdown of the hall, and never to a file such as `.env`."""
-    if not _is_linked(hall, file):
+    if not is_linked(hall, file):
         return True
     return _is_ours(hall, file) and is_markdown(os.path.realpath(file))
 
 
-def _is_linked(hall: Hall, file: str) -> bool:
+def is_linked(hall: Hall, file: str) -> bool:
     """Whether anything between the hall's top and `file` is a link. Cheaper than `realpath`."""
     if os.name == "nt" or os.pardir in file.split(os.sep):  # `islink` overlooks junctions.
         return True

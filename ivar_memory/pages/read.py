@@ -4,7 +4,7 @@ from ivar_memory.hall import Hall
 from ivar_memory.pages.body import parse_body
 from ivar_memory.pages.fields import Fields
 from ivar_memory.pages.header import split_header
-from ivar_memory.pages.model import Issue, Page
+from ivar_memory.pages.model import MAX_TITLE, Issue, Page
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import read_bytes
 from ivar_memory.pages.text import decode_page
@@ -32,7 +32,7 @@ def parse_page(place: Place, data: bytes) -> Page:
     body = parse_body(header.body, header.body_line)
     return Page(
         place=place,
-        title=fields.title or body.title or place.slug,
+        title=(fields.title or body.title or place.slug)[:MAX_TITLE],
         tags=fields.tags,
         pinned=fields.pinned,
         relations=fields.relations,

@@ -1,5 +1,6 @@
 """One page, saved in each way that editors save it, through everything that reads or edits it."""
 
+import os
 import subprocess
 import unicodedata
 
@@ -88,3 +89,14 @@ def test_what_editors_leave_beside_pages_is_no_page_and_no_error(repo):
     for name in (".obsidian/plugins/a/README.md", ".trash/old.md"):
         repo.write(f"docs/memory/{name}", "[[gone]]")
     assert lint(repo.hall) == (True, 1, [])
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs symbolic links")
+def test_pages_that_only_a_link_leads_to_are_named_since_the_gate_misses_them(repo):
+    names = ["AGENTS.md", "CLAUDE.md", "adr"]
+    repo.configure(sources=[{"path": name, "kind": "concept"} for name in names])
+    for path in ("AGENTS.md", "records/a.md", "records/b.md"):
+        repo.write(path, "Text")
+    (repo.root / "CLAUDE.md").symlink_to("AGENTS.md")
+    (repo.root / "adr").symlink_to("records")
+    assert [issue[:3] for issue in lint(repo.hall).issues] == [("adr/a.md", 1, "lint.linked")]

@@ -12,6 +12,8 @@ from ivar_memory.authoring.patch import Patch, patch_page
 from ivar_memory.authoring.splice import Document
 from ivar_memory.errors import BadInput
 from ivar_memory.events import ENDED, PROMPTED, TOOL, Event
+from ivar_memory.pages.place import Place
+from ivar_memory.pages.read import parse_page
 from ivar_memory.sessions import spool
 from ivar_memory.sessions.journal import observations
 from ivar_memory.sessions.timeline import list_sessions
@@ -95,6 +97,39 @@ def test_any_mix_of_line_ends_stays_around_a_replacement(head, tail, new):
     assert document.data().endswith(f">{tail}".encode())
 
 
+HEADER_LINES = [
+    *("title: T", "title: |\n  a\n\n  b", "# note", "", "tags:", "tags: [a,\n  b] # c", "Tags: a"),
+    *("tags:\n- a\n  # in\n- b", "tags: >\n  a\n", "'tags': !!seq [a]", "? tags\n: [a]", "x: 😀"),
+    *("pinned: no", "expires_at: 2031-01-01", "relations:\n  - type: a\n    target: b", "  y: z"),
+    *(
+        "x: a\u2028b",
+        "x: 'a\x85b'",
+        "tags: &a [a]",
+        "x: \ufeff",
+        "pinned:\tno\t# c",
+        "...",
+        "--- a",
+    ),
+]
+FIELDS = {
+    "tags": st.lists(st.sampled_from(["no", "a: b", "é", "1.10", "[x"]), unique=True),
+    "pinned": st.booleans(),
+    "expires_at": st.sampled_from([None, "2032-01-01T00:00:00Z"]),
+}
+
+
+@given(st.lists(st.sampled_from(HEADER_LINES), max_size=4), st.fixed_dictionaries(FIELDS))
+def test_setting_fields_in_any_front_matter_is_refused_or_changes_only_them(lines, fields):
+    before = "\n".join(["---", "kind: gotcha", *lines, "---", "Body"]).encode()
+    document, place = Document(before), Place(PATH, "gotcha", "one")
+    if document.set_fields(fields):
+        old, new = parse_page(place, before), parse_page(place, document.data())
+        assert (list(new.tags), new.pinned, new.expires_at) == tuple(map(fields.get, FIELDS))
+        assert (new.title, new.body) == (old.title, old.body)
+        assert [each[:2] for each in new.relations] == [each[:2] for each in old.relations]
+        assert document.data().count(b"#") == before.count(b"#")
+
+
 @pytest.mark.parametrize(
     ("before", "patch", "code"),
     [
@@ -106,6 +141,7 @@ def test_any_mix_of_line_ends_stays_around_a_replacement(head, tail, new):
         (f"X{TOKEN[3:]}", {"old": "X", "new": "ghp"}, "lint.secret"),
         ("one", {"tags": [TOKEN]}, "lint.secret"),
         ("one", {"old": "one", "new": "big " * 70_000}, "lint.too_large"),
+        ("one", {"tags": ["a"] * 200_000}, "lint.too_large"),
         ("one", {"expires_at": "soon"}, "page.invalid"),
         ("---\ntitle: T\n---\n", {"old": "T", "new": "a: b"}, "lint.frontmatter_invalid"),
         ("---\ntitle: a: b\n---\n", {"pinned": True}, "page.invalid"),

@@ -91,6 +91,16 @@ def test_the_title_falls_back_to_the_first_heading_and_then_the_slug():
     assert parse("---\ntitle:\n---\nNo heading.").title == "pool"
 
 
+def test_a_title_that_would_flood_every_list_is_cut():
+    assert parse("# " + "a" * 100_000).title == "a" * 500
+
+
+def test_curly_quotes_are_quotes_or_are_named():
+    assert with_header("tags: [“db”, \u2018pool\u2019]").tags == ("db", "pool")
+    assert with_header("title: “Fast” and “safe”").title == "“Fast” and “safe”"
+    assert "curly quotes" in with_header("title: “a: b”").issues[0].message
+
+
 @pytest.mark.parametrize("title", ["2024", "no", "1.10", "12:30", "0123456", "2024-02-30"])
 def test_scalars_stay_as_typed(title):
     page = with_header(f"title: {title}\ncommit: {title}", FOREIGN)
