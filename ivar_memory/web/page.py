@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Sequence
 from html import escape
 from typing import NamedTuple
 
@@ -19,7 +20,9 @@ from ivar_memory.search.indexing.comments import without_comments
 from ivar_memory.search.show import Shown
 from ivar_memory.web.filters import page_url
 
-_MOST_RENDERED = 64 * 1024  # The inline parser is slow on awkward text; beyond this it is plain.
+MAX_RENDERED = 64 * 1024  # The inline parser is slow on awkward text; beyond this it is plain.
+MAX_EXCERPTS = 100
+
 _CODE_LINES = 10
 _MOST_NODES = 6
 _ROW = 34
@@ -45,13 +48,16 @@ class Graph(NamedTuple):
 def rendered(page: Shown, names: PageNames) -> Markup:
     """HTML in a page stays text, images are not loaded, and only pages and the web are linked."""
     body = without_comments(page.body)
-    if len(body) > _MOST_RENDERED:
-        return Markup("<pre>{}</pre>").format(body)
-    tokens = _MARKDOWN.parse(body)
-    if tokens and tokens[0].tag == "h1" and tokens[1].content == page.title:
+    tokens = _MARKDOWN.parse(body) if len(body) <= MAX_RENDERED else []
+    inline = [child for block in tokens for child in block.children or ()]
+    # One long link definition can be used thousands of times.
+    linked = sum(len(str(value)) for token in inline for value in token.attrs.values())
+    if not tokens or linked > 4 * MAX_RENDERED:
+        return Markup("<pre>{}</pre>").format(body) if body.strip() else Markup()
+    if tokens[0].tag == "h1" and tokens[1].content == page.title:
         del tokens[:3]
     states = {anchor.text: "broken" if anchor.broken else "bound" for anchor in page.anchors}
-    for token in (child for block in tokens for child in block.children or ()):
+    for token in inline:
         if token.type == "code_inline" and token.content in states:
             token.attrSet("class", states[token.content])
         elif token.type == "link_open":
@@ -63,8 +69,15 @@ def rendered(page: Shown, names: PageNames) -> Markup:
     return Markup(_MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}))
 
 
-def code_beside(hall: Hall, anchor: Anchor) -> list[tuple[int, str]]:
-    """The first lines of a cited symbol, numbered."""
+def excerpts(hall: Hall, anchors: Sequence[Anchor]) -> list[tuple[Anchor, list[tuple[int, str]]]]:
+    """Each anchor, with the first lines of what it cites, numbered."""
+    return [
+        (anchor, _excerpt(hall, anchor) if number < MAX_EXCERPTS else [])
+        for number, anchor in enumerate(anchors)
+    ]
+
+
+def _excerpt(hall: Hall, anchor: Anchor) -> list[tuple[int, str]]:
     data = read_inside(hall.root, hall.file(anchor.path), 1 << 20) if anchor.line else None
     if anchor.broken or not (data and anchor.line):
         return []

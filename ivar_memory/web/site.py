@@ -27,7 +27,7 @@ from ivar_memory.upkeep.doctor import doctor
 from ivar_memory.user import User
 from ivar_memory.web.agents import agents_of
 from ivar_memory.web.later import Later
-from ivar_memory.web.page import code_beside, graph_around, rendered
+from ivar_memory.web.page import excerpts, graph_around, rendered
 
 Asked = Mapping[str, str]
 Shown = dict[str, Any]
@@ -86,7 +86,7 @@ def _page(site: Site, asked: Asked) -> Shown:
     return {
         "page": page,
         "html": rendered(page, names),
-        "anchors": [(anchor, code_beside(index.hall, anchor)) for anchor in page.anchors],
+        "anchors": excerpts(index.hall, page.anchors),
         "graph": graph_around(index, page),
     }
 

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from ivar_memory.web.page import MAX_EXCERPTS
 from tests.mcp.client import eventually
 from tests.repos import COMMAND
 from tests.review.features import PAGE
@@ -33,6 +34,20 @@ def test_every_view_shows_the_hall_and_keeps_its_text_as_text(repo):
         assert not any(live in html for live in ("<script", "<img", 'href="javascript:'))
     assert ("def acquire(self, waited):" in shown[2], "def release" in shown[2]) == (True, False)
     assert repo.git("status", "--porcelain") == before
+
+
+def test_a_hostile_page_shows_nothing_from_outside_and_stays_small(repo, tmp_path):
+    (tmp_path / "outside.py").write_text("def private():\n    hidden\n")
+    repo.write("many.py", "".join(f"def step_{n}(): ...\n" for n in range(MAX_EXCERPTS + 1)))
+    (repo.root / "link.py").symlink_to(tmp_path / "outside.py")
+    repo.page("gotcha/link", "`link.py:1` [a](data:text/html,x) [b](//host) [c](../../../../x.md)")
+    repo.page("gotcha/many", " ".join(f"`step_{n}()`" for n in range(MAX_EXCERPTS + 1)))
+    repo.page("gotcha/swell", f"[a]: https://example.invalid/{'x' * 9000}\n\n{'[a] ' * 900}")
+    with browsing(repo) as site:
+        link, many, swell = (site.settled(f"/page/{name}") for name in ("link", "many", "swell"))
+    assert ("hidden" in link, "<a>b</a> <a>c</a>" in link, '"data:' in link) == (False, True, False)
+    assert many.count("def step_") == MAX_EXCERPTS
+    assert len(swell) < 20_000
 
 
 def test_an_empty_hall_is_shown_on_another_port_and_only_to_its_own_url(repo):
