@@ -14,7 +14,6 @@ from ivar_memory.hall import Hall
 from ivar_memory.review import gate as gating
 from ivar_memory.review import report
 from ivar_memory.review.ci import read_ci
-from ivar_memory.review.confirm import confirm
 from ivar_memory.review.feature import Request
 from ivar_memory.review.model import StalePage
 
@@ -94,6 +93,8 @@ def _reviewed(
             return settle(hall, verdicts, now()), settled_lines
         return audit(hall, now()), audit_lines
     if confirming:
+        from ivar_memory.review.confirm import confirm
+
         if can_ask(ctx) and not verdicts:
             verdicts = _walk_through(hall, request)
         return confirm(hall, request, verdicts, now()), review_text.confirmed_lines

@@ -12,7 +12,6 @@ from ivar_memory.anchors.trees import Tree
 from ivar_memory.git import Git, Listing
 from ivar_memory.review import receipts
 from ivar_memory.review.diff import Diff
-from ivar_memory.review.edits import content_of
 from ivar_memory.review.model import Reason
 from ivar_memory.review.quotes import FileText, words_in
 
@@ -51,9 +50,8 @@ def last_vouched(diff: Diff, pages: Sequence[str]) -> dict[str, Commit]:
     if confirmed:
         tree.hold(found)
         for path, edit in found.items():
-            found[path] = min(
-                edit, confirmed.get(content_of(tree.read(path)), edit), key=age.__getitem__
-            )
+            verdict_at = confirmed.get(diff.new.content(path), edit)
+            found[path] = min(edit, verdict_at, key=age.__getitem__)
     return found
 
 

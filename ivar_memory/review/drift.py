@@ -15,7 +15,6 @@ from ivar_memory.git import Git
 from ivar_memory.review import receipts
 from ivar_memory.review.commits import Commit, last_vouched
 from ivar_memory.review.diff import Diff
-from ivar_memory.review.edits import content_of
 from ivar_memory.review.feature import Request
 from ivar_memory.review.model import Location, Reason
 from ivar_memory.review.renames import Renames
@@ -75,7 +74,7 @@ def drift_of(diff: Diff, pages: Sequence[str], *, exact: bool = True) -> dict[st
     for path in suspects:
         cited = _files(bindings[path])
         # A verdict is checked against every reason. Without one, the first reason decides.
-        in_full = exact or content_of(diff.new.tree.read(path)) in given
+        in_full = exact or diff.new.content(path) in given
         facts = [
             *(edge, str(diff.new.settings.written), diff.new.tree.keys[path]),
             *(f"{file} {diff.new.tree.keys.get(file)}" for file in cited),

@@ -13,7 +13,6 @@ from ivar_memory.files import decode, write_atomic
 from ivar_memory.hall import MEMORY, Hall
 from ivar_memory.records import Notice, plain
 from ivar_memory.review.diff import Diff
-from ivar_memory.review.edits import content_of
 from ivar_memory.review.model import VERDICTS, Reason, StalePage
 from ivar_memory.review.snapshot import Snapshot
 
@@ -87,7 +86,7 @@ def standing_verdict(
     """The verdict that still vouches for the page against these reasons."""
     if any(reason.broken and reason.rule for reason in reasons):
         return None
-    on_page = given.get(content_of(snapshot.tree.read(page)), ())
+    on_page = given.get(snapshot.content(page), ())
     return next((one.verdict for one in on_page if _covers(snapshot, one.reasons, reasons)), None)
 
 
@@ -149,7 +148,7 @@ def is_as(snapshot: Snapshot, entry: Seen) -> bool:
 
 def _verdict_on(snapshot: Snapshot, page: StalePage, verdict: str) -> Verdict:
     seen = sorted({_seen(snapshot, reason) for reason in page.caught})
-    return Verdict(page.path, content_of(snapshot.tree.read(page.path)), verdict, tuple(seen))
+    return Verdict(page.path, snapshot.content(page.path), verdict, tuple(seen))
 
 
 def _seen(snapshot: Snapshot, reason: Reason) -> Seen:

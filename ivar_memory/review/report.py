@@ -59,6 +59,9 @@ def review_diff(diff: Diff, now: datetime) -> Review:
     if diff.old.settings.written != diff.new.settings.written:
         message = f"the diff changes the `memory` settings in {config.FILE}; the new ones apply"
         warnings.insert(0, Notice("review.settings_changed", message))
+    for path in diff.new.unseen():
+        message = f"{path} is a link or a submodule, so no page behind it is checked"
+        warnings.append(Notice("review.pages_unseen", message))
     needing = {page.path for page in stale if page.needs_verdict}
     reasons = [one.not_required for one in added if is_own(diff, one)]
     not_required = next(filter(None, reversed(reasons)), None)

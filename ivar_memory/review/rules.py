@@ -143,7 +143,6 @@ class Judge:
 
     def _reason(self, track: Track, change: Change, rule: int | None, **evidence: Any) -> Reason:
         span, before, after = track[:3]
-        page_lines = self._new.lines(self._path)
         return Reason(
             anchor=span.text,
             path=before.path,
@@ -153,13 +152,18 @@ class Judge:
             rule=rule,
             broken=not track.resolves and rule in (1, None),
             page_line=span.line,
-            page_text="".join(page_lines[span.line - 1 : span.line]).strip()[:400],
+            page_text="".join(self._page_lines[span.line - 1 : span.line]).strip()[:400],
             **evidence,
         )
 
     @cached_property
+    def _page_lines(self) -> list[str]:
+        return self._diff.new.text(self._path).split("\n")
+
+    @cached_property
     def _page_text(self) -> PageText:
-        return PageText(self._diff.new.body(self._path))
+        start = self._diff.new.entries[self._path].body_line - 1
+        return PageText("\n".join(self._page_lines[start:]))
 
 
 def _has_moved(before: Target, after: Target) -> bool:

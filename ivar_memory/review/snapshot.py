@@ -6,12 +6,14 @@ from functools import cached_property
 
 from ivar_memory import config
 from ivar_memory.anchors.code import Code
+from ivar_memory.anchors.fingerprints import fingerprint
 from ivar_memory.anchors.trees import Tree
 from ivar_memory.errors import BadInput
 from ivar_memory.hall import MEMORY
 from ivar_memory.pages.expiry import is_expired
 from ivar_memory.pages.names import PageNames
 from ivar_memory.pages.places import MAX_BYTES, place_of
+from ivar_memory.pages.text import decode_page
 from ivar_memory.search.index import Entry
 
 
@@ -30,8 +32,21 @@ class Snapshot:
         )
         self.places = self.names.by_path
 
-    def body(self, path: str) -> str:
-        return "\n".join(self.code.lines(path)[self.entries[path].body_line - 1 :])
+    def text(self, page: str) -> str:
+        return decode_page(page, self.tree.read(page))[0]
+
+    def content(self, page: str) -> str:
+        """A page's fingerprint. Line ends, wrapping and the encoding make no difference."""
+        return fingerprint(self.text(page).split())
+
+    def unseen(self) -> list[str]:
+        """The links and submodules that stand where pages are kept. A tree holds none of those."""
+        tops = [MEMORY, *(source.path for source in self.settings.sources)]
+        return sorted(
+            path
+            for path in self.tree.links | self.tree.submodules
+            if any(f"{top}/".startswith(f"{path}/") for top in tops)
+        )
 
     @cached_property
     def entries(self) -> dict[str, Entry]:

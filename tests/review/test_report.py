@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.review.features import FILE, PAGE, double_timeout, passes, reviewed, start
@@ -80,3 +82,10 @@ def test_a_named_branch_is_judged_by_its_own_pages_and_settings(pool):
     pool.write(PAGE, "Cites nothing here.")
     review = reviewed(pool, feature="feature")
     assert (review.feature, [page.path for page in review.stale]) == ("feature", [PAGE])
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege there")
+def test_the_report_says_when_the_pages_lie_behind_a_link(pool):
+    pool.write("site/memory/gotcha/timeouts.md", "`Pool.acquire`")
+    (pool.root / "docs").symlink_to("site")
+    assert [warning.code for warning in reviewed(pool).warnings] == ["review.pages_unseen"]

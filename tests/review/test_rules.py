@@ -300,3 +300,11 @@ def test_a_quoted_line_that_gains_a_commented_copy_is_still_there(pool):
     start(pool, "`deploy/app.yml` has:\n\n```\ntimeout: 30\n```")
     pool.edit("deploy/app.yml", "replicas: 3", "# timeout: 30\nreplicas: 4")
     assert changes(pool) == []
+
+
+@pytest.mark.parametrize("codec", ["utf-16-le", "utf-32"])
+def test_a_page_quotes_the_same_in_any_encoding(pool, codec):
+    pool.write(PAGE, "# T\n\n`deploy/app.yml` has `timeout: 30`.\n".encode(codec))
+    pool.commit()
+    pool.edit("deploy/app.yml", "30", "60")
+    assert changes(pool) == [(3, "quote_gone")]

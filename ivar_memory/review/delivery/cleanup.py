@@ -100,8 +100,9 @@ def _close(
             raise Refusal(
                 "cleanup.not_merged", f"{name} got a commit just now", "Look at it first."
             )
-        git.change("branch", "--delete", "--force", "--", name)
         closed = close_feature(Desk(hall, db, now, Party()), name)
+    # Last, so that the same command finishes a cleanup that was cut short.
+    git.change("branch", "--delete", "--force", "--", name)
     done = done._replace(handoffs=tuple(item.id for item in closed))
     _record(hall, done, now)
     return done, hall

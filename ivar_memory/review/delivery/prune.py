@@ -5,7 +5,6 @@ import os
 from ivar_memory.hall import Hall
 from ivar_memory.review import receipts
 from ivar_memory.review.diff import Diff
-from ivar_memory.review.edits import content_of
 from ivar_memory.review.feature import Request
 from ivar_memory.review.report import with_diff
 
@@ -28,7 +27,7 @@ def _spent(diff: Diff) -> list[str]:
     tree = diff.new.tree
     stored, _ = receipts.read_receipts(tree, receipts.paths_in(tree))
     tree.hold(diff.new.places)
-    pages = {content_of(tree.read(path)) for path in diff.new.places}
+    pages = set(map(diff.new.content, diff.new.places))
     living = [(one.path, v) for one in stored for v in one.verdicts if v.content in pages]
     current = {v for _, v in living if all(receipts.is_as(diff.new, seen) for seen in v.reasons)}
     covered = {(v.content, seen.anchor) for v in current for seen in v.reasons}
