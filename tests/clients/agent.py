@@ -8,7 +8,7 @@ import signal
 import subprocess
 from typing import NamedTuple
 
-from tests.clients.clients import CLIENTS
+from tests.clients.clients import CLIENTS, Omp
 from tests.clients.model import Model
 from tests.clients.script import Compact, Shell
 from tests.repos import COMMAND, scratch_environment
@@ -28,7 +28,7 @@ class Agent:
 
     def __init__(self, provider, programs, repo, home, command=COMMAND):
         self.provider, self.repo, self.home = provider, repo, home.resolve()
-        self.client = CLIENTS[provider]
+        self.client = Omp() if provider == "omp" else CLIENTS[provider]
         self.program = programs / self.client.program
         self.bin = self.home / "bin"
         self.bin.mkdir(parents=True)

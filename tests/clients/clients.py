@@ -135,6 +135,30 @@ class OpenCode:
         return step
 
 
+class Omp:
+    """It has a test of its own: an edit quotes a tag from a read, and MCP tools are paths."""
+
+    program = "omp"
+
+    def launch(self, root, home, url, prompt, resume):
+        provider = {
+            "api": "openai-completions",
+            "baseUrl": f"{url}/v1",
+            "apiKey": "unused",
+            "models": [{"id": "model", "contextWindow": 200_000, "maxTokens": 8_000}],
+        }
+        _write(home / ".omp/agent/models.yml", json.dumps({"providers": {"scripted": provider}}))
+        return ["--model", "scripted/model", "--no-lsp", "-p", prompt] + ["--continue"] * resume, {}
+
+    def translate(self, root, step):
+        match step:
+            case Read(path):
+                return Call("read", {"path": path})
+            case Shell(command):
+                return Call("bash", {"command": command})
+        return step
+
+
 CLIENTS = {
     "claude-code": ClaudeCode(),
     "codex": Codex(),

@@ -12,6 +12,7 @@ VERSIONS = {
     "@openai/codex": "0.177.3",
     "opencode-ai": "1.19.5",
 }
+OMP = {"@oh-my-pi/pi-coding-agent": "18.2.3", "bun": "1.5.0"}
 SDK = {"@modelcontextprotocol/sdk": "1.32.3", "@modelcontextprotocol/server-memory": "2026.8.31"}
 
 # Taken before the tests swap it for a scratch one: npm needs the developer's registry settings.
@@ -21,6 +22,11 @@ _ENVIRONMENT = dict(os.environ)
 def installed(scratch):
     """The folder of the clients' programs: under IVAR_MEMORY_CLIENTS if set, else `scratch`."""
     return install(Path(_ENVIRONMENT.get("IVAR_MEMORY_CLIENTS") or scratch))
+
+
+def installed_omp(scratch):
+    """Like `installed`. OMP is large, so only its own test needs it."""
+    return install(Path(_ENVIRONMENT.get("IVAR_MEMORY_CLIENTS") or scratch) / "omp", OMP)
 
 
 def installed_sdk(scratch):
@@ -46,3 +52,4 @@ def _version(folder, name):
 if __name__ == "__main__":
     install(Path(sys.argv[1]))
     install(Path(sys.argv[1]) / "sdk", SDK)
+    install(Path(sys.argv[1]) / "omp", OMP)

@@ -5,6 +5,7 @@ from tests.clients.agent import Agent
 from tests.clients.model import SUMMARY
 from tests.clients.project import EDIT, FAILING_COMMAND, FAILING_READ, PROMPT, QUERY, READ, TITLE
 from tests.clients.script import Compact, Delegate, Say
+from tests.repos import Repo
 
 pytestmark = pytest.mark.clients
 
@@ -49,6 +50,15 @@ def test_the_timeline_shows_a_whole_session(agent):
 def test_the_instructions_reach_the_model(agent):
     turn = agent.play(PROMPT, Say("Done."))
     assert "never store a secret" in turn.requests[0].lower()
+
+
+@pytest.mark.parametrize("provider", ["claude-code"])
+def test_the_teams_agents_md_still_reaches_the_model(provider, programs, tmp_path):
+    repo = Repo.create(tmp_path / "repo")
+    repo.write("AGENTS.md", "Indent with three spaces.\n")
+    repo.run("init", "--provider", provider)
+    (request,) = Agent(provider, programs, repo, tmp_path / "home").play("Hi", Say("Hi")).requests
+    assert request.count("Indent with three spaces") == request.count("Never store a secret") == 1
 
 
 def test_a_conversation_stays_one_session_when_resumed_and_compacted(agent):
