@@ -81,13 +81,26 @@ class Catalogue:
 
     def names_in(self, paths: Collection[str]) -> set[str]:
         """The leaves that these files define, and the names that they import."""
-        held = self._paths_by_outline.items()
-        listed = ",".join(str(number) for number, same in held if any(p in paths for p in same))
+        listed = ",".join(map(str, self._outlines_of(paths)))
         rows = self._db.execute(
             f"""SELECT leaf FROM symbols WHERE outline IN ({listed})
             UNION SELECT name FROM imports WHERE outline IN ({listed})"""
         )
         return {name for (name,) in rows}
+
+    def symbols_in(self, paths: Collection[str]) -> set[tuple[str, str]]:
+        """The path and the qualified name of each symbol that these files define."""
+        held = self._outlines_of(paths)
+        listed = ",".join(map(str, held))
+        rows = self._db.execute(f"SELECT outline, name FROM symbols WHERE outline IN ({listed})")
+        return {(path, name) for number, name in rows for path in held[number]}
+
+    def _outlines_of(self, paths: Collection[str]) -> dict[int, list[str]]:
+        return {
+            number: wanted
+            for number, same in self._paths_by_outline.items()
+            if (wanted := [path for path in same if path in paths])
+        }
 
     def is_sound(self, path: str) -> bool:
         """Whether a symbol that is not found in this file is really not there."""

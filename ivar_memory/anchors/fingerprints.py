@@ -76,12 +76,12 @@ def symbol_forms(path: str, source: bytes, names: Iterable[str]) -> dict[str, li
     wanted = set(names)
     if wanted and format_of(path):
         return read_document(path, source).key_forms(wanted)
-    parsed = parse(path, source) if wanted else None
-    if parsed is None:
+    surveyed = survey(path, source) if wanted else None
+    if surveyed is None:
         return {}
+    parsed, definitions = surveyed.parsed, surveyed.definitions
     forms: dict[str, list[str]] = {}
     lines = parsed.source.split(b"\n") if parsed.root.has_error else []
-    definitions = survey(parsed).definitions
     for name, _, definition in definitions:
         if name in wanted:
             nodes = [*_heading(parsed.language, definition.node), definition.node]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from ivar_memory.anchors.documents import format_of
@@ -47,10 +48,9 @@ def outline(path: str, source: bytes) -> Outline:
     """
     if format_of(path):
         return _keys(path, source)
-    parsed = parse(path, source)
-    if parsed is None:
+    found = survey(path, source)
+    if found is None:
         return Outline((), (), sound=language_of(path) is None)
-    found = survey(parsed)
     symbols: dict[str, Symbol] = {}
     latest = None
     for name, kind, definition in found.definitions:
@@ -87,17 +87,22 @@ def import_lines(path: str, source: bytes) -> set[int]:
 
 
 class Survey(NamedTuple):
+    parsed: Parsed
     definitions: list[tuple[str, str, Definition]]  # With the qualified name and the final kind.
     imports: list[Import]
     sound: bool
 
 
-def survey(parsed: Parsed) -> Survey:
+@lru_cache(maxsize=2)
+def survey(path: str, source: bytes) -> Survey | None:
     """Every definition and import, in order, found without entering a function."""
+    parsed = parse(path, source)
+    if parsed is None:
+        return None
     language = parsed.language
     readers, imports = language.definitions, language.imports
     searched = {*language.containers, *language.wrappers, "ERROR"}
-    found = Survey([], [], sound=not parsed.root.has_error)
+    found = Survey(parsed, [], [], sound=not parsed.root.has_error)
     pending: list[tuple[Iterator[Node], str, Definition | None]]
     pending = [(iter(parsed.root.named_children), "", None)]
     while pending:

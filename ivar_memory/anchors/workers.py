@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ivar_memory.anchors import guard
 from ivar_memory.anchors.symbols import Outline, outline
-from ivar_memory.anchors.syntax import never_parse, parse
+from ivar_memory.anchors.syntax import never_parse
 from ivar_memory.workers import ask_worker, in_parallel, take
 
 _BATCH = 400
@@ -44,5 +44,4 @@ def _elsewhere(files: list[File]) -> Batch:
 
 def _outline_or_die(path: str, source: bytes) -> Outline:
     guard.become_disposable()
-    parse.cache_clear()
     return outline(path, source)
