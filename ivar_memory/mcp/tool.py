@@ -22,6 +22,8 @@ _HINTS: dict[Effect, dict[str, bool]] = {
 }
 # Every word of a schema is paid for in every agent session.
 _KEPT = ("type", "enum", "description", "required")
+_EMPTY_CLEARS = ("new", "value", "expires_at")
+_GEMINIS_OWN = "wait_for_previous"  # Gemini CLI adds it to every schema, and passes it on.
 
 
 class Tool:
@@ -61,7 +63,7 @@ class Tool:
         )
 
     def checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """The arguments, `session` among them. A null counts as left out."""
+        """The arguments, `session` among them."""
         if len(json.dumps(given, ensure_ascii=False)) > MAX_ARGUMENTS:
             cause = f"the arguments are longer than {MAX_ARGUMENTS:,} characters"
             raise BadInput("usage.invalid", cause, "Send less in one call.")
@@ -69,7 +71,7 @@ class Tool:
         values = {
             name: _listed(value) if known.get(name, {}).get("type") == "array" else value
             for name, value in given.items()
-            if value is not None
+            if not self._is_filler(name, value)
         }
         try:
             return dict(self._arguments.model_validate(values))
@@ -81,6 +83,12 @@ class Tool:
             ]
             hint = f"{self.name} takes {', '.join(known)}."
             raise BadInput("usage.invalid", "; ".join(faults), hint) from None
+
+    def _is_filler(self, name: str, value: object) -> bool:
+        """Some models give every argument, with null or "" for those that they do not mean."""
+        if value == "":
+            return name not in (*self._schema.get("required", ()), *_EMPTY_CLEARS)
+        return value is None or name == _GEMINIS_OWN
 
 
 def _listed(value: object) -> object:

@@ -80,6 +80,7 @@ def test_the_list_of_tools_is_lean_and_says_what_each_may_do(client):
     ("tool", "arguments", "command"),
     [
         ("memory_query", {"query": "gives up", "kind": "gotcha"}, "query gives up --kind gotcha"),
+        ("memory_query", {"query": "up", "tier": "", "wait_for_previous": True}, "query up"),
         ("memory_read_page", {"path": "timeouts"}, "show timeouts"),
         ("memory_lint", {}, "lint"),
         ("memory_review", {"confirm": None}, "review"),
