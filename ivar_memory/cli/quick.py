@@ -12,9 +12,9 @@ from ivar_memory.search.query import DEFAULT_LIMIT, Filters
 
 
 def plain_query(arguments: list[str]) -> bool:
-    """Answer `[-C DIR] query TEXT... [--limit N] [--json]`.
+    """Answer `[-C DIR] query TEXT... [--limit N] [--json]`, and end the process.
 
-    False, with nothing printed, for any other spelling and for any failure: the whole command
+    For any other spelling and for any failure it returns, with nothing printed: the whole command
     then runs, and explains it.
     """
     options = {"-C": ".", "--limit": str(DEFAULT_LIMIT)}
@@ -38,10 +38,11 @@ def plain_query(arguments: list[str]) -> bool:
 
             output.print_lines(hits(results))
         sys.stdout.flush()
+        sys.stderr.flush()
     except BrokenPipeError:
         os._exit(0)
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception:
         return False
-    return True
+    os._exit(0)  # All is written and closed, and taking the interpreter down is a tenth of a query.

@@ -20,7 +20,7 @@ from ivar_memory.search.anchoring.bindings import bind
 from ivar_memory.search.anchoring.citing import anchors_on
 from ivar_memory.search.index import Index, healing
 from ivar_memory.search.listing import Listed
-from ivar_memory.search.query import search
+from ivar_memory.search.query import one_line, search
 from ivar_memory.search.ranking.matching import STOP_WORDS
 
 MAX_FILES = 10
@@ -62,7 +62,7 @@ class Explored(NamedTuple):
 @healing
 def explore(index: Index, query: str, now: datetime) -> Explored:
     """What a path, a name or a few of them mean; failing that, the names that hold the words."""
-    query = " ".join(query.replace("\0", " ").encode(errors="replace").decode().split())[:500]
+    query = one_line(query)[:500]
     if not query:
         raise BadInput("usage.invalid", "the query is empty", "Name a file, a folder or a symbol.")
     binder = bind(index) or Binder.of_working_tree(index.hall, index.db)

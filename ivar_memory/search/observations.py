@@ -4,8 +4,8 @@ import re
 import sqlite3
 from typing import NamedTuple
 
-from ivar_memory.search.ranking.matching import MAX_CHARACTERS, MAX_TERMS, STOP_WORDS
-from ivar_memory.store import scrubbed
+from ivar_memory.search.query import one_line
+from ivar_memory.search.ranking.matching import MAX_TERMS, STOP_WORDS
 
 _SNIPPET_WORDS = 40
 _SNIPPET_LENGTH = 400
@@ -27,7 +27,7 @@ class Observed(NamedTuple):
 
 def search_observations(db: sqlite3.Connection, text: str, limit: int) -> list[Observed]:
     """The best first, and of equals the latest. One that was repeated is listed once."""
-    text = " ".join(scrubbed(text[:MAX_CHARACTERS]).replace("\0", " ").split())
+    text = one_line(text)
     rows = _by_words(db, text, limit * 10) or _as_typed(db, text, limit * 10)
     found: dict[str, Observed] = {}
     for *row, snippet in rows:

@@ -1,5 +1,6 @@
 """Finding pages by any text."""
 
+import json
 import sqlite3
 from collections.abc import Sequence
 from datetime import datetime
@@ -13,12 +14,12 @@ from ivar_memory.pages.expiry import is_expired, timestamp
 from ivar_memory.pages.kinds import KINDS, TIERS
 from ivar_memory.search.anchoring.bindings import freshen, keep_bound, stored_anchors
 from ivar_memory.search.index import Index, healing
-from ivar_memory.search.indexing.schema import tag_key
+from ivar_memory.search.indexing.schema import LISTED, as_text, tag_key
 from ivar_memory.search.listing import Listed, successor_of
 from ivar_memory.search.ranking.candidates import CANDIDATES
 from ivar_memory.search.ranking.exact import clues_in, code_names, is_one_quotation
 from ivar_memory.search.ranking.excerpt import excerpt, literal_excerpt
-from ivar_memory.search.ranking.matching import Term
+from ivar_memory.search.ranking.matching import Term, clipped
 from ivar_memory.search.ranking.scoring import Match, in_order, rank
 
 if TYPE_CHECKING:
@@ -99,7 +100,7 @@ def search(
     if limit < 1:
         raise BadInput("usage.invalid", f"the limit is {limit}", f"Give 1 to {MAX_LIMIT}.")
     where, values = _condition(filters, now)
-    text = " ".join(text.replace("\0", " ").encode(errors="replace").decode().split())
+    text = one_line(text)
     if code_names(text):
         keep_bound(index)
     blend = None
@@ -121,6 +122,11 @@ def search(
         [hit._replace(anchors=stored_anchors(index, hit.path)[:MAX_ANCHORS]) for hit in hits],
         corrections=[Correction(term.typed, term.text) for term in terms if term.typed and hits],
     )
+
+
+def one_line(text: str) -> str:
+    """As much of any text as is searched for, in a form that SQLite takes."""
+    return " ".join(as_text(clipped(text.strip())).replace("\0", " ").split())
 
 
 @healing
@@ -158,11 +164,13 @@ def _condition(filters: Filters, now: datetime) -> tuple[str, list[object]]:
     kinds = {_one_of("kind", kind, KINDS) for kind in filters.kinds} or set(KINDS)
     if filters.tier is not None:
         kinds &= set(TIERS[_one_of("tier", filters.tier, tuple(TIERS))])
-    tests = [f"kind IN ({', '.join('?' * len(kinds))})"]
-    values: list[object] = [*kinds]
-    for tag in filters.tags:
-        tests.append("EXISTS (SELECT 1 FROM tags WHERE page = pages.id AND tag = ?)")
-        values.append(tag_key(tag))
+    tests, values = ["1"], list[object]()
+    if kinds != set(KINDS):
+        tests.append(f"kind IN ({', '.join('?' * len(kinds))})")
+        values += kinds
+    if tags := {tag_key(tag) for tag in filters.tags}:
+        tests.append(f"(SELECT count(*) FROM tags WHERE page = pages.id AND tag IN ({LISTED})) = ?")
+        values += json.dumps(list(tags)), len(tags)
     if not filters.include_expired:
         tests.append("(expires_at IS NULL OR expires_at > ?)")
         values.append(timestamp(now))

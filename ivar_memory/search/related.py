@@ -13,6 +13,7 @@ from ivar_memory.pages.expiry import is_expired
 from ivar_memory.search.anchoring.bindings import bind, stored_anchors
 from ivar_memory.search.anchoring.citing import anchors_on
 from ivar_memory.search.index import Index, healing
+from ivar_memory.search.indexing.schema import as_text
 from ivar_memory.search.listing import successor_of
 
 _LINE = re.compile(r"(?::\d+(?:[-:]\d+)?|#L\d+(?:-L?\d+)?)$")
@@ -115,7 +116,7 @@ def _remembered(db: sqlite3.Connection, name: str, *, broken_only: bool) -> list
     dotted = _MEMBER.sub(".", name.removesuffix("()"))
     rows = db.execute(
         "SELECT DISTINCT path, symbol, text = ? FROM anchors WHERE broken >= ? ORDER BY 1, 2",
-        (name.encode(errors="replace").decode(), broken_only),
+        (as_text(name), broken_only),
     )
     found = []
     for stored, symbol, is_spelled_so in rows:

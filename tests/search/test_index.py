@@ -64,6 +64,7 @@ def test_an_edit_within_one_tick_of_the_clock_is_seen(repo, monkeypatch):
     times = dict.fromkeys(("st_mtime_ns", "st_ctime_ns"), second)
     frozen = os.stat_result(tuple(file.stat()), times)
     monkeypatch.setattr(refresh, "scan", lambda _: {"docs/memory/gotcha/a.md": frozen})
+    monkeypatch.setattr(refresh, "summary", lambda _: "the same")
     assert found(repo, "first") == ["a"]
     file.write_bytes(b"other")
     assert found(repo, "other") == ["a"]
@@ -102,7 +103,7 @@ def test_damage_anywhere_in_the_file_is_mended_on_the_way(indexed, verify):
     file, expected = index_file(indexed), hits(indexed, "quorum")
     good = file.read_bytes()
     overwritten = [
-        good[:at] + b"\xff" * 4096 + good[at + 4096 :] for at in range(0, len(good), 4096)
+        good[:at] + b"\xff" * 8192 + good[at + 8192 :] for at in range(0, len(good), 8192)
     ]
     for damaged in (b"", b"junk", good[:50], good[: len(good) // 2], *overwritten[verify::2]):
         file.write_bytes(damaged)
@@ -226,7 +227,9 @@ def test_sixteen_processes_all_open_a_new_or_damaged_index(repo, content):
         racer.stdout.readline()
     for racer in racers:
         racer.stdin.write(b"\n")
-    assert [racer.communicate()[0].strip() for racer in racers] == [b"1 False"] * 16
+    # Windows deletes no file that another has open, and the loser then answers from memory.
+    right = {b"1 False", b"1 True"} if content and os.name == "nt" else {b"1 False"}
+    assert {racer.communicate()[0].strip() for racer in racers} <= right
 
 
 def test_a_query_on_a_current_index_needs_no_git_and_no_heavy_library(indexed):

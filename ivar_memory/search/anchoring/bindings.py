@@ -16,7 +16,7 @@ from ivar_memory.pages.model import Span
 from ivar_memory.search.index import Index, healing
 from ivar_memory.search.indexing.progress import with_progress
 from ivar_memory.search.indexing.read_only import has_unbound
-from ivar_memory.search.indexing.schema import MAX_CITED_BYTES
+from ivar_memory.search.indexing.schema import LISTED, MAX_CITED_BYTES, listed
 from ivar_memory.search.indexing.stamps import code_stamp, git_stamp
 
 if TYPE_CHECKING:
@@ -105,19 +105,17 @@ def _carry_over(index: Index, binder: Binder) -> None:
     if change := advance(index.db, binder):
         written = stay_settled(index, change, binder.stamp)
         index.db.execute(
-            """UPDATE pages SET bound_to = ?
-            WHERE bound_to = ? AND id NOT IN (SELECT value FROM json_each(?))""",
-            (binder.stamp, change.since, json.dumps(change.reached + written)),
+            f"UPDATE pages SET bound_to = ? WHERE bound_to = ? AND id NOT IN ({LISTED})",
+            (binder.stamp, change.since, listed(change.reached + written)),
         )
 
 
 def _may_be_outdated(index: Index, pages: Collection[int]) -> bool:
     """Whether one of the pages was never bound, or a file that it cites has other times."""
     rows = index.db.execute(
-        """SELECT DISTINCT bound_to IS NULL, anchors.path, anchors.stamp
-        FROM json_each(?) AS asked CROSS JOIN pages ON pages.id = asked.value
-        LEFT JOIN anchors ON page = pages.id""",
-        (json.dumps(list(pages)),),
+        f"""SELECT DISTINCT bound_to IS NULL, anchors.path, anchors.stamp
+        FROM pages LEFT JOIN anchors ON page = id WHERE id IN ({LISTED})""",
+        (listed(pages),),
     )
     return any(
         is_unbound or (path and code_stamp(index.hall, os.fsdecode(path)) != old)
@@ -132,10 +130,9 @@ def _bind_each(
     from ivar_memory.search.anchoring.undrifted import cited_files, settle
 
     db, cited = index.db, {}
-    ids = "(SELECT value FROM json_each(:ids))"
-    values = {"ids": json.dumps([page for page, _, _ in pages]), "code": binder.stamp}
-    db.execute(f"DELETE FROM anchors WHERE page IN {ids}", values)
-    db.execute(f"UPDATE pages SET bound_to = :code WHERE id IN {ids}", values)
+    ids = listed(page for page, _, _ in pages)
+    db.execute(f"DELETE FROM anchors WHERE page IN ({LISTED})", (ids,))
+    db.execute(f"UPDATE pages SET bound_to = ? WHERE id IN ({LISTED})", (binder.stamp, ids))
     for page, path, written in with_progress(pages, len(pages), "Finding anchors"):
         spans = list(map(Span._make, json.loads(written)))
         bindings = binder.bind(path, spans)

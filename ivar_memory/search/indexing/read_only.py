@@ -6,9 +6,9 @@ import os
 import sqlite3
 import sys
 
-from ivar_memory.db import connect_read_only, read_meta
+from ivar_memory.db import connect_read_only, files_of, read_meta
 from ivar_memory.events import moment
-from ivar_memory.search.indexing import store
+from ivar_memory.search.indexing.identity import belongs, index_file, sources_key
 from ivar_memory.search.indexing.stamps import git_stamp, stamp
 
 TYPE_CHECKING = False
@@ -22,11 +22,14 @@ _INSTRUCTIONS = "('agents.md', 'claude.md', 'gemini.md')"
 
 def open_as_is(hall: Hall) -> sqlite3.Connection | None:
     """One read-only state of the index; None when it is missing, busy or not this checkout's."""
+    file = index_file(hall)
+    if any(map(os.path.islink, (hall.local_state, *files_of(file)))):
+        return None
     try:
-        db = connect_read_only(store.index_file(hall), _PATIENCE)
+        db = connect_read_only(file, _PATIENCE)
         db.execute("PRAGMA temp_store = MEMORY")
         db.execute("BEGIN")
-        return db if store.belongs(db, hall) else None
+        return db if belongs(db, hall) else None
     except (sqlite3.Error, UnicodeDecodeError):
         return None
 
@@ -47,7 +50,7 @@ def is_behind(hall: Hall, db: sqlite3.Connection | None) -> bool:
     if db is None:
         return bool(found)
     known = dict(db.execute("SELECT path, stamp FROM pages WHERE kind != 'session'"))
-    if found != known or read_meta(db, "sources") != store.sources_key(hall):
+    if found != known or read_meta(db, "sources") != sources_key(hall):
         return True
     return bool(found) and (has_unbound(db) or read_meta(db, "git") != git_stamp(hall))
 

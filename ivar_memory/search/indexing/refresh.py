@@ -5,10 +5,7 @@ import json
 import os
 import sqlite3
 import time
-import zlib
 from collections.abc import Iterator
-from operator import attrgetter
-from typing import NamedTuple
 
 from ivar_memory.db import Transaction, read_meta, write_meta
 from ivar_memory.errors import EnvironmentFailure
@@ -18,43 +15,29 @@ from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import place_of, read_bytes, scan, session_place
 from ivar_memory.pages.sessions import is_session_path, scan_sessions
 from ivar_memory.search.indexing import rows
+from ivar_memory.search.indexing.identity import sources_key
 from ivar_memory.search.indexing.progress import with_progress
 from ivar_memory.search.indexing.stamps import settled_stamp, stamp
-from ivar_memory.search.indexing.store import sources_key
+from ivar_memory.search.indexing.summary import summary
 
-_TIMES = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
-
-
-class _Seen(NamedTuple):
-    """The pages on disk, as they were at some moment after `started`."""
-
-    started: int
-    files: dict[str, os.stat_result]
-
-    def stamps(self) -> dict[str, str]:
-        return {path: stamp(status) for path, status in self.files.items()}
-
-    def summary(self, sessions: dict[str, os.stat_result]) -> str:
-        """Equal while all the stamps are, and several times quicker to compare."""
-        files = self.files | sessions
-        times = hash(tuple(map(_TIMES, files.values())))  # Of numbers: the same in each process.
-        return f"{times} {zlib.crc32(os.fsencode(chr(0).join(files)))}"
+Files = dict[str, os.stat_result]
 
 
 def refresh(hall: Hall, db: sqlite3.Connection) -> None:
     """Takes no write lock when nothing has changed, and is all or nothing when something has."""
-    sources = sources_key(hall)
-    version, seen = _version(db), _look(hall)
-    if read_meta(db, "sources") == sources and _is_current(hall, db, seen):
+    # Taken first, the summary is out of date if a file changes while the pages are read.
+    sources, started, now = sources_key(hall), time.time_ns(), summary(hall)
+    if (read_meta(db, "sources"), read_meta(db, "files")) == (sources, now):
         return
     with Transaction(db):
-        if _version(db) != version:  # Whoever wrote meanwhile may have seen newer files.
-            seen = _look(hall)
         if read_meta(db, "sources") != sources:
             rows.remove_all(db)
             write_meta(db, "sources", sources)
-        if _follow_files(hall, db, seen):
+        sessions, is_sure = _trusted_sessions(hall, db)
+        if _follow_files(hall, db, scan(hall) | sessions, started):
             _find_successors(db)
+        is_sure &= not db.execute("SELECT 1 FROM pages WHERE stamp IS NULL").fetchone()
+        write_meta(db, "files", now if is_sure else "")
 
 
 def places(db: sqlite3.Connection) -> dict[int, Place]:
@@ -62,51 +45,27 @@ def places(db: sqlite3.Connection) -> dict[int, Place]:
     return {page: Place(*json.loads(place)) for page, place in found}
 
 
-def _version(db: sqlite3.Connection) -> object:
-    return db.execute("PRAGMA data_version").fetchone()
-
-
-def _look(hall: Hall) -> _Seen:
-    return _Seen(time.time_ns(), scan(hall))
-
-
-def _is_current(hall: Hall, db: sqlite3.Connection, seen: _Seen) -> bool:
-    sessions = scan_sessions(hall)
-    if read_meta(db, "files") == seen.summary(sessions):
-        return True
-    found = seen.stamps() | {path: stamp(status) for path, status in sessions.items()}
-    known = dict(db.execute("SELECT path, stamp FROM pages"))
-    known.update(json.loads(read_meta(db, "distrusted") or "{}"))
-    return found == known
-
-
-def _trusted_sessions(hall: Hall, db: sqlite3.Connection) -> dict[str, os.stat_result]:
-    """The session pages, less any that came with the repository. Only a change asks git."""
+def _trusted_sessions(hall: Hall, db: sqlite3.Connection) -> tuple[Files, bool]:
+    """The session pages, less any that came with the repository, and whether git could tell."""
     found = scan_sessions(hall)
     known = dict(db.execute("SELECT path, stamp FROM pages WHERE kind = 'session'"))
-    changed = {path: stamp(status) for path, status in found.items()}.items() - known.items()
-    distrusted = {}
-    if changed:
-        from ivar_memory.state import committed_state, is_among
+    changed = {path for path, status in found.items() if known.get(path) != stamp(status)}
+    if not changed:
+        return found, True
+    from ivar_memory.state import committed_state, is_among
 
-        try:
-            committed = committed_state(hall)
-        except EnvironmentFailure:  # Without git, nothing new can be vouched for.
-            return {path: status for path, status in found.items() if path in known}
-        distrusted = {
-            path: now for path, now in changed if is_among(path[len(STATE) + 1 :], committed)
-        }
-    write_meta(db, "distrusted", json.dumps(distrusted))
-    return {path: status for path, status in found.items() if path not in distrusted}
+    try:
+        committed = committed_state(hall)
+    except EnvironmentFailure:
+        return {path: status for path, status in found.items() if path in known}, False
+    foreign = {path for path in changed if is_among(path[len(STATE) + 1 :], committed)}
+    return {path: status for path, status in found.items() if path not in foreign}, True
 
 
-def _follow_files(hall: Hall, db: sqlite3.Connection, seen: _Seen) -> bool:
-    """Returns whether any page came, went or changed."""
-    known = dict(db.execute("SELECT path, stamp FROM pages"))
-    sessions = _trusted_sessions(hall, db)
-    found, started, scanned = seen.files | sessions, seen.started, time.time_ns()
-    stamps = seen.stamps() | {path: stamp(status) for path, status in sessions.items()}
-    due = sorted(path for path, now in stamps.items() if known.get(path) != now)
+def _follow_files(hall: Hall, db: sqlite3.Connection, found: Files, started: int) -> bool:
+    """`found` was listed after `started`. Returns whether any page came, went or changed."""
+    known, scanned = dict(db.execute("SELECT path, stamp FROM pages")), time.time_ns()
+    due = sorted(path for path, status in found.items() if known.get(path) != stamp(status))
     touched: list[tuple[str | None, str]] = []
     keys = {path: _row(db, path) for path in due if path in known}
 
@@ -140,8 +99,6 @@ def _follow_files(hall: Hall, db: sqlite3.Connection, seen: _Seen) -> bool:
     gone = known.keys() - found.keys()
     for path in gone:
         rows.remove(db, _row(db, path)[0])
-    is_settled = not db.execute("SELECT 1 FROM pages WHERE stamp IS NULL").fetchone()
-    write_meta(db, "files", seen.summary(sessions) if is_settled else "")
     return bool(changed or gone)
 
 

@@ -1,5 +1,11 @@
 """The tables of `index.db`. Hooks import this module."""
 
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 FILE = "index.db"
 APPLICATION_ID = int.from_bytes(b"ivmi")
 
@@ -72,6 +78,13 @@ TABLES = (
     f'CREATE VIRTUAL TABLE words USING fts5({", ".join(COLUMNS)}, tokenize = "{TOKENIZER}")',
     "CREATE VIRTUAL TABLE occurrences USING fts5vocab(words, instance)",
 )
+
+# `id IN ({LISTED})` takes any number of ids as one value, so SQLite compiles the statement once.
+LISTED = "SELECT value FROM json_each(?)"
+
+
+def listed(pages: Iterable[int]) -> str:
+    return str(list(pages))
 
 
 def as_text(text: str) -> str:

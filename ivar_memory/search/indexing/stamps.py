@@ -26,7 +26,7 @@ def settled_stamp(status: os.stat_result, since_ns: int, now_ns: int) -> str | N
 def code_stamp(hall: Hall, path: str, since_ns: int = 0, now_ns: int = 0) -> str | None:
     """The stamp of what an anchor points at. A folder's says only that it is there."""
     try:
-        status = os.lstat(hall.file(path))
+        status = os.lstat(f"{hall.root}/{path}")  # Quicker than `hall.file`, and as good.
     except (OSError, ValueError):
         return "absent"
     if path.endswith("/"):

@@ -4,7 +4,6 @@ It keeps SQLite's rollback journal and not a write-ahead log, so that it can be 
 folder that cannot be written to.
 """
 
-import json
 import os
 import sqlite3
 from contextlib import closing, suppress
@@ -14,9 +13,7 @@ from ivar_memory.db import (
     connect,
     connect_read_only,
     files_of,
-    has_code,
     is_busy,
-    label,
     label_of,
     read_meta,
     write_meta,
@@ -24,15 +21,12 @@ from ivar_memory.db import (
 from ivar_memory.errors import EnvironmentFailure
 from ivar_memory.hall import STATE_VARIABLE, Hall, prepare_state, refuse_link
 from ivar_memory.lock import held
-from ivar_memory.search.indexing.schema import APPLICATION_ID, FILE, TABLES, VERSION
+from ivar_memory.search.indexing.identity import belongs, checkout_key, index_file
+from ivar_memory.search.indexing.schema import APPLICATION_ID, TABLES, VERSION
 
 OLDEST_SQLITE = (3, 31)  # The first with `PRAGMA trusted_schema`.
 
 _LOCK = "index.lock"
-
-
-def index_file(hall: Hall) -> str:
-    return os.path.join(hall.local_state, FILE)
 
 
 def check_owner(hall: Hall) -> None:
@@ -98,11 +92,6 @@ def empty(db: sqlite3.Connection, hall: Hall) -> None:
         _create(db, hall)
 
 
-def sources_key(hall: Hall) -> str:
-    """The settings that decide which files are pages, as the index notes them."""
-    return json.dumps([[each.path, each.kind, each.stale] for each in hall.settings.sources])
-
-
 def _usable(hall: Hall, discard: str | None) -> sqlite3.Connection | None:
     if not os.path.exists(index_file(hall)):
         return None
@@ -118,22 +107,6 @@ def _usable(hall: Hall, discard: str | None) -> sqlite3.Connection | None:
             raise
     db.close()
     return None
-
-
-def belongs(db: sqlite3.Connection, hall: Hall) -> bool:
-    """Whether this release made the database, in this very checkout."""
-    is_alike = label(db) == (APPLICATION_ID, VERSION) and not has_code(db)
-    return is_alike and read_meta(db, "checkout") == _checkout(hall)
-
-
-def _checkout(hall: Hall) -> str:
-    """What an index that came with a clone, and could lie to the gate, cannot have known."""
-    inodes = [
-        os.stat(folder).st_ino
-        for folder in (hall.git_dir, hall.local_state)
-        if os.path.isdir(folder)
-    ]
-    return ascii([hall.root, *inodes])
 
 
 def _new(file: str, hall: Hall) -> sqlite3.Connection:
@@ -182,5 +155,5 @@ def _create(db: sqlite3.Connection, hall: Hall) -> None:
             db.execute(statement)
         # Fewer and larger segments: a cold index then spends little time on merging them.
         db.execute("INSERT INTO words (words, rank) VALUES ('hashsize', 16000000)")
-        write_meta(db, "checkout", _checkout(hall))
+        write_meta(db, "checkout", checkout_key(hall))
         write_meta(db, "build", os.urandom(8).hex())

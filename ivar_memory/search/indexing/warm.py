@@ -4,8 +4,8 @@ import os
 
 from ivar_memory.hall import Hall
 from ivar_memory.search.index import Index
+from ivar_memory.search.indexing.identity import index_file
 from ivar_memory.search.indexing.refresh import refresh
-from ivar_memory.search.indexing.store import index_file
 from ivar_memory.search.indexing.watch import Watch
 
 

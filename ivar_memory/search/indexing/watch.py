@@ -9,8 +9,9 @@ import os
 import sys
 from contextlib import suppress
 
-from ivar_memory.hall import MEMORY, Hall
+from ivar_memory.hall import Hall
 from ivar_memory.pages.sessions import FOLDER
+from ivar_memory.search.indexing.summary import tops
 
 # Modify, attrib, close after write, both halves of a move, create, delete, delete and move self.
 _CHANGES = 0xFCE
@@ -22,7 +23,7 @@ _MOST_FOLDERS = 500  # A user's programs share a limited number of watches.
 class Watch:
     def __init__(self) -> None:
         self._descriptor = -1
-        self._tops: dict[str, int] | None = None
+        self._inodes: dict[str, int] | None = None
         self._is_complete = False
         if sys.platform == "linux":
             with suppress(OSError, AttributeError):
@@ -33,12 +34,12 @@ class Watch:
         """False only if the pages are as they were when this was last asked."""
         if self._descriptor < 0:
             return True
-        tops = _tops(hall)
-        if not self._take_events() and tops == self._tops:
+        inodes = _inodes(hall)
+        if not self._take_events() and inodes == self._inodes:
             return not self._is_complete
-        self._tops, self._is_complete = tops, False
+        self._inodes, self._is_complete = inodes, False
         with suppress(OSError):
-            self._is_complete = self._cover(list(tops))
+            self._is_complete = self._cover(list(inodes))
         return True
 
     def close(self) -> None:
@@ -79,11 +80,10 @@ class Watch:
         return bool(self._libc.inotify_add_watch(self._descriptor, name, _CHANGES) >= 0)
 
 
-def _tops(hall: Hall) -> dict[str, int]:
+def _inodes(hall: Hall) -> dict[str, int]:
     """The places of pages that exist, with their inodes: no event says that a parent has moved."""
-    paths = [hall.file(MEMORY), *(hall.file(source.path) for source in hall.settings.sources)]
-    tops = {}
-    for path in (*paths, os.path.join(hall.shared_state, FOLDER)):
+    found = {}
+    for path in (*tops(hall), os.path.join(hall.shared_state, FOLDER)):
         with suppress(OSError):
-            tops[path] = os.stat(path).st_ino
-    return tops
+            found[path] = os.stat(path).st_ino
+    return found

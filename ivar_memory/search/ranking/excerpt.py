@@ -4,6 +4,7 @@ import re
 import sqlite3
 from bisect import bisect_right
 from itertools import accumulate
+from operator import itemgetter
 from typing import NamedTuple
 
 from ivar_memory.search.ranking.scoring import Match
@@ -32,7 +33,7 @@ def excerpt(db: sqlite3.Connection, match: Match) -> Excerpt:
     ).fetchall()
     if not starts:
         return Excerpt(None, 1, "")
-    homes = [sum(start <= at for start, _ in starts) - 1 for at in match.passage]
+    homes = [bisect_right(starts, at, key=itemgetter(0)) - 1 for at in match.passage]
     home = max(homes, key=homes.count, default=0)
     # A heading with nothing below it is shown with the text that follows.
     for start, row in starts[home:]:  # noqa: B007
@@ -65,7 +66,10 @@ def _snippet(text: str, focus: int, matched: set[int]) -> tuple[str, tuple[tuple
     chunks = text.split()
     while chunks and chunks[0] in _LIST_MARKS:
         del chunks[0]
-    ends = list(accumulate(map(len, map(chunk_terms, chunks))))
+    counts = [
+        1 if c.islower() and c.isalpha() and c.isascii() else len(chunk_terms(c)) for c in chunks
+    ]
+    ends = list(accumulate(counts))
     home = min(bisect_right(ends, focus), len(chunks))
     # With its space, a chunk takes two characters or more.
     first, last = max(home - LENGTH // 2 - 1, 0), home + LENGTH // 2 + 2
@@ -91,7 +95,9 @@ def _place(chunk: str, term: str, share: float) -> tuple[int, int]:
     """Where a term stands in its chunk, `share` of the way through the chunk's terms."""
     if len(chunk) == len(term):
         return 0, len(term)
-    spelled = [found.span() for found in re.finditer(re.escape(term), chunk.lower())]
+    if (lower := chunk.lower()).count(term) == 1:  # The usual case, with no pattern to compile.
+        return lower.index(term), lower.index(term) + len(term)
+    spelled = [found.span() for found in re.finditer(re.escape(term), lower)]
     if spelled:
         return min(spelled, key=lambda span: abs(span[0] - share * len(chunk)))
     if len(chunk) > _LEAD:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import sqlite3
+from itertools import pairwise
 
 from ivar_memory.search.indexing.schema import TOKENIZER
 from ivar_memory.search.ranking.terms import words
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 MAX_CHARACTERS = 16_000  # Read from a pasted log, half from each end.
 MAX_TERMS = 32  # The rarest of them are searched for.
+MAX_TYPED = 16  # Terms. More than that was pasted, so its spelling is taken as it is.
 
 # A compound's parts share a weight between them, and the whole has one of its own.
 _PARTS = 1.8
@@ -50,11 +52,18 @@ class Term:
 def query_terms(db: sqlite3.Connection, text: str, page_count: int) -> list[Term]:
     """The terms of a query in its order, those that no page has included.
 
-    Stop words count only inside a compound, or when the query holds nothing else.
+    Stop words count only inside a compound, or when the query holds nothing else. Two words
+    that pages only ever write as one, such as "time out", are taken as that one.
     """
     asked = _shares(text)
+    joins = _joins(asked)
+    stem_of = stems(db, [*(word for _, word, _ in asked), *joins.values()])
+    for at, joined in joins.items():
+        (_, first, share), (_, second, _) = asked[at : at + 2]
+        is_other = share and stem_of[joined] != stem_of[first]  # As "pool s" is not.
+        if is_other and pages_with(db, joined) and not pages_with(db, f"{first} {second}"):
+            asked[at : at + 2] = (at, joined, 1.0), (at + 1, second, 0.0)
     asked = [each for each in asked if each[2]] or [(at, word, 1.0) for at, word, _ in asked]
-    stem_of = stems(db, (word for _, word, _ in asked))
     found: dict[str, Term] = {}
     for place, word, share in asked:
         term = found.setdefault(stem_of[word], Term(word, stem_of[word]))
@@ -106,20 +115,34 @@ def offsets(
 ) -> dict[int, dict[str, list[int]]]:
     """Where those of the pages that have a term have it: by page, then by column."""
     rows = db.execute(
-        f"""SELECT doc, col, group_concat(offset) FROM occurrences
-        WHERE term = CAST(? AS TEXT) AND +doc IN ({",".join(map(str, pages))}) GROUP BY doc, col""",
+        f"""SELECT doc, col, offset FROM occurrences
+        WHERE term = CAST(? AS TEXT) AND +doc IN ({",".join(map(str, pages))})""",
         (bytes.fromhex(term.stem),),
     )
     found: dict[int, dict[str, list[int]]] = {}
-    for page, column, listed in rows:
-        found.setdefault(page, {})[column] = list(map(int, listed.split(",")))
+    for page, column, at in rows:
+        found.setdefault(page, {}).setdefault(column, []).append(at)
     return found
 
 
 def clipped(text: str) -> str:
     if len(text) <= MAX_CHARACTERS:
         return text
-    return f"{text[: MAX_CHARACTERS // 2]} {text[-MAX_CHARACTERS // 2 :]}"
+    return f"{text[: MAX_CHARACTERS // 2 - 1]} {text[-MAX_CHARACTERS // 2 :]}"
+
+
+def _joins(asked: list[tuple[int, str, float]]) -> dict[int, str]:
+    """Each plain word and the next, written as one."""
+    pairs = pairwise(asked if len(asked) <= MAX_TYPED else ())
+    return {
+        at: first + second
+        for (at, first, share), (_, second, other) in pairs
+        if share == 1
+        and other in (0, 1)
+        and len(second) > 1
+        and (first + second).isalpha()
+        and first.isascii()
+    }
 
 
 def _shares(text: str) -> list[tuple[int, str, float]]:

@@ -17,6 +17,7 @@ from __future__ import annotations
 import sqlite3
 from itertools import pairwise
 
+from ivar_memory.search.indexing.schema import LISTED, listed
 from ivar_memory.search.ranking.candidates import COLUMN_WEIGHTS as COLUMN_WEIGHTS
 from ivar_memory.search.ranking.candidates import candidates
 from ivar_memory.search.ranking.matching import Term, offsets, query_terms, rarity
@@ -108,16 +109,14 @@ def in_order(db: sqlite3.Connection, matches: Iterable[Match]) -> list[Match]:
     for page, successor in db.execute("SELECT page, successor FROM successors"):
         successors.setdefault(page, []).append(successor)
     earned = {page: match.score for page, match in by_page.items()}
-    later = {page: _later_pages(page, successors) for page in by_page}
-    superseded = [page for page in by_page if later[page]]
-    listed = ",".join(map(str, by_page))
-    rows = db.execute(f"SELECT id, kind, pinned FROM pages WHERE id IN ({listed})")
-    for page, kind, pinned in rows:
+    later = {page: _later_pages(page, successors) for page in by_page if page in successors}
+    query = f"SELECT id, kind, pinned FROM pages WHERE id IN ({LISTED})"
+    for page, kind, pinned in db.execute(query, (listed(by_page),)):
         match = by_page[page]
-        inherited = max((earned[old] for old in superseded if page in later[old]), default=0.0)
+        inherited = max((earned[old] for old in later if page in later[old]), default=0.0)
         if inherited > earned[page]:
             match.parts["supersedes"] = inherited - earned[page]
-        if later[page]:
+        if page in later:
             match.parts["superseded"] = match.score * (_STEP_BACK ** len(later[page]) - 1)
         elif pinned:
             match.parts["pinned"] = match.score * _PINNED

@@ -3,12 +3,23 @@
 from __future__ import annotations
 
 import sqlite3
+from itertools import chain
 
-from ivar_memory.search.ranking.matching import STOP_WORDS, Term, pages_with, rarity, stems
+from ivar_memory.search.indexing.schema import COLUMNS
+from ivar_memory.search.ranking.matching import (
+    MAX_TYPED,
+    STOP_WORDS,
+    Term,
+    pages_with,
+    rarity,
+    stems,
+)
 
 MAX_WORDS = 3
-MAX_QUERY = 16  # Terms. More than that was pasted, not typed.
 _LENGTHS = range(4, 25)
+_LONG = 7
+_SAMPLE = 100  # Pages that are read to see how a stem is spelled.
+_ENDINGS = ("s", "ed", "ing")
 _TRUST = 0.5  # The word may be a right one that no page has, so its stand-in weighs less.
 _MIN_FIT = 0.7
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
@@ -16,7 +27,7 @@ _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 def correct(db: sqlite3.Connection, terms: list[Term], sound: set[Term], page_count: int) -> None:
     """Change mistyped terms in place, but none of `sound`. `typed` keeps what was written."""
-    if len(terms) > MAX_QUERY:
+    if len(terms) > MAX_TYPED:
         return
     for term in [term for term in terms if _may_be_a_slip(term) and term not in sound][:MAX_WORDS]:
         found = _nearest(db, term.text, [each for each in terms if each is not term])
@@ -34,7 +45,12 @@ def _may_be_a_slip(term: Term) -> bool:
 
 def _nearest(db: sqlite3.Connection, word: str, others: list[Term]) -> tuple[int, str, str] | None:
     """The pages, spelling and stem of the likeliest neighbour."""
-    stem_of = stems(db, _neighbours(word))
+
+    def starts_alike(other: str) -> bool:
+        return other[0] == word[0] or sorted(other) == sorted(word)
+
+    # People seldom miss a first letter, and short words that differ only in it abound.
+    stem_of = stems(db, (n for n in _neighbours(word) if len(word) >= _LONG or starts_alike(n)))
     db.execute("CREATE VIRTUAL TABLE IF NOT EXISTS temp.known USING fts5vocab(main, words, row)")
     # `stems` has left them in its table, so one statement tries them all.
     rows = db.execute(
@@ -49,16 +65,10 @@ def _nearest(db: sqlite3.Connection, word: str, others: list[Term]) -> tuple[int
             spellings.setdefault(stem, []).append(neighbour)
     found = []
     for stem, listed in spellings.items():
-        if (fit := _fit(db, listed[0], others)) < _MIN_FIT:
-            continue
-        sample = _sample(db, listed[0])
-        written = max((each for each in listed if each in sample), key=len, default=None)
-        spelling = written or listed[0]
-        # People seldom miss a word's first letter.
-        likely = (bool(written), spelling[0] == word[0] or sorted(spelling) == sorted(word))
-        if any(likely):
-            found.append(((fit, *likely), (pages_with(db, spelling), spelling, stem)))
-    return max(found)[1] if found else None
+        fit = _fit(db, listed[0], others)
+        if fit >= _MIN_FIT and (spelling := _written(db, listed)):
+            found.append((fit, starts_alike(spelling), (pages_with(db, spelling), spelling, stem)))
+    return max(found)[2] if found else None
 
 
 def _fit(db: sqlite3.Connection, word: str, others: list[Term]) -> float:
@@ -90,13 +100,20 @@ def _neighbours(word: str) -> list[str]:
     ]
 
 
-def _sample(db: sqlite3.Connection, word: str) -> str:
-    """A few pages that have a stem, to show how it is spelled: many non-words share it."""
+def _written(db: sqlite3.Connection, spellings: list[str]) -> str | None:
+    """Of the spellings of one stem, one that a page has, or has without its ending.
+
+    Many non-words share a stem: "decisal" has that of "decision", and is one slip from "decimal".
+    """
     rows = db.execute(
-        """SELECT title, (SELECT group_concat(heading || ' ' || text, ' ') FROM sections
-            WHERE page = id)
-        FROM (SELECT id, pages.title FROM words CROSS JOIN pages ON id = words.rowid
-            WHERE words MATCH ? ORDER BY path LIMIT 5)""",
-        (f'"{word}"',),
+        f"""SELECT {", ".join(COLUMNS)} FROM words WHERE rowid IN (
+            SELECT id FROM words CROSS JOIN pages ON id = words.rowid
+            WHERE words MATCH ? ORDER BY path LIMIT {_SAMPLE})""",
+        (f'"{spellings[0]}"',),
     )
-    return " ".join(f"{title} {text or ''}" for title, text in rows).lower()
+    text = f" {' '.join(chain.from_iterable(rows))} "
+    for ending in ("", *_ENDINGS):
+        for each in sorted(spellings, key=len, reverse=True):
+            if f" {each.removesuffix(ending)} " in text:
+                return each
+    return None

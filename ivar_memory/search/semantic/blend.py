@@ -6,6 +6,7 @@ from heapq import nlargest
 
 from ivar_memory.errors import IvarError
 from ivar_memory.search.index import Index
+from ivar_memory.search.ranking.candidates import with_successors
 from ivar_memory.search.ranking.scoring import Match
 from ivar_memory.search.semantic import notice
 from ivar_memory.search.semantic.choice import required
@@ -37,9 +38,9 @@ def with_meaning(
         others = (page for page in near if near[page] >= FLOOR and page not in by_page)
         best = nlargest(MAX_BY_MEANING, others, key=lambda page: (near[page], allowed[page]))
         added = [
-            _match(db, model, query, page)
-            for page in _with_successors(db, best)
-            if page in allowed and page not in by_page
+            _at_nearest_section(db, model, query, Match(page, path))
+            for page, path, _ in with_successors(db, best, where, values)
+            if page not in by_page
         ]
     except IvarError as problem:
         notice.say_once(index, problem)
@@ -52,25 +53,12 @@ def with_meaning(
     return matches + added
 
 
-def _with_successors(db: sqlite3.Connection, pages: list[int]) -> list[int]:
-    rows = db.execute(
-        f"""WITH RECURSIVE line(id) AS (
-            SELECT id FROM pages WHERE id IN ({", ".join("?" * len(pages))})
-            UNION SELECT successor FROM successors JOIN line ON page = id
-        ) SELECT id FROM line""",
-        pages,
-    )
-    return [page for (page,) in rows]
-
-
-def _match(db: sqlite3.Connection, model: Model, query: Array, page: int) -> Match:
-    """Its passage is the start of the section that is nearest to the query."""
-    match = Match(page, *db.execute("SELECT path FROM pages WHERE id = ?", (page,)).fetchone())
+def _at_nearest_section(db: sqlite3.Connection, model: Model, query: Array, match: Match) -> Match:
     sections = db.execute(
         f"""SELECT start, coalesce(heading, '') || ' ' || substr(text, 1, {_OPENING}) FROM sections
         WHERE page = ? AND trim(text, char(10, 13, 32)) != ''
         ORDER BY start, rowid LIMIT {_SECTIONS}""",
-        (page,),
+        (match.page,),
     ).fetchall()
     if len(sections) > 1:
         start, _ = max(sections, key=lambda section: float(model.embed(section[1]) @ query))
