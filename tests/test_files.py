@@ -50,3 +50,13 @@ def test_inside_means_inside_once_links_are_followed(repo, tmp_path):
 
 def test_a_blob_id_is_gits_own(repo):
     assert blob_id(b"text\n") == repo.git("hash-object", repo.write("a", b"text\n"))
+
+
+def test_git_does_not_see_the_draft_that_a_killed_writer_leaves(repo):
+    def pieces():
+        yield b"half"
+        assert len(list(repo.root.glob("docs/*/*"))) == 1
+        assert repo.git("add", "-A") + repo.git("status", "--porcelain") == ""
+
+    write_atomic(str(repo.root / "docs/page.md"), pieces(), replace=False)
+    assert [file.name for file in (repo.root / "docs").iterdir()] == ["page.md"]

@@ -1,3 +1,4 @@
+import errno
 import sqlite3
 import subprocess
 import sys
@@ -6,8 +7,8 @@ from contextlib import closing
 import pytest
 
 from ivar_memory import state
-from ivar_memory.db import write_meta
-from ivar_memory.errors import EnvironmentFailure
+from ivar_memory.db import Snapshot, Transaction, connect, write_meta
+from ivar_memory.errors import EnvironmentFailure, explained
 from ivar_memory.events import PROMPTED
 from tests.sessions.recording import converse, emit, spool_files, stored
 
@@ -76,3 +77,38 @@ def test_a_read_only_checkout_shows_stored_and_spooled_events_and_refuses_writes
         write_meta(db, "name", "value")
     assert {file: file.stat().st_mtime_ns for file in (repo.root / ".ivar").rglob("*")} == before
     assert len(spool_files(repo)) == 1
+
+
+def test_a_failed_commit_swallows_no_later_transaction(tmp_path):
+    file = str(tmp_path / "a.db")
+    with closing(connect(file, 0)) as db, closing(connect(file)) as reader:
+        db.execute("CREATE TABLE meta (name PRIMARY KEY, value)")
+        with Snapshot(reader), pytest.raises(sqlite3.OperationalError), Transaction(db):
+            reader.execute("SELECT * FROM meta")
+            write_meta(db, "refused", "")
+        with Transaction(db):
+            write_meta(db, "acknowledged", "")
+        assert reader.execute("SELECT name FROM meta").fetchall() == [("acknowledged",)]
+
+
+def test_an_sqlite_without_fts5_is_named_and_is_not_taken_for_damage(repo):
+    repo.write(".ivar/memory.db", b"")
+    lacking = (("CREATE VIRTUAL TABLE observed USING fts5_is_missing(text)",),)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(state, "MIGRATIONS", lacking)
+        assert (refusal(repo).code, "FTS5" in refusal(repo).hint) == ("db.failed", True)
+
+
+def test_each_kind_of_fault_has_its_own_hint(tmp_path):
+    def hint(*statements):
+        with closing(connect(str(file))) as db, pytest.raises(sqlite3.Error) as raised:
+            db.executescript(";".join(statements))
+        return explained(raised.value).hint
+
+    file = tmp_path / "a.db"
+    assert "disk is full" in hint("PRAGMA max_page_count = 1", "CREATE TABLE a (x)")
+    assert "read-only" in hint("PRAGMA query_only = ON", "CREATE TABLE a (x)")
+    file.write_text("no database" * 100)
+    assert "doctor --fix" in hint("SELECT * FROM a")
+    assert "disk is full" in explained(OSError(errno.ENOSPC, "No space")).hint
+    assert "read-only" in explained(OSError(errno.EROFS, "Read-only")).hint

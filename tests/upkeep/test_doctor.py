@@ -30,15 +30,15 @@ def test_broken_settings_are_one_finding_and_exit_1(sound):
     assert (finding["code"], finding["severity"]) == ("config.invalid", "error")
 
 
-def test_mistyped_keys_and_sources_without_pages_are_warnings(sound):
+def test_unknown_keys_and_sources_without_pages_are_warnings(sound):
     sound.write("empty/a.txt", "")
     sound.configure(
-        stael="file",
+        colour="red",
         sources=[{"path": "gone", "kind": "gotcha"}, {"path": "empty", "kind": "gotcha", "x": 1}],
     )
     ok, findings, _ = doctor(sound.hall)
     assert codes(findings) == [*["config.key_unknown"] * 2, "source.missing", "source.empty"]
-    assert (ok, findings[0].hint) == (True, "Did you mean `stale`?")
+    assert (ok, findings[0].hint) == (True, "Remove it, or upgrade ivar-memory.")
 
 
 def test_an_invalid_page_is_an_error_that_is_never_rewritten(sound):

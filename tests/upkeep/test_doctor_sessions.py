@@ -5,6 +5,7 @@ import pytest
 from ivar_memory.events import PROMPTED
 from ivar_memory.sessions import spool
 from ivar_memory.upkeep.doctor import doctor
+from ivar_memory.user import User
 from tests.sessions.recording import ago, converse, emit, spool_files, stored
 
 
@@ -73,3 +74,26 @@ def test_status_counts_events_and_the_spool_as_it_found_it(repo):
     assert (status["events"]["session.tool"], status["pages"]["session"]) == (2, 1)
     assert (status["spool"]["pending"], bool(status["last_drain"])) == (5, True)
     assert "5 events" in repo.run("status").stdout
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [(b'"failed":true', b'"failed"?true'), (b"text TEXT", b"tixt TEXT")]
+)
+def test_bytes_that_sqlite_takes_for_sound_are_still_damage(repo, old, new):
+    converse(repo)
+    repo.run("handoff", "begin", "--summary", "Go on")
+    repo.write(".ivar/memory.db", (repo.root / ".ivar/memory.db").read_bytes().replace(old, new))
+    assert repo.json("timeline", status=3)["error"]["code"] == "memory.db_corrupt"
+    assert [each.code for each in doctor(repo.hall, fix=True).fixed] == ["memory.db_corrupt"]
+    assert len(stored(repo)) >= 5
+    assert repo.json("handoff", "accept")["handoff"]["summary"] == "Go on"
+
+
+def test_a_damaged_database_of_the_user_is_mended_too(repo, tmp_path):
+    env = {"IVAR_MEMORY_DATA_DIR": str(tmp_path / "data")}
+    repo.run("remember", "I like tea", "--scope", "user", env=env)
+    file = tmp_path / "data/user.db"
+    file.write_bytes(file.read_bytes()[:-4096])
+    mended = doctor(repo.hall, fix=True, user=User(env))
+    assert ([each.code for each in mended.fixed], mended.ok) == (["memory.user_db_corrupt"], True)
+    assert "I like tea" in repo.run("context", env=env).stdout

@@ -19,24 +19,22 @@ def index_file(hall: Hall) -> Iterator[Finding]:
         message = f"{folder} cannot be written to, so each command builds an index in memory"
         hint = f"Set {STATE_VARIABLE} to a folder that you can write to."
         yield Finding("index.read_only", "warning", message, hint)
-    if os.path.exists(store.index_file(hall)) and (damage := _damage(store.index_file(hall))):
+    if not os.path.exists(store.index_file(hall)):
+        return
+    with closing(connect_read_only(store.index_file(hall))) as db:
+        damage = damage_in(db)
+    if damage:
         message = f"the index is damaged ({damage}); it is a cache, so nothing is lost"
         yield Finding("index.damaged", "warning", message, FIX)
 
 
-def _damage(file: str) -> str | None:
-    with closing(connect_read_only(file)) as db:
-        return damage_in(db)
-
-
 def privacy(hall: Hall) -> Iterator[Finding]:
     for folder in _state_folders(hall):
-        if (
-            b"*"
-            not in (read_inside(folder, os.path.join(folder, ".gitignore"), 999) or b"").split()
-        ):
+        rules = read_inside(folder, os.path.join(folder, ".gitignore"), 4096) or b""
+        if b"*" not in rules.split():
             message = f"{folder} does not ignore itself in git"
-            yield Finding("state.exposed", "warning", message, FIX)
+            hint = "Add a line `*` to the .gitignore in it." if rules else FIX
+            yield Finding("state.exposed", "warning", message, hint)
         elif _is_open_to_others(folder):
             yield Finding("state.exposed", "warning", f"other users can read {folder}", FIX)
 

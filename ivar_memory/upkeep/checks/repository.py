@@ -1,8 +1,7 @@
 """The settings, the sources and git."""
 
 import os
-from collections.abc import Iterator, Sequence
-from difflib import get_close_matches
+from collections.abc import Iterator
 
 from ivar_memory import config
 from ivar_memory.files import is_inside
@@ -14,21 +13,16 @@ from ivar_memory.upkeep.checks.finding import Finding
 
 def settings_file(hall: Hall) -> Iterator[Finding]:
     settings = hall.settings
-    for key in config.document(config.read(hall.root)):
-        if key != "memory" and key.strip().lower() == "memory":
-            yield _unknown_key("", key, ["memory"])
     for key in settings.unknown_keys():
-        yield _unknown_key("memory.", key, config.Settings.__slots__)
+        yield _unknown_key(f"memory.{key}")
     for number, source in enumerate(settings.written.get("sources") or []):
         for key in sorted(set(source) - set(config.Source.__slots__)):
-            yield _unknown_key(f"memory.sources[{number}].", key, config.Source.__slots__)
+            yield _unknown_key(f"memory.sources[{number}].{key}")
 
 
-def _unknown_key(prefix: str, key: str, keys: Sequence[str]) -> Finding:
-    close = get_close_matches(key.lower(), keys, 1)
-    hint = f"Did you mean `{close[0]}`?" if close else "Remove it, or upgrade ivar-memory."
-    message = f"{config.FILE}: `{prefix}{key}` is no setting, and is ignored"
-    return Finding("config.key_unknown", "warning", message, hint)
+def _unknown_key(key: str) -> Finding:
+    message = f"{config.FILE}: `{key}` is no setting, and is ignored"
+    return Finding("config.key_unknown", "warning", message, "Remove it, or upgrade ivar-memory.")
 
 
 def sources(hall: Hall) -> Iterator[Finding]:

@@ -1,0 +1,161 @@
+"""Runs command lines in forked children, and lets a fault strike amid their writes.
+
+Most of a process's life is start-up, so this one imports everything once. It reads a request a
+line, and answers each with a line. Run it as a script with `-P`, so that it finds the installed
+package and not the checkout.
+
+A fault names the *step* at which it strikes, by kind and number. The kinds are `file` (opened
+for writing), `name` (a rename, link or deletion), `folder`, `statement`, `commit` and `git`.
+"""
+
+import contextlib
+import ctypes
+import importlib
+import json
+import os
+import pkgutil
+import signal
+import sqlite3
+import sys
+import threading
+import traceback
+from collections import Counter
+
+import ivar_memory
+from ivar_memory.__main__ import main
+
+_KINDS = {
+    **dict.fromkeys(("os.rename", "os.link", "os.remove"), "name"),
+    **dict.fromkeys(("os.mkdir", "os.rmdir"), "folder"),
+    "subprocess.Popen": "git",
+}
+_STATEMENTS = ("INSERT", "REPLAC", "UPDATE", "DELETE", "CREATE", "DROP", "ALTER", "BEGIN")
+_STEP = b"\0step "
+_SMALL_DISK = 64 << 20
+_PATIENCE = 150
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+def die():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def kill(calls=0, delay=0):
+    """Now; some calls of built-in functions later; or inside whatever runs after a delay."""
+
+    def count(frame, event, argument):
+        nonlocal calls
+        calls -= event == "c_return"
+        if calls < 0:
+            die()
+
+    if delay:
+        threading.Timer(delay, die).start()
+    elif calls:
+        sys.setprofile(count)
+    else:
+        die()
+
+
+def fill(ballast, spare):
+    """Take all of a small disk but some bytes."""
+    disk = os.statvfs(os.path.dirname(ballast))
+    assert disk.f_blocks * disk.f_frsize <= _SMALL_DISK
+    with open(ballast, "wb") as file:
+        os.posix_fallocate(file.fileno(), 0, disk.f_bavail * disk.f_frsize - spare)
+
+
+def watch(fault):
+    seen, connect = Counter(), sqlite3.connect
+
+    def step(kind):
+        seen[kind] += 1
+        if not fault:
+            os.write(2, _STEP + kind.encode() + b"\n")
+        elif [kind, seen[kind]] == fault["step"]:
+            {"kill": kill, "fill": fill}[fault["action"]](**fault["how"])
+
+    def audit(event, arguments):
+        kind = "file" if event == "open" and arguments[2] & os.O_CREAT else _KINDS.get(event)
+        if kind and "__pycache__" not in str(arguments[0]):
+            step(kind)
+
+    def trace(statement):
+        if statement.startswith("COMMIT"):
+            step("commit")
+        elif statement.lstrip().startswith(_STATEMENTS):
+            step("statement")
+
+    def traced(path, *arguments, **options):
+        db = connect(path, *arguments, **options)
+        if path != ":memory:":
+            db.set_trace_callback(trace)
+        return db
+
+    sqlite3.connect = traced
+    sys.addaudithook(audit)
+
+
+def be_command(request, streams):
+    status = 1
+    try:
+        for number, stream in enumerate(streams):
+            os.dup2(stream, number)
+        os.closerange(3, 256)
+        os.chdir(request["cwd"])
+        sys.argv[1:] = request["arguments"]
+        signal.alarm(_PATIENCE)
+        if "fault" in request:
+            watch(request["fault"])
+        main()
+        status = 0
+    except SystemExit as leaving:
+        status = leaving.code or 0
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        sys.stdout.flush()
+        os._exit(status)
+
+
+def serve(request):
+    """Standard input stays open until a line of output holds `until`, as an MCP client's does."""
+    (child_in, to_child), (from_child, child_out) = os.pipe(), os.pipe()
+    errors = os.memfd_create("errors")
+    os.write(to_child, request["stdin"].encode())
+    if not (child := os.fork()):
+        be_command(request, (child_in, child_out, errors))
+    os.close(child_in)
+    os.close(child_out)
+    with open(from_child, "rb") as output:
+        said = b""
+        while request["until"].encode() not in said and (line := output.readline()):
+            said += line
+        os.close(to_child)
+        said += output.read()
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    with contextlib.suppress(ChildProcessError):
+        while True:  # A git that the killed command had started runs to its end.
+            os.wait()
+    with open(errors, "rb") as file:
+        file.seek(0)
+        lines = file.readlines()
+    return {
+        "status": status,
+        "stdout": said.decode(errors="replace"),
+        "stderr": b"".join(x for x in lines if not x.startswith(_STEP)).decode(errors="replace"),
+        "steps": Counter(x[len(_STEP) : -1].decode() for x in lines if x.startswith(_STEP)),
+    }
+
+
+if __name__ == "__main__":
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    modules = [found.name for found in pkgutil.walk_packages(ivar_memory.__path__, "ivar_memory.")]
+    for name in ("git", "rich.console", "anyio._backends._asyncio", *modules):
+        if ".semantic." not in name:  # They need an extra, which starts threads.
+            importlib.import_module(name)
+    # Not through `sys.stdin` and `sys.stdout`, whose buffers the children inherit.
+    with open(os.dup(0)) as requests, open(os.dup(1), "w") as answers:
+        print(json.dumps(ivar_memory.__path__[0]), file=answers, flush=True)
+        for text in requests:
+            print(json.dumps(serve(json.loads(text))), file=answers, flush=True)

@@ -1,0 +1,77 @@
+"""A short run of `tests/benchmarks/fault_trial.py`."""
+
+import os
+import random
+import shutil
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.faults.crowd import crowd
+from tests.faults.garbles import STORES, garble, stock
+from tests.faults.trial import Stage
+from tests.faults.world import World
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the launcher needs Linux")
+
+# Those that change more than one thing, and one for each store.
+KILLED = (
+    *("new", "review --fix", "init", "doctor --fix", "drain", "handoff begin", "import"),
+    *("remember --scope user", "tidy rename", "bundle new", "cleanup", "memory_write_page"),
+)
+
+
+@pytest.fixture(scope="module")
+def stage(tmp_path_factory):
+    world = World(tmp_path_factory.mktemp("world"))
+    with closing(world.launcher):
+        yield Stage(world)
+
+
+@pytest.mark.parametrize("name", KILLED)
+def test_a_killed_command_loses_nothing_and_a_second_run_finishes_it(stage, name):
+    script = stage.rehearse(name)
+    at_random = stage.kill(script, random.Random(name))
+    at_a_commit = stage.kill_at(script, ("commit", min(2, script.steps.get("commit", 0))), {})
+    assert at_random.problems + at_a_commit.problems == []
+
+
+def test_a_write_that_is_not_atomic_is_caught(stage, tmp_path, monkeypatch):
+    package = Path(stage.world.launcher.package)
+    copy = shutil.copytree(package, tmp_path / "broken/ivar_memory")
+    shutil.copytree(Path(__file__).parents[2] / "templates", tmp_path / "broken/templates")
+    with (copy / "files.py").open("a") as source:
+        source.write(
+            "def write_atomic(path, data, **_):\n"
+            "    os.makedirs(os.path.dirname(path), exist_ok=True)\n"
+            "    with open(path, 'wb') as file:\n"
+            "        file.write(data)\n"
+        )
+    monkeypatch.setenv("PYTHONPATH", str(copy.parent))
+    world = World(tmp_path / "world")
+    with closing(world.launcher):
+        broken = Stage(world)
+        script = broken.rehearse("review --fix")
+        outcome = broken.kill_at(script, ("file", script.steps["file"]), {"calls": 1})
+    assert any("neither old nor new" in problem for problem in outcome.problems)
+
+
+def test_no_garbled_file_crashes_a_command_or_outlasts_the_doctor(stage):
+    stocked, chance = stock(stage), random.Random(1)
+    assert [each for store in STORES for each in garble(stage.world, stocked, store, chance)] == []
+
+
+def test_hooks_two_servers_a_rebase_and_the_terminal_work_at_once(stage):
+    assert crowd(stage, rounds=2) == []
+
+
+def test_a_full_or_read_only_disk_loses_nothing():
+    may_mount = ["unshare", "-Urm", "mount", "-t", "tmpfs", "none", os.getcwd()]
+    if not shutil.which("unshare") or subprocess.run(may_mount, capture_output=True).returncode:
+        pytest.skip("this system lets no user mount a disk of their own")
+    trial = "-m tests.benchmarks.fault_trial --kills 0 --full 4 --read-only 2 --scene new --scene"
+    done = subprocess.run([sys.executable, *trial.split(), "drain"], capture_output=True, text=True)
+    assert (done.returncode, "4 full disks" in done.stdout) == (0, True), done.stdout + done.stderr
