@@ -40,7 +40,7 @@ def answer(hook: str, arguments: list[str]) -> None:
     directory = _option(arguments, "-C")
     folders = [directory] if directory else [os.environ.get("CLAUDE_PROJECT_DIR", ""), "."]
     try:
-        provider = _option(arguments, "--provider")
+        provider = _option(arguments, "--provider").rstrip(";")  # cmd.exe keeps that of `; exit 0`.
         if provider not in PROVIDERS:
             raise IvarError("usage.invalid", f"--provider must be one of {', '.join(PROVIDERS)}")
         if provider == "claude-code" and os.environ.keys() >= _SET_BY_CURSOR:

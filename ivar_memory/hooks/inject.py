@@ -40,9 +40,8 @@ def inject(hook: str, hall: Hall, provider: str, moment: Moment, now: float) -> 
         if "IVAR_MEMORY_LAUNCH" in os.environ:
             text = _with_instructions(text, provider, moment, limit)
         room = limit - len(text.encode(errors="replace"))
-        text = "\n\n".join(
-            filter(None, [text, standing(hall, provider, moment, now, max(room, 0))])
-        )
+        news = standing(hall, provider, moment, now, max(room, 0), offers)
+        text = "\n\n".join(filter(None, [text, news]))
     if text:
         sys.stdout.write(json.dumps(client.reply(moment, text)) + "\n")
         sys.stdout.flush()

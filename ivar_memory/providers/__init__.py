@@ -1,6 +1,7 @@
-"""Agent clients, one module each: what their hooks send, and how they are wired."""
+"""Agent clients: what their hooks send, how they are wired, and how they are launched."""
 
-# Each client's name, and its module here and in `settings/`.
+# Each client's name, which is also that of its module in `settings/`, and the module here that
+# reads its payloads.
 PROVIDERS = {
     "claude-code": "claude_code",
     "codex": "codex",
@@ -8,6 +9,6 @@ PROVIDERS = {
     "opencode": "opencode",
     "omp": "omp",
     "cursor": "cursor",
-    "t3": "t3",
+    "t3": "claude_shaped",
     "deepseek": "deepseek",
 }

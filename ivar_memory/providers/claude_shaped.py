@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ivar_memory.providers.moment import Moment, object_at, text_at, text_of_parts, value_at
+from ivar_memory.providers.moment import MAX_ID, Moment, object_at, text_at, text_of_parts, value_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def read(payload: Payload, hooks: dict[str, Kind] = HOOKS) -> Moment | None:
     moment = Moment(hooks[hook], hook, text_at(payload, "session_id"), text_at(payload, "cwd"))
     moment.source = text_at(payload, "source") or text_at(payload, "reason")
     moment.prompt = text_at(payload, "prompt")
-    moment.subagent = text_at(payload, "agent_id")
+    moment.subagent = text_at(payload, "agent_id")[:MAX_ID]
     moment.subagent_name = text_at(payload, "agent_type")
     moment.tool = text_at(payload, "tool_name")
     moment.arguments = object_at(payload, "tool_input")

@@ -19,10 +19,10 @@ _HOOKS: dict[str, Kind] = {
 
 
 def read(payload: Payload) -> Moment | None:
-    moment = claude_shaped.read(payload, _HOOKS)
+    session = text_at(payload, "conversation_id") or text_at(payload, "session_id")
+    moment = claude_shaped.read(payload | {"session_id": session}, _HOOKS)
     if moment is None:
         return None
-    moment.session = text_at(payload, "conversation_id") or moment.session
     roots = payload.get("workspace_roots")
     if not moment.cwd and isinstance(roots, list) and roots:
         moment.cwd = text_at(roots[0])

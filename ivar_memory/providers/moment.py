@@ -24,6 +24,9 @@ if TYPE_CHECKING:
             """
 
 
+MAX_ID = 128
+
+
 class Moment:
     """`hook` is the client's own name for the event. A start's `source` may be "compact".
 
@@ -38,7 +41,7 @@ class Moment:
     def __init__(self, kind: Kind, hook: str, session: str, cwd: str) -> None:
         self.kind = kind
         self.hook = hook
-        self.session = session
+        self.session = session[:MAX_ID]
         self.cwd = cwd
         self.source = self.prompt = self.subagent = self.subagent_name = self.tool = ""
         self.arguments: Payload = {}

@@ -119,6 +119,12 @@ def test_a_payload_may_come_as_powershell_pipes_it(hall, encoding):
     assert b"gotcha/kiosk" in done.stdout and done.stdout.isascii()
 
 
+def test_a_hook_works_when_cmd_passes_its_guard_on_as_arguments(hall):
+    payload = json.dumps(recorded(hall, "read"))
+    done = hall.run("recall", "--provider", "claude-code;", "exit", "0", stdin=payload)
+    assert "gotcha/kiosk" in done.stdout
+
+
 def test_an_endless_payload_ends_the_hook_and_shows_in_doctor(hall):
     command = [*COMMAND, "capture", "--provider", "claude-code"]
     with subprocess.Popen(command, cwd=hall.root, stdin=subprocess.PIPE, bufsize=0) as process:
