@@ -550,3 +550,10 @@ END
 
 SAMPLES = [PYTHON, JAVASCRIPT, TYPESCRIPT, TSX, GO, RUST, JAVA, KOTLIN, CSHARP, SWIFT]
 SAMPLES += [C, CPP, PHP, RUBY, BASH]
+
+DOCUMENTS = {
+    "a.json": '{"a": {"b": [1, 2.5e3, null], "c": "\\u00e9\\n"}, // why\n "d": true,}\n',
+    "a.toml": 'a.b = 1\n["c d".e]\nf = [{g = """h\n"""}, 1979-05-27]\n[[i]]\nj = \'k\' # why\n',
+    "a.yml": "%YAML 1.1\n---\na: &b {c: !d 1}\ne:\n  <<: *b\n  ? f\n  : |\n    g\n---\n- 'h'\n",
+    "a.md": "---\na: b\n---\n# C `d` [e](f)\n\ng\n===\n> ## _h_ &amp;\n```\n# i\n```\n## C\n",
+}

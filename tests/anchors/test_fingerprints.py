@@ -1,12 +1,14 @@
 import difflib
 import random
 import re
+from collections import defaultdict
 
 import pytest
 
+from ivar_memory.anchors import guard
 from ivar_memory.anchors.fingerprints import file_form, fingerprint, symbol_forms
 from ivar_memory.anchors.symbols import outline
-from tests.anchors.samples import SAMPLES
+from tests.anchors.samples import DOCUMENTS, SAMPLES
 from tests.anchors.spellings import DIFFERENT, SAME
 
 every_language = pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.path)
@@ -29,6 +31,36 @@ GOLDEN = {
     "Pool.cs": ("d6170bdcbaa9841b", "6abf900ba4f9bfe2"),
     "Pool.swift": ("2b5b335541d76f8f", "2150dca3e7ef535e"),
 }
+# To add a case to the spellings, check first that this passes without it.
+GOLDEN_BY_SUFFIX = {
+    "bin": "0b3e26396352bad3",
+    "c": "bd105e7a0dec0ccf",
+    "cs": "81b5b417401eb553",
+    "go": "fb3a2a0e0716b91f",
+    "h": "05bf2704150b66e2",
+    "java": "3e0cd5f0efd7387a",
+    "js": "ac8fff6c58f80f51",
+    "json": "8d7865a66f15ab11",
+    "kt": "b45f1be0c1b6dfde",
+    "md": "36074c63f84ad9f1",
+    "php": "1749260f8b567b95",
+    "py": "a1ca011ce7ad79d9",
+    "rb": "9e16b7a082376a85",
+    "rs": "39e562ead1e44f2b",
+    "sh": "a9a7802aeee8926b",
+    "swift": "22e783a8b6a6f062",
+    "toml": "a2f10b26e1d3d2ef",
+    "ts": "83ffafdcf1c9867c",
+    "tsx": "7855040fce8c6902",
+    "txt": "a6094bddcc0fb7ff",
+    "yml": "8169e72c2f6fa33f",
+}
+
+
+@pytest.fixture(autouse=True)
+def unguarded(monkeypatch):
+    """A process for each of some ten thousand parses would take a minute."""
+    monkeypatch.setattr(guard, "survives", lambda parse, size: True)
 
 
 def form(path, source, name):
@@ -53,6 +85,36 @@ def test_fingerprints_stay_what_committed_receipts_hold(sample):
     forms = symbol_forms(sample.path, source, sample.symbols)
     of_symbols = fingerprint([piece for name in sample.symbols for piece in forms[name]])
     assert (fingerprint(file_form(sample.path, source)), of_symbols) == GOLDEN[sample.path]
+
+
+def test_every_rule_and_every_fallback_gives_what_committed_receipts_hold():
+    """The spellings hold a case for each rule. Cut short, a sample shows what damage gives."""
+    sources = [(path, one) for path, one, _ in (*SAME, *DIFFERENT)]
+    sources += [(sample.path, sample.source[: len(sample.source) * 2 // 3]) for sample in SAMPLES]
+    sources += [*DOCUMENTS.items(), ("a.txt", "é\r\n b\n"), ("a.bin", "\0a")]
+    forms = defaultdict(list)
+    for path, text in sources:
+        source = text.encode()
+        names = [symbol.name for symbol in outline(path, source).symbols]
+        for pieces in (file_form(path, source), *map(symbol_forms(path, source, names).get, names)):
+            forms[path.partition(".")[2]].append(fingerprint(pieces))
+    assert {suffix: fingerprint(found) for suffix, found in forms.items()} == GOLDEN_BY_SUFFIX
+
+
+@pytest.mark.parametrize(
+    ("one", "two", "is_same"),
+    [
+        ("if (a(b)) c(); else d;", "if (a(b)) { c(); } else { d; }", True),
+        ("for (;;) c();", "for (;;) { c(); }", True),
+        ("if (a) b; c;", "if (a) { b; c; }", False),
+        ("if (a) if (b) c; else d;", "if (a) { if (b) c; } else d;", False),
+        ("if (a) if (b) { c; } else d;", "if (a) { if (b) { c; } } else d;", False),
+        ("EACH(a) b;", "EACH(a) { b; }", False),
+    ],
+)
+def test_c_that_does_not_parse_ignores_only_the_braces_of_one_statement(one, two, is_same):
+    forms = [file_form("a.c", f"void f() {{ @ {body} }}".encode()) for body in (one, two)]
+    assert (forms[0] == forms[1]) == is_same
 
 
 @pytest.mark.parametrize(

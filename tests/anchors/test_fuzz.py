@@ -11,15 +11,9 @@ from ivar_memory.anchors.respell import spellings
 from ivar_memory.anchors.symbols import import_lines, outline
 from ivar_memory.pages.model import Span
 from tests.anchors.binding import PAGE, POOL, binder_of
-from tests.anchors.samples import SAMPLES
+from tests.anchors.samples import DOCUMENTS, SAMPLES
 from tests.anchors.spellings import DIFFERENT, SAME
 
-DOCUMENTS = {
-    "a.json": '{"a": {"b": [1, 2.5e3, null], "c": "\\u00e9\\n"}, // why\n "d": true,}\n',
-    "a.toml": 'a.b = 1\n["c d".e]\nf = [{g = """h\n"""}, 1979-05-27]\n[[i]]\nj = \'k\' # why\n',
-    "a.yml": "%YAML 1.1\n---\na: &b {c: !d 1}\ne:\n  <<: *b\n  ? f\n  : |\n    g\n---\n- 'h'\n",
-    "a.md": "---\na: b\n---\n# C `d` [e](f)\n\ng\n===\n> ## _h_ &amp;\n```\n# i\n```\n## C\n",
-}
 SOURCES = {sample.path: [sample.source] for sample in SAMPLES}
 SOURCES |= {path: [text] for path, text in DOCUMENTS.items()}
 for path, texts in SOURCES.items():

@@ -17,6 +17,7 @@ _ESCAPES = re.compile(
     r"""\\(?:(?P<plain>[\\'"?])|(?P<control>[abfnrtv])|(?P<octal>[0-7]{1,3})"""
     r"|x(?P<hex>[0-9a-fA-F]+)|\n)"
 )
+_COMPOUND = {"{", "}", "#", "if", "else", "for", "while", "do", "switch"}
 _OBSTACLES = [
     re.compile(rb"va_arg\s*\([^(),]*(,[^()]*)\)"),
     re.compile(
@@ -56,7 +57,30 @@ def eased(source: bytes) -> bytes:
 
 
 def lex(code: str) -> list[str]:
-    """The tokens of code that has no tree, without its comments and layout."""
+    """The tokens of code that has no tree. As in a tree, `if (a) { b; }` is `if (a) b;`."""
+    found: list[str] = []
+    before_parentheses: list[str] = []
+    is_body_next = False
+    brace = None  # Where the body opened, while it may still hold one plain statement.
+    for token in _tokens(code):
+        if token == "}" and brace is not None and found[-1] == ";":
+            del found[brace]
+            brace = None
+            continue
+        if token == "{" and is_body_next:
+            brace = len(found)
+        elif token in _COMPOUND or found[-1:] == [";"]:
+            brace = None
+        if token == "(":
+            before_parentheses.append(found[-1] if found else "")
+        head = before_parentheses.pop() if token == ")" and before_parentheses else ""
+        is_body_next = token == "else" or head in ("if", "for", "while")
+        found.append(token)
+    return found
+
+
+def _tokens(code: str) -> list[str]:
+    """Without comments and layout, and with adjacent strings joined."""
     found: list[str] = []
     for match in _TOKEN.finditer((code + "\n").replace("\\\n", "")):
         token = match[1]
@@ -70,7 +94,7 @@ def lex(code: str) -> list[str]:
 
 
 def _lexed(node: Node, parts: list[Term]) -> Term | None:
-    found = lex(" ".join(map(str, parts)))
+    found = _tokens(" ".join(map(str, parts)))
     return " ".join(found) if found else None
 
 

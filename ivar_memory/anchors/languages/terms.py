@@ -121,8 +121,14 @@ def one_tuple(node: Node, parts: list[Term]) -> Term:
 
 def chain(operator: str, parts: list[Term]) -> Branch:
     """One flat run of an associative operator, however it was grouped. A leading one is dropped."""
+    if parts[0] == operator:
+        parts = parts[1:]
     flat: list[Term] = []
-    for part in parts[1:] if parts[0] == operator else parts:
+    if (
+        parts and kind_of(parts[0]) == operator
+    ):  # Extended in place, or a long run costs its square.
+        flat, parts = parts_of(parts[0]), parts[1:]
+    for part in parts:
         flat += parts_of(part) if kind_of(part) == operator else [part]
     return Branch(operator, flat)
 
