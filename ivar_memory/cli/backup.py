@@ -18,7 +18,7 @@ from ivar_memory.hall import Hall
 from ivar_memory.records import counted
 from ivar_memory.search.index import open_index
 from ivar_memory.sessions.journal import has_observations, observations
-from ivar_memory.upkeep.backup import reading
+from ivar_memory.upkeep.backup import markdown
 from ivar_memory.upkeep.backup.document import MAX_FILE_BYTES
 from ivar_memory.upkeep.backup.export import backup
 from ivar_memory.upkeep.backup.restore import Imported, restore
@@ -54,14 +54,14 @@ def export(
     hall = _drained(ctx)
     if agents_md:
         with open_index(hall) as index:
-            changed = reading.update_digest(index, now())
+            changed = markdown.update_digest(index, now())
         lines = [f"Changed {path}" for path in changed] or ["Nothing changed."]
         answer(ctx, {"changed": changed}, lambda _: lines)
         return
     left_out: list[str] = []
     with Shelves(hall, User(os.environ, data_dir)) as shelves:
         is_backup = style is Format.JSON
-        pieces = backup(hall, shelves, left_out) if is_backup else reading.as_markdown(hall)
+        pieces = backup(hall, shelves, left_out) if is_backup else markdown.as_markdown(hall)
         if file and file != "-":
             data = (piece.encode(errors="replace") for piece in pieces)
             write_atomic(_destination(ctx, hall, file), data, replace=True, mode=0o600)

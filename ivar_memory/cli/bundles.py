@@ -114,5 +114,6 @@ def _details(shown: dict[str, Any]) -> Iterator[output.Line]:
     }
     for heading, items in sections.items():
         if items:
-            yield from ("", [(heading, "bold")])
+            yield ""
+            yield [(heading, "bold")]
             yield from (f"  {item}".rstrip() for item in items)

@@ -12,7 +12,7 @@ from ivar_memory.context.frame import shortened
 from ivar_memory.context.standing import memories, pins
 from ivar_memory.context.standing.blocks import CATEGORIES, MEMORY, PIN
 from ivar_memory.context.standing.compose import compose, text_of
-from ivar_memory.context.standing.shelves import SCOPES, USER, Audience, Entry, Shelves
+from ivar_memory.context.standing.shelves import HALL, SCOPES, USER, Audience, Entry, Shelves
 from ivar_memory.errors import BadInput
 from ivar_memory.sessions.journal import has_observations, observations
 from ivar_memory.sessions.parties import terminal_caller
@@ -34,18 +34,20 @@ def remember(
     ctx: typer.Context,
     text: Annotated[str | None, typer.Argument(help="One fact, in a sentence or two.")] = None,
     category: Annotated[
-        str, typer.Option(metavar="NAME", help=f"One of {', '.join(CATEGORIES)}.")
-    ] = "fact",
+        str | None, typer.Option(metavar="NAME", help=f"One of {', '.join(CATEGORIES)}; else fact.")
+    ] = None,
     scope: Annotated[
-        str, typer.Option(metavar="NAME", help=f"One of {', '.join(SCOPES)}. User: every hall.")
-    ] = "hall",
+        str | None, typer.Option(metavar="NAME", help="user (every hall), session, or else hall.")
+    ] = None,
     agent: Agent = None,
     tag: Annotated[list[str] | None, typer.Option(help="A tag. Repeatable.")] = None,
     slot: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="Keep it in this slot, with the slot's scope."),
     ] = None,
-    listing: Annotated[bool, typer.Option("--list", help="List the memories.")] = False,
+    listing: Annotated[
+        bool, typer.Option("--list", help="List those that the options match.")
+    ] = False,
     session: Session = None,
     data_dir: DataDir = None,
 ) -> None:
@@ -55,9 +57,9 @@ def remember(
     """
     if listing == (text is not None):
         raise BadInput("usage.invalid", "give either TEXT or --list", "See `remember --help`.")
-    with open_shelves(
-        ctx, data_dir, needs_hall=not (listing or slot) and scope.lower() != USER
-    ) as shelves:
+    category = category and memories.one_of("category", category, CATEGORIES)
+    scope = scope and memories.one_of("scope", scope, SCOPES)
+    with open_shelves(ctx, data_dir, needs_hall=not (listing or slot or scope == USER)) as shelves:
         if slot:
             from ivar_memory.context.slots import slots
 
@@ -65,12 +67,18 @@ def remember(
                 message = f"the slot {slot} is in an outside store, which cannot be listed"
                 raise BadInput("slot.unsupported", message, "Ask it with `context --query TEXT`.")
         if text is None:
-            found = memories.listed(shelves, MEMORY, agent)
-            found = [entry for entry in found if set(tag or ()) <= set(entry.data["tags"])]
-            found = [entry for entry in found if not slot or entry.slot == slot]
+            found = [
+                entry
+                for entry in memories.listed(shelves, MEMORY, agent)
+                if set(tag or ()) <= set(entry.data["tags"])
+                and category in (None, entry.data["category"])
+                and scope in (None, entry.scope)
+                and slot in (None, entry.slot)
+            ]
             answer(ctx, {"memories": found}, lambda _: _listed(found, "No memories."))
             return
-        fact = memories.Fact(text, category, scope, agent, tag or (), caller(shelves, session))
+        session = caller(shelves, session)
+        fact = memories.Fact(text, category or "fact", scope or HALL, agent, tag or (), session)
         if slot:
             saved = slots.save_memory(shelves, fact._replace(slot=slot), now())
             verb = "Saved to" if saved["created"] else "Already in"

@@ -41,6 +41,7 @@ def test_a_memory_reaches_its_scope_and_its_agent(repo, tmp_path):
     def seen(text):
         return [w for w in ("everywhere", "this hall", "that session", "for reviews") if w in text]
 
+    assert seen(repo.run("remember", "--list", "--scope", "User").stdout) == ["everywhere"]
     assert seen(context(other)) == ["everywhere"]
     assert seen(context(repo)) == ["everywhere", "this hall"]
     assert len(seen(context(repo, "--session=s1", env={"IVAR_MEMORY_AGENT": "reviewer"}))) == 4

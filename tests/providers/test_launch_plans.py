@@ -219,3 +219,11 @@ def test_no_instructions_become_a_command_where_codex_is_a_batch_file(wish, monk
     monkeypatch.setattr(codex, "IS_WINDOWS", True)
     refuse_shell_syntax(["codex.cmd", *plan().arguments, "tea & 5% cake"])
     assert codex_settings(plan())["developer_instructions"] == text
+
+
+def test_gemini_imports_nothing_from_above_the_folder_of_its_instructions(wish, tmp_path):
+    plan = plan_for("gemini", wish(instructions="@../../private.md"), {})
+    assert {Path(file).relative_to(tmp_path).parts[:2] for file in plan.files} == {
+        ("role", "GEMINI.md"),
+        ("role", ".git"),
+    }

@@ -15,11 +15,10 @@ from ivar_memory.context.bundles.model import (
     Origin,
     Skill,
 )
-from ivar_memory.context.standing.pinned import is_env_file
 from ivar_memory.files import decode, is_inside
 from ivar_memory.hall import Hall
 from ivar_memory.providers.launch.model import Server
-from ivar_memory.redact import env_values, redact
+from ivar_memory.redact import env_values, is_env_file, redact
 
 MAX_BYTES = 256 * 1024  # Of each file of instructions or context.
 MAX_TOTAL = 1024 * 1024  # Of them all.
@@ -90,8 +89,8 @@ class _Reader:
         except _Fault as fault:
             self._note(*fault.args)
         except (ValueError, RecursionError) as error:
-            line = re.search(r"at line (\d+)", str(error))
-            self._problems.append((int(line[1]) if line else 1, f"not valid TOML: {error}"))
+            place = re.search(r"at line (\d+)", str(error))
+            self._problems.append((int(place[1]) if place else 1, f"not valid TOML: {error}"))
         return {}
 
     def _spellings(self, name: str) -> list[str]:
@@ -160,7 +159,7 @@ class _Reader:
             return
         if not is_inside(hall.root, path) or any(is_inside(each, path) for each in private):
             raise _Fault(f"{name} leads out of the repository's files, and is not read", name)
-        if is_env_file(os.path.realpath(path)):
+        if is_env_file(os.path.basename(os.path.realpath(path))):
             raise _Fault(f"{name} leads to a .env file, which is not read", name)
 
     def _text(self, file: str, name: str, limit: int) -> str:

@@ -67,14 +67,11 @@ def read_pinned(hall: Hall, path: str, symbol: str | None) -> str:
     return text
 
 
-def is_env_file(file: str) -> bool:
-    parts = os.path.basename(file).lower().split(".")
-    is_env = parts[:2] == ["", "env"] or parts[1:][-1:] == ["env"]
-    return is_env and not {"example", "sample", "template", "dist"}.intersection(parts)
-
-
 def _is_private(hall: Hall, file: str) -> bool:
-    return is_env_file(file) or is_inside(hall.git_dir, file) or is_inside(hall.local_state, file)
+    from ivar_memory.redact import is_env_file
+
+    is_state = is_inside(hall.git_dir, file) or is_inside(hall.local_state, file)
+    return is_state or is_env_file(os.path.basename(file))
 
 
 def _symbol_text(path: str, data: bytes, lines: list[str], name: str) -> str:

@@ -17,6 +17,8 @@ def plan(wish: Wish, environ: Mapping[str, str]) -> Plan:
     copies = [(os.path.basename(copy), copy) for copy in folders]
     if text := parts.with_skills_named(wish, copies):
         files[wish.path("role", "GEMINI.md")] = text
+        # `@path` in it imports any file below the nearest `.git`, which may be the home folder's.
+        files[wish.path("role", ".git", "boundary")] = ""
         flags.append(f"--include-directories={wish.path('role')}")
     flags += parts.unless_given(wish, wish.model, "--model", "-m")
     flags += parts.unless_given(wish, wish.resume, "--resume", "-r", "--session-id")

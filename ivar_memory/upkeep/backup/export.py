@@ -29,12 +29,11 @@ from ivar_memory.upkeep.backup.document import (
 Places = dict[str, tuple[str, str]]  # By path: the folder that a file must lie in, and the file.
 
 
-def backup(hall: Hall, shelves: Shelves, left_out: list[str] | None = None) -> Iterator[str]:
+def backup(hall: Hall, shelves: Shelves, left_out: list[str]) -> Iterator[str]:
     """The JSON, in pieces. Equal halls give equal text. Drain the spool first.
 
     Files that it cannot hold are added to `left_out`: links, and unreadable or too large ones.
     """
-    left_out = [] if left_out is None else left_out
     yield f'{{"format": {json.dumps(FORMAT)}, "version": {VERSION}'
     for name, places in (
         (HALL_FILES, _in_hall(hall)),

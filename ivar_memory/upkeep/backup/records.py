@@ -12,7 +12,7 @@ from ivar_memory.context.slots.slots import Slot, fault_of
 from ivar_memory.context.standing.blocks import CATEGORIES, MEMORY, PIN, SLOT, TODO
 from ivar_memory.context.standing.shelves import HALL
 from ivar_memory.pages.sessions import is_session_path, session_path
-from ivar_memory.store import add_rows, row_of, scrubbed_row
+from ivar_memory.store import Row, add_rows, row_of, scrubbed_row
 from ivar_memory.upkeep.backup.document import TABLES, Document
 
 _TEXT_OR_NONE = str | None
@@ -44,8 +44,7 @@ def add_records(
     """Add those of one shelf, within the caller's transaction."""
     if shelf == HALL:
         known = {name for (name,) in db.execute("SELECT id FROM sessions")}
-        events = map(scrubbed_row, map(row_of, document.records("observations")))
-        tally.added["observations"] = add_rows(db, events)
+        tally.added["observations"] = add_rows(db, map(_event, document.records("observations")))
         # Storing events derives their sessions, which the backup knows more about.
         new = [(row["id"],) for row in document.records("sessions") if row["id"] not in known]
         db.executemany("DELETE FROM sessions WHERE id = ?", new)
@@ -66,6 +65,13 @@ def add_records(
                 tally.added[name] += 1
             elif own != values:
                 tally.kept.append(f"{name} {row['id']}")
+
+
+def _event(record: dict[str, Any]) -> Row:
+    try:
+        return scrubbed_row(row_of(record))
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{record['id'][:60]!r} in `observations` is wrong: {error}") from None
 
 
 def _checked(name: str, row: dict[str, Any], types: dict[str, str]) -> dict[str, Any]:

@@ -206,9 +206,12 @@ def _file(hall: Hall, top: str, path: str) -> str:
 
 
 def _content(record: dict[str, Any]) -> bytes:
-    if "text" in record:
-        return str.encode(record["text"])
-    return base64.b64decode(record["base64"], validate=True)
+    if isinstance(text := record.get("text"), str):
+        return text.encode()
+    try:
+        return base64.b64decode(record["base64"], validate=True)
+    except (KeyError, TypeError, ValueError):
+        raise ValueError(f"{record['path'][:200]!r} has no sound `text` or `base64`") from None
 
 
 def _copy(shelves: Shelves, shelf: str) -> sqlite3.Connection:
