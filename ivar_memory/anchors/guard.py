@@ -5,6 +5,7 @@ can stop that. So a copy of this process tries each parse first, under limits th
 """
 
 import faulthandler
+import gc
 import os
 import signal
 import sys
@@ -31,9 +32,12 @@ def survives(parse: Callable[[], object], size: int) -> bool:
             copy = os.fork()
         if not copy:
             try:
+                gc.disable()  # A finalizer would act on the original's files and processes.
                 become_disposable()
                 _limit_time(size)
                 parse()
+            except MemoryError:
+                os._exit(1)
             finally:
                 os._exit(0)
         return not os.waitpid(copy, 0)[1]

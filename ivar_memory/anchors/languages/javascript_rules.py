@@ -78,12 +78,6 @@ def _new(node: Node, parts: list[Term]) -> Term:
     return Branch(node.type, parts)
 
 
-def _binary(node: Node, parts: list[Term]) -> Term:
-    if parts[1] in ("&&", "||", "??"):
-        return terms.chain(str(parts[1]), parts)
-    return Branch(node.type, parts)
-
-
 def _is_optional(link: Node) -> bool:
     return any(child.type in ("optional_chain", "?.") for child in link.children)
 
@@ -147,7 +141,7 @@ RULES: dict[str, Rule] = {
     "array_pattern": _array,
     "arrow_function": _arrow,
     "new_expression": _new,
-    "binary_expression": _binary,
+    "binary_expression": terms.logical,
     "parenthesized_expression": _parenthesized,
     "jsx_attribute": _attribute,
     "jsx_element": _element,

@@ -124,12 +124,6 @@ def _new(node: Node, parts: list[Term]) -> Term:
     return Branch(node.type, [part for part in parts if parts_of(part) != ["(", ")"]])
 
 
-def _binary(node: Node, parts: list[Term]) -> Term:
-    if parts[1] in ("&&", "||", "??"):
-        return terms.chain(str(parts[1]), parts)
-    return Branch(node.type, parts)
-
-
 def _parenthesized(node: Node, parts: list[Term]) -> Term:
     """Parentheses go, except in `($a->b)()`, which calls a property and not a method."""
     is_member = kind_of(parts[1]).endswith("access_expression")
@@ -180,7 +174,7 @@ LANGUAGE = Language(
         **dict.fromkeys(("object_creation_expression", "anonymous_class", "attribute"), _new),
         "parenthesized_expression": _parenthesized,
         "unset_statement": lambda node, parts: Branch(node.type, [p for p in parts if p != ","]),
-        "binary_expression": _binary,
+        "binary_expression": terms.logical,
         **dict.fromkeys((*_BRACED, "for_statement", "foreach_statement"), terms.braced_bodies),
         **dict.fromkeys(("method_declaration", "class_declaration"), _modified),
     },

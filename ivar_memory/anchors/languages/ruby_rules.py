@@ -43,12 +43,13 @@ def _heredoc(node: Node, parts: list[Term]) -> Term:
     """Only `<<~` drops the margin of its text."""
     *lines, closing = text(node).split("\n")
     body, label = "\n".join(lines), closing.strip()
-    around = node.parent
     opening = re.compile(rf"""<<([-~]?)['"`]?{re.escape(label)}""".encode())
-    while around:
-        if marks := opening.findall((around.text or b"")[: node.start_byte - around.start_byte]):
+    at: Node | None = node
+    while at:
+        before = at.prev_sibling
+        if before and (marks := opening.findall(before.text or b"")):
             return terms.quoted(textwrap.dedent(body) if marks[-1] == b"~" else body)
-        around = around.parent
+        at = before or at.parent
     return terms.quoted(body)
 
 

@@ -133,6 +133,12 @@ def chain(operator: str, parts: list[Term]) -> Branch:
     return Branch(operator, flat)
 
 
+def logical(node: Node, parts: list[Term]) -> Term:
+    """`a && (b && c)` is `a && b && c`."""
+    is_associative = parts[1] in ("&&", "||", "??")
+    return chain(str(parts[1]), parts) if is_associative else Branch(node.type, parts)
+
+
 def braced_bodies(node: Node, parts: list[Term]) -> Term:
     """`if (a) b;` is `if (a) { b; }`, where a block is a `compound_statement`."""
     block = "compound_statement"
