@@ -18,6 +18,8 @@ from ivar_memory.pages.place import Place
 Cited = tuple[str, bool]  # A span's text, and whether it is a link's destination.
 
 _TAG = re.compile("\ue000(\\d{1,9})\ue001")
+_BEFORE_NAME = r"""(?:\[\[|(?i:target)["' ]*:\s*+["'\u2018\u201c]?)"""
+_AFTER_NAME = r"""(?=[ \t]*+[]|#\\"'\u2019\u201d},\n])"""
 _LABEL = re.compile(r"\[(`?)([^\[\]`\n]{1,400})\1\](?=[(\[])")
 
 
@@ -50,11 +52,10 @@ def retarget(data: bytes, new: Mapping[str, str]) -> bytes | None:
     """Like `recite`, for the names of pages in wiki links and relations."""
     document = Document(data)
     text = document.text
-    around = r"""(?:\[\[|(?i:target)["' ]*:\s*+["'\u2018\u201c]?)({})(?![\w/-])"""
     places = sorted(
         (*match.span(1), old)
         for old in new
-        for match in re.finditer(around.format(re.escape(old)), text)
+        for match in re.finditer(_BEFORE_NAME + f"({re.escape(old)})" + _AFTER_NAME, text)
     )
     tags = [(end, end, _tag(number)) for number, (_, end, _) in enumerate(places)]
     parsed = set(_targets(applied(text, tags)))
@@ -65,7 +66,8 @@ def retarget(data: bytes, new: Mapping[str, str]) -> bytes | None:
             if old + _tag(number) in parsed
         )
     )
-    is_clean = _targets(document.text) == [new.get(name, name) for name in _targets(text)]
+    was = _targets(text)
+    is_clean = new.keys() <= set(was) and _targets(document.text) == [new.get(n, n) for n in was]
     return document.data() if is_clean else None
 
 

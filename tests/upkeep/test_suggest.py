@@ -123,6 +123,7 @@ def test_a_correction_becomes_a_memory_unless_one_says_it(work):
         ("Don't ever push to main!", 1),
         ("Always pass --locked", 1),
         ("Never mind, do the other one", 0),
+        ("Never do that again!", 0),
         ("Always use tabs here?", 0),
         ("It always fails on CI", 0),
         ("Always fails on CI", 0),

@@ -68,7 +68,7 @@ def test_renaming_rewrites_every_link_and_no_other_byte(repo):
 def test_renaming_leaves_what_only_looks_like_the_link(repo):
     repo.page("gotcha/pool", "# Pool")
     repo.page("gotcha/pool-size", "# Size")
-    text = "[[NAME]] [[pool size]] `[[pool]]` ~~[[pool]]~~ [a](../gotcha/NAME) target: pool"
+    text = "[[NAME]] [[NAME.md]] [[pool size]] `[[pool]]` ~~[[pool]]~~ [a](../gotcha/NAME)"
     other = repo.page("concept/other", text.replace("NAME", "pool"))
     rename(repo.hall, "pool", "lender", NOW)
     assert repo.read(other) == text.replace("NAME", "lender")
@@ -77,7 +77,7 @@ def test_renaming_leaves_what_only_looks_like_the_link(repo):
 def test_a_page_moves_to_another_kind_and_a_killed_move_can_be_repeated(repo, monkeypatch):
     repo.page("product/001-login", "# Login")
     repo.page("concept/near", "[[pool]] [[gotcha/pool]] [a](../gotcha/pool.md#b) [[cache]]")
-    repo.page("gotcha/004-cache", "[a](pool.md)")
+    repo.page("gotcha/004-cache", "[a](Pool.md)")
     repo.page("gotcha/pool", "---\nKind: gotcha # why\n---\n[a](004-cache.md) [me](pool.md)")
     with monkeypatch.context() as killed, pytest.raises(TypeError):
         killed.setattr(os, "rename", None)

@@ -15,6 +15,8 @@ _RULE = re.compile(
 )
 # After "never" or "always", these tell how things are and give no order.
 _TELLING = re.compile(r"(?i)(mind|seen|heard|been|had|was|got|saw|the|an?|\w+[^e]ed|\w+[^su]s)\W*")
+# "Never do that again" means nothing in a later session.
+_POINTING = re.compile(r"(?i)\w+ \w+ (it|this|that|them)( again)?\W*")
 _LONGEST = 300
 
 
@@ -34,7 +36,7 @@ def words_of(text: str) -> list[str]:
 
 def _rule(sentence: str) -> str | None:
     found = len(sentence) <= _LONGEST and _RULE.fullmatch(sentence)
-    if not found or "?" in sentence[-3:]:
+    if not found or "?" in sentence[-3:] or _POINTING.fullmatch(found[1]):
         return None
     if found[1].lower().startswith(("never", "always")) and _TELLING.fullmatch(found[2]):
         return None

@@ -143,9 +143,12 @@ class _Move:
     def _destination(self, place: Place, text: str) -> str:
         if not (target := link_path(place.path, text)):
             return text
-        is_bare = f"{target}.md" == self._old.path
-        meant = self._new.path.removesuffix(".md") if is_bare else self._path(target)
         written, *rest = re.split("(?=[#?])", text, maxsplit=1)
+        meant = self._path(target)
+        # A link may leave out `.md`, and on macOS and Windows have another letter case.
+        is_other = target in self._before.by_path or written.endswith("/")
+        if not is_other and folded(target) == folded(self._old.path):
+            meant = self._new.path if is_markdown(target) else self._new.path.removesuffix(".md")
         here = self._moved(place).path
         if link_path(here, text) == meant:
             return text
