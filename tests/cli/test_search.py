@@ -41,6 +41,15 @@ def test_a_mistyped_flag_gets_a_suggestion(repo):
     assert "--limit" in repo.json("query", "hooks", "--limt", status=2)["error"]["hint"]
 
 
+def test_escapes_and_markup_in_a_page_stay_text(repo):
+    nasty = "quorum \x1b]0;x\x07 \x9b2J [bold red]a[/nothing]"
+    repo.page("gotcha/nasty", f"# {nasty}\n\n## {nasty} b\n\n{nasty}\n")
+    for words in (["query", "quorum", "--explain"], ["show", "nasty"]):
+        printed = repo.run(*words).stdout
+        assert "[bold red]a[/nothing]" in printed
+        assert not set(printed) & set("\x1b\x07\x9b")
+
+
 def test_query_answers_in_json(repo):
     answer = repo.json("query", "hang", "--kind", "gotcha", "--tier", "procedural", "--explain")
     [hit] = answer["hits"]

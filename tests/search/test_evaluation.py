@@ -3,7 +3,8 @@ import json
 import pytest
 
 from ivar_memory.errors import BadInput
-from ivar_memory.search.evaluation import first_right, read_questions, scores
+from ivar_memory.search.evaluation import first_right, scores
+from ivar_memory.search.questions import MAX_BYTES, read_questions
 
 GOOD = '{"query": "café", "relevant": ["a.md"]}'
 
@@ -19,6 +20,34 @@ def test_a_file_from_any_editor_is_read(tmp_path, encoding):
     (file := tmp_path / "q").write_bytes(f"{GOOD}\r\n\r\n{GOOD}\r\n".encode(encoding))
     read = [(each.query, each.line) for each in read_questions(str(file))]
     assert read == [("café", 1), ("café", 3)]
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        (f"[\n{GOOD},\n\n{GOOD},\n]\n", [2, 4]),
+        (json.dumps([json.loads(GOOD)] * 2, indent=1), [2, 8]),
+        (f"\ufeff{GOOD}\r\ufeff{GOOD}", [1, 2]),
+        ('{"Query": "café", " RELEVANT": "a.md", "id": null}', [1]),
+    ],
+)
+def test_an_array_joined_files_and_keys_in_another_case_are_read(tmp_path, text, lines):
+    (file := tmp_path / "q").write_bytes(text.encode())
+    expected = [(str(line), "untyped", "café", ("a.md",), line) for line in lines]
+    assert read_questions(str(file)) == expected
+
+
+def test_a_type_is_one_group_however_it_is_spelled(tmp_path):
+    rows = [json.loads(GOOD) | {"type": name} for name in ("Symptom", " symptom ", "SYMPTOM")]
+    (file := tmp_path / "q").write_bytes(json.dumps(rows).encode())
+    assert {each.type for each in read_questions(str(file))} == {"Symptom"}
+
+
+def test_a_file_past_the_limit_is_refused(tmp_path):
+    with open(tmp_path / "q", "wb") as file:
+        file.truncate(MAX_BYTES + 1)
+    with pytest.raises(BadInput, match="over 16 MiB"):
+        read_questions(file.name)
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import json
 import os
 import random
 import shutil
@@ -10,13 +11,16 @@ from pathlib import Path
 
 import pytest
 
+from ivar_memory.errors import EnvironmentFailure
 from ivar_memory.files import blob_id
 from ivar_memory.hall import find_hall
 from ivar_memory.review.trust import judge_drift
 from ivar_memory.search.answer import answer_from
 from ivar_memory.search.index import entries, open_index
 from ivar_memory.search.indexing import refresh, stamps, store
+from ivar_memory.search.indexing.read_only import open_as_is
 from ivar_memory.search.indexing.schema import APPLICATION_ID, VERSION
+from ivar_memory.search.indexing.summary import summary
 from ivar_memory.search.query import Filters, search
 from ivar_memory.search.reindex import rebuild_index
 from ivar_memory.search.related import pages_citing
@@ -145,6 +149,66 @@ def test_an_index_that_came_with_a_clone_is_not_believed(indexed, tmp_path):
     indexed.commit()
     with open_index(indexed.clone(tmp_path / "clone").hall) as index:
         assert [len(entry.spans) for entry in entries(index).values()] == [1]
+
+
+def test_an_index_with_a_view_that_never_ends_is_not_read(indexed):
+    execute(
+        index_file(indexed),
+        "DROP TABLE meta",
+        """CREATE VIEW meta AS WITH RECURSIVE n(name, value) AS
+        (SELECT 1, 1 UNION ALL SELECT name + 1, 1 FROM n) SELECT * FROM n""",
+    )
+    assert open_as_is(indexed.hall) is None
+    assert found(indexed, "quorum") == ["pool"]
+
+
+def test_an_sqlite_that_is_too_old_is_named(repo, monkeypatch):
+    monkeypatch.setattr(store, "OLDEST_SQLITE", (99, 0))
+    with pytest.raises(EnvironmentFailure, match=r"SQLite 99\.0 or newer"):
+        found(repo, "quorum")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a limit on the size of files")
+def test_on_a_full_disk_search_answers_from_memory(indexed):
+    indexed.page("gotcha/later", "quorum " + "filler " * 5000)
+    script = """if True:
+        import resource
+        from ivar_memory.__main__ import main
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+        main()
+    """
+    command = [sys.executable, "-B", "-c", script, "query", "quorum", "--json"]
+    assert len(json.loads(subprocess.check_output(command, cwd=indexed.root))["hits"]) == 2
+    assert sorted(found(indexed, "quorum")) == ["later", "pool"]
+
+
+@pytest.mark.parametrize("days", [-400, 400])
+def test_an_edit_is_seen_wherever_the_clock_stands(indexed, monkeypatch, days):
+    real = time.time_ns
+    monkeypatch.setattr(time, "time_ns", lambda: real() + days * 86_400 * 10**9)
+    for word in ("ballot", "rounds"):
+        time.sleep(0.02)
+        indexed.page("gotcha/pool", word)
+        assert found(indexed, word) == ["pool"]
+
+
+def test_a_rename_and_a_moved_folder_are_seen(indexed):
+    memory = indexed.root / "docs/memory"
+    (memory / "gotcha/pool.md").rename(memory / "gotcha/lake.md")
+    time.sleep(0.05)
+    assert found(indexed, "quorum") == ["lake"]
+    (memory / "gotcha").rename(memory / "concept")
+    assert [hit.kind for hit in hits(indexed, "quorum")] == ["concept"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="making links needs a privilege")
+def test_a_folder_that_a_link_leads_out_to_is_not_looked_at(repo, tmp_path):
+    (outside := tmp_path / "outside").mkdir()
+    (repo.root / "docs").mkdir()
+    (repo.root / "docs/memory").symlink_to(outside)
+    before = summary(repo.hall)
+    (outside / "note.md").write_bytes(b"quorum")
+    assert summary(repo.hall) == before
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,7 @@ def supersedes(*targets):
         ("parse_http_header", "http header"),
         ("the HTTP header", "parseHttpHeader"),
         ("pre-commit", "precommit"),
+        ("one timeout", "does it time out"),
         ("foo-bar", "foo-bar"),
         ("a:b", "a:b"),
         ("don't", "don't"),
@@ -71,6 +72,7 @@ def test_a_pasted_log_finds_the_page_about_its_last_line(repo):
     repo.page("gotcha/deadlock", "The vacuum deadlocks.")
     log = "".join(f"line{number} at frame_{number}\n" for number in range(6000))
     assert found(repo, log + "vacuum deadlock") == ["deadlock"]
+    assert found(repo, log * 70 + "vacuum deadlock") == ["deadlock"]
 
 
 def test_the_exact_language_comes_before_its_look_alikes(repo):
@@ -116,6 +118,13 @@ def test_a_snippet_reaches_a_match_deep_in_unspaced_text(repo):
     assert [hit.snippet[first:last] for first, last in hit.marks] == ["连接"]
 
 
+def test_a_page_that_is_one_run_of_matches_has_a_short_snippet(repo):
+    repo.page("gotcha/run", "((x;" * 16_000)
+    [hit] = hits(repo, "x x")
+    assert {hit.snippet[first:last] for first, last in hit.marks} == {"x"}
+    assert len(hit.snippet) < 250
+
+
 def test_a_title_match_shows_the_opening(repo):
     repo.page("gotcha/a", "---\ntitle: Quorum\n---\n# Notes\n## Symptom\n\nWrites stall.\n")
     repo.page("gotcha/quorum-is-empty", "")
@@ -140,6 +149,8 @@ def test_a_bad_page_is_searchable_and_hides_no_other(repo):
         ({"tier": "semantic", "kinds": ["gotcha"]}, []),
         ({"tags": ["DB"]}, ["chosen", "trap"]),
         ({"tags": ["db", "ops"]}, ["trap"]),
+        ({"tags": ["db", "#DB"] * 20_000}, ["chosen", "trap"]),
+        ({"tags": [f"tag-{number}\ud83d" for number in range(2000)]}, []),
         ({"include_expired": True}, ["chosen", "old", "trap"]),
     ],
 )

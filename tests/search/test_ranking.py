@@ -58,6 +58,27 @@ def test_a_word_that_a_page_has_or_two_slips_are_not_corrected(repo):
     assert found(repo, "fazm") == []
 
 
+@pytest.mark.parametrize(
+    ("written", "typed", "expected"),
+    [
+        ("decision", "decimal", []),  # "decisal" has the same stem.
+        ("enter", "center", []),
+        ("connection", "vonnection", ["a"]),
+        ("timeout", "timeuots", ["a"]),
+    ],
+)
+def test_a_correction_is_a_word_of_a_page_and_a_likely_slip(repo, written, typed, expected):
+    repo.page("gotcha/a", f"# Note\n\n{written}\n")
+    assert found(repo, typed) == expected
+
+
+def test_two_words_are_read_as_one_only_where_no_page_writes_them_apart(repo):
+    repo.page("gotcha/joined", "# Pool timeouts\n")
+    assert not hits(repo, "why does the pool time out")[0].weak
+    repo.page("gotcha/apart", "# Calls\n\nThey timed out.\n")
+    assert found(repo, "time out") == ["apart"]
+
+
 def test_pinned_pages_come_a_little_earlier_and_updates_later(repo):
     repo.page("update/001-same", "# Same\n\nSockets leak.\n")
     repo.page("gotcha/a-same", "# Same\n\nSockets leak.\n")

@@ -12,6 +12,7 @@ from ivar_memory.search.ranking.terms import chunk_terms, terms
 
 LENGTH = 220
 _LEAD = 60  # Characters shown before the first matching word, unless the text ends soon.
+_REACH = 3 * LENGTH  # In terms, of which a character can give two.
 
 _LIST_MARKS = frozenset("-*+>|")
 _ENDS = (".", "!", "?", ":", "。")
@@ -77,13 +78,15 @@ def _snippet(text: str, focus: int, matched: set[int]) -> tuple[str, tuple[tuple
     lengths = [0, *accumulate(map(len, shown))]
     marks: list[tuple[int, int]] = []
     centre = 0
+    lowered: dict[int, str] = {}  # A chunk can be a whole page, with a match in every word.
     for at in matched:
         number = bisect_right(ends, at)
-        if at < 0 or not first <= number < first + len(shown):
+        if at < 0 or abs(at - focus) > _REACH or not first <= number < first + len(shown):
             continue
         found = chunk_terms(chunks[number])
         within = at - ends[number] + len(found)
-        begin, end = _place(chunks[number], found[within], within / len(found))
+        chunk = lowered.get(number) or lowered.setdefault(number, chunks[number].lower())
+        begin, end = _place(chunk, found[within], within / len(found))
         start = lengths[number - first] + number - first
         marks.append((start + begin, start + end))
         if at == focus:
@@ -92,16 +95,16 @@ def _snippet(text: str, focus: int, matched: set[int]) -> tuple[str, tuple[tuple
 
 
 def _place(chunk: str, term: str, share: float) -> tuple[int, int]:
-    """Where a term stands in its chunk, `share` of the way through the chunk's terms."""
+    """Where a term stands in its lower-case chunk, `share` of the way through the chunk's terms."""
     if len(chunk) == len(term):
         return 0, len(term)
-    if (lower := chunk.lower()).count(term) == 1:  # The usual case, with no pattern to compile.
-        return lower.index(term), lower.index(term) + len(term)
-    spelled = [found.span() for found in re.finditer(re.escape(term), lower)]
-    if spelled:
-        return min(spelled, key=lambda span: abs(span[0] - share * len(chunk)))
+    guess = int(share * len(chunk))
+    around = (chunk.rfind(term, 0, guess + len(term)), chunk.find(term, guess))
+    if spelled := [at for at in around if at >= 0]:
+        nearest = min(spelled, key=lambda at: abs(at - share * len(chunk)))
+        return nearest, nearest + len(term)
     if len(chunk) > _LEAD:
-        return (int(share * len(chunk)),) * 2
+        return guess, guess
     return len(chunk) - len(chunk.lstrip("`*([\"'")), len(chunk.rstrip("`*)]\"'.,;:"))
 
 

@@ -1,5 +1,8 @@
+import os
 import shutil
+import sqlite3
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -102,6 +105,32 @@ def test_damaged_vectors_are_said_once_and_made_again(ready, capsys):
     assert capsys.readouterr().err.count("by words alone") == 1
     assert codes(ready) == ["semantic.vectors_damaged"]
     assert embed_pages(ready.hall).new == 2
+
+
+def test_vectors_that_are_a_view_are_not_read(ready):
+    with closing(sqlite3.connect(ready.root / ".ivar/vectors.db")) as db:
+        db.executescript(
+            """DROP TABLE vectors; CREATE VIEW vectors AS WITH RECURSIVE n(model, key, vector) AS
+            (SELECT 1, 1, 1 UNION ALL SELECT model + 1, 1, 1 FROM n) SELECT * FROM n"""
+        )
+    assert codes(ready) == ["semantic.vectors_damaged"]
+    assert embed_pages(ready.hall).new == 2
+
+
+@pytest.mark.parametrize("record", [b"", b'{"seal', b"[]", b"[" * 60_000], ids=len)
+def test_a_garbled_choice_is_none(ready, record):
+    (ready.root / ".ivar/model.json").write_bytes(record)
+    assert paths(ready, "car") == [FLEET]
+    assert codes(ready) == ["semantic.no_model"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="making links needs a privilege")
+@pytest.mark.parametrize("name", ["model.json", "vectors.db"])
+def test_nothing_is_read_through_a_link(ready, tmp_path, name, capsys):
+    file = ready.root / ".ivar" / name
+    file.symlink_to(file.rename(tmp_path / name))
+    assert paths(ready, "automobile") == []
+    assert "symbolic link" in capsys.readouterr().err
 
 
 def test_without_a_model_search_says_so_once_and_goes_on(repo):
