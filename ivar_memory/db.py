@@ -25,7 +25,8 @@ def files_of(path: str) -> list[str]:
 
 def connect(path: str, patience: float = PATIENCE) -> sqlite3.Connection:
     """Open a database without changing it. Writes go through `Transaction`."""
-    _refuse_planted_journal(f"{path}-journal")
+    if path != ":memory:" and os.path.isfile(f"{path}-journal"):
+        _refuse_planted_journal(f"{path}-journal")
     db = sqlite3.connect(path, timeout=patience, isolation_level=None)
     db.execute("PRAGMA trusted_schema = OFF")
     return db

@@ -12,6 +12,7 @@ from contextlib import AbstractContextManager, closing, suppress
 from typing import Any
 
 from ivar_memory.db import Transaction, connect_read_only, files_of, has_code, is_sound
+from ivar_memory.errors import DAMAGED, sqlite_hint
 from ivar_memory.hall import refuse_link
 from ivar_memory.store import Row, add_rows, row_of
 
@@ -19,7 +20,7 @@ UNFINISHED = ".salvaging"
 
 _FIELDS = ("id", "at", "event", "session", "provider", "worktree", "feature", "text", "data")
 _DERIVED = ("meta", "observed", "sessions", "sqlite")
-_DAMAGE = (sqlite3.Error, ValueError, TypeError)
+_DAMAGE = (sqlite3.Error, ValueError, TypeError, OverflowError)
 _MOST_MISSES = 5000
 
 
@@ -44,12 +45,12 @@ def _move(file: str, target: str) -> None:
 
 
 def _copy(old: sqlite3.Connection, db: sqlite3.Connection) -> None:
-    """Faults of the old file are passed over. Those of the new one, such as a full disk, raise."""
     try:
         old.execute("PRAGMA writable_schema = ON")  # Reads a file that was cut short.
         if has_code(old):
             return
-    except _DAMAGE:
+    except _DAMAGE as error:
+        _raise_unless_damage(error)
         return
     tables = db.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
     with Transaction(db):
@@ -78,7 +79,8 @@ def _readable(old: sqlite3.Connection, table: str) -> Iterator[list[Any]]:
     while misses < _MOST_MISSES:
         try:
             found = old.execute(query, (last,)).fetchone()
-        except (*_DAMAGE, OverflowError):
+        except _DAMAGE as error:
+            _raise_unless_damage(error)
             misses += 1
             last += 1 + misses // 100
             continue
@@ -87,3 +89,9 @@ def _readable(old: sqlite3.Connection, table: str) -> Iterator[list[Any]]:
         number, *row = found
         last, misses = max(last + 1, number), 0 if number > last else misses + 1
         yield row
+
+
+def _raise_unless_damage(error: Exception) -> None:
+    """What a full disk keeps from being read now, a later run can still save."""
+    if sqlite_hint(error) not in (DAMAGED, None):
+        raise error

@@ -35,6 +35,8 @@ def strike(folder, seed, plan):
     tally, world = Counter(), World(folder)
     with closing(world.launcher):
         stage = Stage(world)
+        if any(faults["fill"] for _, faults in plan):
+            tally["failed"] += reported(stage.read_unwritable())
         for name, faults in plan:
             script, chance = stage.rehearse(name), random.Random(f"{seed} {name}")
             for fault, times in faults.items():

@@ -3,7 +3,7 @@
 import sqlite3
 from contextlib import closing
 
-from tests.faults.scenes import CONFIRM, briefed, captured, recalled
+from tests.faults.scenes import CONFIRM, READERS, briefed, captured, recalled
 from tests.faults.trial import complaints, listed
 
 # Each kind of file, and the kinds of facts that it may take with it.
@@ -19,11 +19,6 @@ STORES = {
     "repo/docs/memory/.reviews/*": ("file",),
     "home/**/user.db": ("entries",),
 }
-_READERS = (
-    *("status", "query walrus", "query unanswerable", "related src/pool.py", "review", "timeline"),
-    *("session list", "session show earlier", "handoff list", "message list", "context", "suggest"),
-    *("export", "pin list", "remember --list", "tidy"),
-)
 _WRITERS = ("session stop earlier", "handoff accept", "remember More --scope user", CONFIRM)
 # A file whose label is hit looks like another program's, and that is never changed.
 _NOT_OURS = ("_foreign", ".foreign", "newer")
@@ -48,7 +43,7 @@ def garble(world, stocked, store, chance):
     how, data = _damaged(file.read_bytes(), chance)
     file.write_bytes(data)
     problems = []
-    for command in (briefed(world), *chance.sample(_READERS, 3)):
+    for command in (briefed(world), *chance.sample(READERS, 3)):
         problems += complaints(world.run(command))
     mended = world.run("doctor --fix")
     problems += complaints(mended)
@@ -56,7 +51,7 @@ def garble(world, stocked, store, chance):
         spared = [fact for fact in before - world.facts() if fact[0] not in STORES[store]]
         problems += listed("lost", spared)
         problems += [f"doctor left {mended.stdout}"] * bool(mended.status)
-        for command in (*chance.sample(_READERS, 2), chance.choice(_WRITERS)):
+        for command in (*chance.sample(READERS, 2), chance.choice(_WRITERS)):
             done = world.run(command)
             if done.status and "session.not_found" not in done.stdout:
                 problems.append(f"after doctor, `{command}` gave {done.stdout[:300]}")

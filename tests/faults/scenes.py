@@ -15,6 +15,11 @@ POOL = """
         return 2
 """
 CONFIRM = "review --confirm --stale gotcha/timeouts=still_valid"
+READERS = (
+    *("status", "query walrus", "query unanswerable", "related src/pool.py", "review", "timeline"),
+    *("session list", "session show earlier", "handoff list", "message list", "context", "suggest"),
+    *("export", "pin list", "remember --list", "tidy"),
+)
 
 
 def furnish(world):

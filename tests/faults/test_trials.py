@@ -73,5 +73,7 @@ def test_a_full_or_read_only_disk_loses_nothing():
     if not shutil.which("unshare") or subprocess.run(may_mount, capture_output=True).returncode:
         pytest.skip("this system lets no user mount a disk of their own")
     trial = "-m tests.benchmarks.fault_trial --kills 0 --full 4 --read-only 2 --scene new --scene"
-    done = subprocess.run([sys.executable, *trial.split(), "drain"], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, *trial.split(), "doctor --fix"], capture_output=True, text=True
+    )
     assert (done.returncode, "4 full disks" in done.stdout) == (0, True), done.stdout + done.stderr

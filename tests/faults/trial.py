@@ -11,7 +11,8 @@ from collections import Counter
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from tests.faults.scenes import SCENES, furnish
+from tests.faults.launcher import fill
+from tests.faults.scenes import READERS, SCENES, furnish
 from tests.faults.world import EVENT
 
 
@@ -84,6 +85,16 @@ class Stage:
             done = world.run(script.command)
         return self._judge(script, done, True, f"read-only {folder.name}")
 
+    def read_unwritable(self):
+        """The commands that only read, and that fail on a read-only or a full disk."""
+        world, failed = self.world, []
+        for name, hardship in (("read-only", read_only), ("full", full)):
+            world.restore(self.furnished)
+            with hardship(world.folder):
+                runs = {command: world.run(command) for command in READERS}
+            failed += [f"{name}, {line}: {done}" for line, done in runs.items() if done.status]
+        return failed
+
     def _judge(self, script, done, struck, fault):
         facts = self.world.facts()
         midway = _kept(facts) not in (_kept(script.before), _kept(script.after))
@@ -133,6 +144,15 @@ def read_only(folder):
         subprocess.run(["umount", folder], check=True)
 
 
+@contextmanager
+def full(folder):
+    fill(folder / "ballast", spare=0)
+    try:
+        yield
+    finally:
+        (folder / "ballast").unlink()
+
+
 def _some_step(script, chance):
     """The kind first, or an index's many statements would hide the few changes to files."""
     kinds = sorted(script.steps)
@@ -161,4 +181,4 @@ def _differences(facts, wanted):
 
 
 def listed(label, facts):
-    return [f"{label}: {str(fact)[:200]}" for fact in facts]
+    return [f"{label}: {len(facts)}, such as {str(next(iter(facts)))[:200]}"] if facts else []

@@ -8,7 +8,7 @@ from ivar_memory.db import connect_read_only, damage_in
 from ivar_memory.files import read_inside
 from ivar_memory.hall import STATE, STATE_VARIABLE, Hall, prepare_state
 from ivar_memory.search.index import open_index
-from ivar_memory.search.indexing import store
+from ivar_memory.search.indexing import identity, store
 from ivar_memory.upkeep.checks.finding import FIX, Finding
 
 
@@ -19,9 +19,9 @@ def index_file(hall: Hall) -> Iterator[Finding]:
         message = f"{folder} cannot be written to, so each command builds an index in memory"
         hint = f"Set {STATE_VARIABLE} to a folder that you can write to."
         yield Finding("index.read_only", "warning", message, hint)
-    if not os.path.exists(store.index_file(hall)):
+    if not os.path.exists(identity.index_file(hall)):
         return
-    with closing(connect_read_only(store.index_file(hall))) as db:
+    with closing(connect_read_only(identity.index_file(hall))) as db:
         damage = damage_in(db)
     if damage:
         message = f"the index is damaged ({damage}); it is a cache, so nothing is lost"
