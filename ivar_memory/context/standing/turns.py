@@ -35,12 +35,11 @@ def standing(
     moment: Moment,
     now: float,
     room: int,
-    log: offers.Offers | None = None,
+    log: offers.Offers,
 ) -> str:
     """The text to inject, in at most `room` bytes. A failure here costs nothing else."""
     if moment.kind not in ("started", "subagent", "prompted"):
         return ""
-    log = log or offers.Offers(hall, moment.session, moment.subagent)
     for with_user in (True, False):  # A fault in the user's shelf does not hide the hall's.
         try:
             with Shelves(hall, User(os.environ), _PATIENCE, with_user=with_user) as shelves:
