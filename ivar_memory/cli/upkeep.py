@@ -67,8 +67,9 @@ def init(
     hall = open_hall(ctx)
     found = find_offers(hall, hall.settings)
     named = [named_offer(hall, argument, working_folder(ctx)) for argument in source or ()]
+    asks = not (yes or named) and can_ask(ctx)
     if not yes:
-        found = [offer for offer in found if not named and can_ask(ctx) and _is_wanted(offer)]
+        found = [offer for offer in found if asks and _is_wanted(offer)]
     setup = set_up(
         hall,
         [*found, *named],
@@ -78,7 +79,7 @@ def init(
         ci_source=ci_source,
         hook=pre_push,
     )
-    answer(ctx, setup, _set_up)
+    answer(ctx, setup._replace(offered=[]) if asks else setup, _set_up)  # No means no.
 
 
 def sync(

@@ -1,6 +1,7 @@
 """Wiring agent clients to the tool, and unwiring them. Every edit is made, or none."""
 
 import os
+import posixpath
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
@@ -194,14 +195,19 @@ def _without(text: str | None, added: Iterable[Part]) -> str | None:
 
 
 def _destination(hall: Hall, part: Part) -> str:
-    """A file of instructions that imports AGENTS.md gets the block through it, and so only once."""
+    """A file of instructions that stands for another gets the block through that, and only once."""
     path = clients.place(hall, part)
-    if isinstance(part, Instructions) and os.path.isfile(hall.file("AGENTS.md")):
-        with suppress(Unsafe):
-            text = Draft(hall, path).text or ""
-            if PROGRAM not in text and re.search(r"(?m)^@(\.\.?/)?AGENTS\.md\s*$", text):
-                return "AGENTS.md"
-    return path
+    try:
+        text = (Draft(hall, path).text or "") if isinstance(part, Instructions) else ""
+    except Unsafe:
+        return path
+    if re.fullmatch(r"[\w./-]+\.md", text):  # A link, as git checks it out on Windows.
+        other = posixpath.normpath(posixpath.join(posixpath.dirname(path), text))
+    elif PROGRAM not in text and re.search(r"(?m)^@(\.\.?/)?AGENTS\.md[ \t\r]*$", text):
+        other = "AGENTS.md"
+    else:
+        return path
+    return other if os.path.isfile(hall.file(other)) else path
 
 
 def is_wired(hall: Hall, name: str) -> bool:

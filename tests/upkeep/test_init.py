@@ -51,6 +51,7 @@ def test_on_a_terminal_each_source_is_a_question(repo):
     keyboard, terminal = os.openpty()
     os.write(keyboard, b"y\nn\n")
     subprocess.run([*COMMAND, "init"], cwd=repo.root, stdin=terminal, stdout=terminal, timeout=60)
+    assert b"--yes" not in os.read(keyboard, 65536)
     os.close(keyboard)
     os.close(terminal)
     assert sources(repo) == [{"path": "docs/adr", "kind": "decision"}]

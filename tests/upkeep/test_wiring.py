@@ -310,13 +310,13 @@ def test_nothing_is_written_through_a_link_that_leaves_the_tree(repo, link, targ
     assert not (repo.root / target).exists()
 
 
-@pytest.mark.parametrize("how", ["import", pytest.param("link", marks=posix)])
+@pytest.mark.parametrize("how", ["import", "link as text", pytest.param("link", marks=posix)])
 def test_shared_instructions_get_one_block_which_stays_while_a_client_needs_it(repo, how):
     repo.write("AGENTS.md", "Ours\n")
     if how == "link":
         (repo.root / "CLAUDE.md").symlink_to("AGENTS.md")
     else:
-        repo.write("CLAUDE.md", "@AGENTS.md\n")
+        repo.write("CLAUDE.md", "@AGENTS.md\n" if how == "import" else "AGENTS.md")
     assert "CLAUDE.md" not in sync(repo.hall, ["claude-code", "codex"]).changed
     unwire(repo.hall, ["codex"])
     assert repo.read("AGENTS.md").count("ivar-memory:begin") == 1
