@@ -1,10 +1,12 @@
 """One server answers most of these: starting it takes longer than all of its calls."""
 
+import asyncio
 import codecs
 import json
 import shutil
 import signal
 import sys
+import threading
 import time
 
 import pytest
@@ -12,6 +14,7 @@ import pytest
 from ivar_memory.events import PROMPTED, Event
 from ivar_memory.mcp.tool import MAX_ARGUMENTS
 from ivar_memory.mcp.wire import MAX_LINE
+from ivar_memory.mcp.worker import Worker
 from ivar_memory.sessions import spool
 from tests.mcp.client import Client, eventually
 from tests.repos import Repo
@@ -234,6 +237,35 @@ def test_requests_that_were_piped_in_are_answered_before_the_server_ends(repo):
         client.process.stdin.close()
         assert client.receive()["result"]["isError"] is False
     assert client.process.returncode == 0
+
+
+def test_two_servers_that_patch_one_page_lose_no_edit(client, repo):
+    path = repo.page("concept/shared", "".join(f"a{n}.\nb{n}.\n" for n in range(8)))
+    with Client(repo.root) as other:
+        for n in range(8):
+            for each, old in ((client, f"a{n}."), (other, f"b{n}.")):
+                arguments = {"path": path, "old": old, "new": "done"}
+                call = {"name": "memory_patch_page", "arguments": arguments}
+                each.send(id=old, method="tools/call", params=call)
+            assert not any(each.receive()["result"]["isError"] for each in (client, other))
+    assert repo.read(path) == "done\n" * 16
+
+
+def test_a_call_that_is_cancelled_while_it_waits_never_starts():
+    async def converse():
+        first = asyncio.create_task(worker.run(free.wait))
+        second = asyncio.create_task(worker.run(lambda: started.append("second")))
+        await asyncio.sleep(0)
+        second.cancel()
+        await asyncio.wait([second])
+        free.set()
+        await first
+        await worker.run(lambda: started.append("third"))
+
+    worker, free, started = Worker(lambda: None), threading.Event(), []
+    asyncio.run(converse())
+    worker.stop()
+    assert started == ["third"]
 
 
 def test_stray_output_and_children_stay_off_the_wire(repo):
