@@ -9,6 +9,7 @@ from ivar_memory.search.anchoring.bindings import bind_all
 from ivar_memory.search.anchoring.drift import DriftJudge, judge_all
 from ivar_memory.search.index import Index, healing
 from ivar_memory.search.indexing.refresh import refresh
+from ivar_memory.search.indexing.schema import FILE
 from ivar_memory.search.indexing.store import empty
 
 
@@ -29,7 +30,8 @@ def rebuild_index(hall: Hall, judge: DriftJudge | None = None) -> Reindexed:
             raise index.problem or EnvironmentFailure(
                 "index.unwritable",
                 f"the index cannot be written in {hall.local_state}",
-                f"Check the permissions and the free space there, or set {STATE_VARIABLE}.",
+                "Check the permissions and the free space there, stop any MCP server of another "
+                f"release, and delete {FILE}*, which is only a cache. Or set {STATE_VARIABLE}.",
             )
         counts = index.db.execute(
             "SELECT (SELECT count(*) FROM pages), count(*), count(nullif(broken, 0)) FROM anchors"

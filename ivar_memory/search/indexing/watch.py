@@ -21,6 +21,8 @@ _MOST_FOLDERS = 500  # A user's programs share a limited number of watches.
 
 
 class Watch:
+    _libc: ctypes.CDLL
+
     def __init__(self) -> None:
         self._descriptor = -1
         self._inodes: dict[str, int] | None = None
