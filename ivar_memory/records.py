@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+_SCALARS = frozenset((str, int, float, bool, type(None)))
+
 
 class Notice(NamedTuple):
     """A gap, a blocker or a warning."""
@@ -12,6 +14,8 @@ class Notice(NamedTuple):
 
 def plain(value: Any) -> Any:
     """Turn records, at any depth, into the dictionaries and lists that `json` writes."""
+    if type(value) in _SCALARS:  # Most values, and the checks below are slow.
+        return value
     if hasattr(value, "as_json"):
         value = value.as_json()
     elif hasattr(value, "_asdict"):

@@ -41,12 +41,12 @@ def die():
 
 
 def kill(calls=0, delay=0):
-    """Now; some calls of built-in functions later; or inside whatever runs after a delay."""
+    """Now; before some later call of a built-in function; or inside whatever runs after a delay."""
 
     def count(frame, event, argument):
         nonlocal calls
-        calls -= event == "c_return"
-        if calls < 0:
+        calls -= event == "c_call"
+        if not calls:
             die()
 
     if delay:
@@ -77,7 +77,7 @@ def watch(fault):
 
     def audit(event, arguments):
         kind = "file" if event == "open" and arguments[2] & os.O_CREAT else _KINDS.get(event)
-        if kind and "__pycache__" not in str(arguments[0]):
+        if kind and not isinstance(arguments[0], int) and "__pycache__" not in str(arguments[0]):
             step(kind)
 
     def trace(statement):

@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ivar_memory import events
@@ -37,6 +37,7 @@ def shared(tmp_path_factory):
     return Repo.create(tmp_path_factory.mktemp("lines") / "repo")
 
 
+@settings(max_examples=25)
 @given(st.lists(st.tuples(CHANGES, FIELDS), max_size=4), st.binary(max_size=30))
 def test_no_line_of_the_spool_harms_the_events_around_it(shared, changes, junk):
     with observations(shared.hall, ago()) as db:

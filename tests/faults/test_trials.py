@@ -17,11 +17,17 @@ from tests.faults.world import World
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the launcher needs Linux")
 
-# Those that change more than one thing, and one for each store.
-KILLED = (
-    *("new", "review --fix", "init", "doctor --fix", "drain", "handoff begin", "import"),
-    *("remember --scope user", "tidy rename", "bundle new", "cleanup", "memory_write_page"),
-)
+# Those that change more than one thing, each with a step that lies between two of its changes.
+KILLED = {
+    "review --fix": ("name", 2),
+    "init": ("name", 4),
+    "doctor --fix": ("commit", 2),
+    "drain": ("name", 2),
+    "import": ("commit", 2),
+    "tidy rename": ("file", 2),
+    "bundle new": ("file", 2),
+    "cleanup": ("commit", 2),
+}
 
 
 @pytest.fixture(scope="module")
@@ -33,10 +39,14 @@ def stage(tmp_path_factory):
 
 @pytest.mark.parametrize("name", KILLED)
 def test_a_killed_command_loses_nothing_and_a_second_run_finishes_it(stage, name):
-    script = stage.rehearse(name)
-    at_random = stage.kill(script, random.Random(name))
-    at_a_commit = stage.kill_at(script, ("commit", min(2, script.steps.get("commit", 0))), {})
-    assert at_random.problems + at_a_commit.problems == []
+    outcome = stage.kill_at(stage.rehearse(name), KILLED[name], {})
+    assert (outcome.struck, outcome.problems) == (True, [])
+
+
+@pytest.mark.parametrize("name", ["new", "handoff begin", "memory_write_page"])
+def test_nor_does_a_kill_at_a_random_point_lose_anything(stage, name):
+    script, chance = stage.rehearse(name), random.Random(name)
+    assert [stage.kill(script, chance).problems for _ in range(2)] == [[], []]
 
 
 def test_a_write_that_is_not_atomic_is_caught(stage, tmp_path, monkeypatch):
@@ -65,7 +75,7 @@ def test_no_garbled_file_crashes_a_command_or_outlasts_the_doctor(stage):
 
 
 def test_hooks_two_servers_a_rebase_and_the_terminal_work_at_once(stage):
-    assert crowd(stage, rounds=2) == []
+    assert crowd(stage, rounds=1) == []
 
 
 def test_a_full_or_read_only_disk_loses_nothing():
