@@ -259,11 +259,15 @@ def test_a_server_entry_loses_an_absolute_path_and_keeps_the_persons_variables(r
     assert sync(repo.hall).changed == []
 
 
-def test_no_new_claude_md_hides_the_teams_agents_md(repo):
-    repo.write("AGENTS.md", "Ours\n")
-    assert sync(repo.hall, ["claude-code"]).changed == [CLAUDE, ".mcp.json", "AGENTS.md"]
+@pytest.mark.parametrize(
+    ("provider", "theirs"),
+    [("claude-code", "AGENTS.md"), ("omp", "CLAUDE.md"), ("opencode", "CLAUDE.md")],
+)
+def test_no_new_file_of_instructions_hides_the_teams(repo, provider, theirs):
+    repo.write(theirs, "Ours\n")
+    assert [path for path in sync(repo.hall, [provider]).changed if ".md" in path] == [theirs]
     unwire(repo.hall)
-    assert repo.read("AGENTS.md") == "Ours\n"
+    assert repo.read(theirs) == "Ours\n"
 
 
 def test_a_file_that_git_ignores_is_named_as_such(repo):

@@ -9,7 +9,8 @@ CLIENT = Client(
     parts=(
         Plugin((".omp/extensions/ivar-memory.js",), "omp.js"),
         Server((".omp/mcp.json",)),
-        Instructions(("AGENTS.md",)),
+        # It reads CLAUDE.md only while there is no AGENTS.md, so a new one would hide that.
+        Instructions(("AGENTS.md", "CLAUDE.md")),
     ),
     approval="Start it at the top of the repository.",
 )
