@@ -17,7 +17,7 @@ def test_chromium_shows_every_view_by_keyboard_and_loads_nothing_from_elsewhere(
         page = driver.chromium.launch(executable_path=CHROMIUM).new_page()
         loaded, dialogs = [], []
         page.on("request", lambda request: loaded.append(request.url))
-        page.on("dialog", dialogs.append)
+        page.on("dialog", lambda dialog: dialogs.append(dialog))
         page.goto(site.url)
         for name in ("Review", "Timeline", "Agents", "Search"):
             page.get_by_role("link", name=name, exact=True).press("Enter")
