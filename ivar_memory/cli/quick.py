@@ -2,47 +2,61 @@
 
 import os
 import sys
-from datetime import UTC, datetime
 
-from ivar_memory.cli import output
-from ivar_memory.hall import find_hall
-from ivar_memory.review.trust import judge_drift
-from ivar_memory.search.answer import answer_query
-from ivar_memory.search.query import DEFAULT_LIMIT, Filters
+from ivar_memory.hall import Hall, find_hall
+from ivar_memory.search.indexing.summary import begin_summary
 
 
 def plain_query(arguments: list[str]) -> bool:
     """Answer `[-C DIR] query TEXT... [--limit N] [--json]`, and end the process.
 
-    For any other spelling and for any failure it returns, with nothing printed: the whole command
-    then runs, and explains it.
+    For any other spelling and for any failure it returns False, with nothing printed: the whole
+    command then runs, and explains it.
     """
-    options = {"-C": ".", "--limit": str(DEFAULT_LIMIT)}
+    options: dict[str, str] = {}
     words, remaining = [], iter(arguments)
     for word in remaining:
-        if word in options:
+        if word in ("-C", "--limit"):
             options[word] = next(remaining, "")
         elif word != "--json":
             words.append(word)
-    if not (words[1:] and options["-C"]) or any(word.startswith("-") for word in words):
+    if not (words[1:] and all(options.values())) or any(word.startswith("-") for word in words):
         return False
-    output.prepare_streams()
     try:
-        hall, limit = find_hall(options["-C"], os.environ), int(options["--limit"])
-        text, now = " ".join(words[1:]), datetime.now(UTC)
-        results = answer_query(hall, text, now, Filters(), limit, False, judge_drift)
-        if "--json" in arguments:
-            output.print_json(results)
-        else:
-            from ivar_memory.cli.search_text import hits
-
-            output.print_lines(hits(results))
-        sys.stdout.flush()
-        sys.stderr.flush()
+        hall = find_hall(options.get("-C", "."), os.environ)
+        _answer(hall, " ".join(words[1:]), options.get("--limit"), "--json" in arguments)
     except BrokenPipeError:
-        os._exit(0)
+        pass
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception:
         return False
-    os._exit(0)  # All is written and closed, and taking the interpreter down is a tenth of a query.
+    os._exit(0)  # All is written and closed, and taking the interpreter down is slow.
+
+
+def _answer(hall: Hall, text: str, limit: str | None, as_json: bool) -> None:
+    seen = begin_summary(hall)  # The imports take about as long.
+    from datetime import UTC, datetime
+
+    from ivar_memory.cli import output
+    from ivar_memory.review.trust import judge_drift
+    from ivar_memory.search.answer import answer_query
+    from ivar_memory.search.query import DEFAULT_LIMIT
+
+    output.prepare_streams()
+    results = answer_query(
+        hall,
+        text,
+        datetime.now(UTC),
+        limit=int(limit or DEFAULT_LIMIT),
+        judge=judge_drift,
+        seen=seen(),
+    )
+    if as_json:
+        output.print_json(results)
+    else:
+        from ivar_memory.cli.search_text import hits
+
+        output.print_lines(hits(results))
+    sys.stdout.flush()
+    sys.stderr.flush()

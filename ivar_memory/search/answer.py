@@ -10,6 +10,7 @@ from ivar_memory.hall import Hall
 from ivar_memory.search.anchoring.drift import DriftJudge, drift_marks
 from ivar_memory.search.index import Index, open_index
 from ivar_memory.search.indexing.refresh import refresh
+from ivar_memory.search.indexing.summary import Summary
 from ivar_memory.search.query import DEFAULT_LIMIT, MAX_LIMIT, Filters, Results, search
 from ivar_memory.sessions.spool import has_events
 
@@ -24,13 +25,14 @@ def answer_query(
     limit: int = DEFAULT_LIMIT,
     explain: bool = False,
     judge: DriftJudge | None = None,
+    seen: Summary | None = None,
 ) -> Results:
     """The best pages, with `observations` when there is none and no filter is set.
 
     While pages match and the spool is empty, `memory.db` is not opened. A fault in it is a
     warning, and never keeps a page from being found.
     """
-    with open_index(hall, verify=False) as index:
+    with open_index(hall, verify=False, seen=seen) as index:
         results = answer_from(index, text, now, filters, limit, explain, judge)
     is_recording = hall.settings.capture and os.path.exists(hall.file(config.FILE))
     if is_recording and not results.hits and filters == Filters() and text.strip():

@@ -15,6 +15,7 @@ from ivar_memory.pages.model import Relation, Span
 from ivar_memory.pages.place import Place
 from ivar_memory.search.indexing import store
 from ivar_memory.search.indexing.refresh import refresh
+from ivar_memory.search.indexing.summary import Summary
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -114,10 +115,11 @@ class Entry(NamedTuple):
 
 
 @contextmanager
-def open_index(hall: Hall, *, verify: bool = True) -> Iterator[Index]:
+def open_index(hall: Hall, *, verify: bool = True, seen: Summary | None = None) -> Iterator[Index]:
     """The index, with its pages up to date. Anchors are refreshed by those who need them.
 
     Verifying reads the whole file. A caller that only uses `healing` functions can do without.
+    `seen` is a summary of the pages that this command has already taken.
     """
     hall.settings  # noqa: B018  Bad settings are refused before any file is made.
     index = Index(hall)
@@ -126,7 +128,7 @@ def open_index(hall: Hall, *, verify: bool = True) -> Iterator[Index]:
             index.warn(f"{index.problem.message}. {index.problem.hint}")
         if verify:
             index.heal(index.verify)
-        index.heal(lambda: refresh(hall, index.db))
+        index.heal(lambda: refresh(hall, index.db, seen))
         yield index
     finally:
         index.db.close()

@@ -41,7 +41,8 @@ def test_a_mistyped_flag_gets_a_suggestion(repo):
     assert "--limit" in repo.json("query", "hooks", "--limt", status=2)["error"]["hint"]
 
 
-def test_escapes_and_markup_in_a_page_stay_text(repo):
+def test_escapes_and_markup_in_a_page_stay_text(tmp_path):
+    repo = Repo.create(tmp_path / "repo")
     nasty = "quorum \x1b]0;x\x07 \x9b2J [bold red]a[/nothing]"
     repo.page("gotcha/nasty", f"# {nasty}\n\n## {nasty} b\n\n{nasty}\n")
     for words in (["query", "quorum", "--explain"], ["show", "nasty"]):

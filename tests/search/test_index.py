@@ -68,7 +68,7 @@ def test_an_edit_within_one_tick_of_the_clock_is_seen(repo, monkeypatch):
     times = dict.fromkeys(("st_mtime_ns", "st_ctime_ns"), second)
     frozen = os.stat_result(tuple(file.stat()), times)
     monkeypatch.setattr(refresh, "scan", lambda _: {"docs/memory/gotcha/a.md": frozen})
-    monkeypatch.setattr(refresh, "summary", lambda _: "the same")
+    monkeypatch.setattr(refresh, "summary", lambda _: (time.time_ns(), "the same"))
     assert found(repo, "first") == ["a"]
     file.write_bytes(b"other")
     assert found(repo, "other") == ["a"]
@@ -206,9 +206,26 @@ def test_a_folder_that_a_link_leads_out_to_is_not_looked_at(repo, tmp_path):
     (outside := tmp_path / "outside").mkdir()
     (repo.root / "docs").mkdir()
     (repo.root / "docs/memory").symlink_to(outside)
-    before = summary(repo.hall)
+    _, before = summary(repo.hall)
     (outside / "note.md").write_bytes(b"quorum")
-    assert summary(repo.hall) == before
+    assert summary(repo.hall)[1] == before
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs fork")
+def test_an_edit_is_seen_when_another_process_takes_the_summary(indexed):
+    script = """if True:
+        import os
+        from ivar_memory.__main__ import main
+        from ivar_memory.search.indexing import summary
+        summary._LARGE_INDEX = 0
+        os.register_at_fork(after_in_parent=lambda: os.write(2, b"forked"))
+        main()
+    """
+    command = [sys.executable, "-c", script, "query", "ballot", "--json"]
+    for count in (0, 1):
+        done = subprocess.run(command, cwd=indexed.root, capture_output=True)
+        assert (len(json.loads(done.stdout)["hits"]), done.stderr) == (count, b"forked")
+        indexed.edit("docs/memory/gotcha/pool.md", "A ", "A ballot ")
 
 
 @pytest.mark.parametrize(

@@ -18,15 +18,15 @@ from ivar_memory.search.indexing import rows
 from ivar_memory.search.indexing.identity import sources_key
 from ivar_memory.search.indexing.progress import with_progress
 from ivar_memory.search.indexing.stamps import settled_stamp, stamp
-from ivar_memory.search.indexing.summary import summary
+from ivar_memory.search.indexing.summary import Summary, summary
 
 Files = dict[str, os.stat_result]
 
 
-def refresh(hall: Hall, db: sqlite3.Connection) -> None:
+def refresh(hall: Hall, db: sqlite3.Connection, seen: Summary | None = None) -> None:
     """Takes no write lock when nothing has changed, and is all or nothing when something has."""
     # Taken first, the summary is out of date if a file changes while the pages are read.
-    sources, started, now = sources_key(hall), time.time_ns(), summary(hall)
+    sources, (started, now) = sources_key(hall), seen or summary(hall)
     if (read_meta(db, "sources"), read_meta(db, "files")) == (sources, now):
         return
     with Transaction(db):

@@ -5,7 +5,10 @@ a third less time than listing the pages.
 """
 
 import os
+import sys
+import time
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from operator import attrgetter
 
@@ -13,13 +16,17 @@ from ivar_memory.files import is_inside
 from ivar_memory.hall import MEMORY, Hall
 from ivar_memory.pages.places import is_markdown, spellings
 from ivar_memory.pages.sessions import scan_sessions
+from ivar_memory.search.indexing.schema import FILE
 
 _TIMES = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
 _HAS_DESCRIPTORS = os.scandir in os.supports_fd
+_LARGE_INDEX = 20_000_000  # Bytes, or about 2,500 pages. With fewer, a fork costs what it saves.
+
+Summary = tuple[int, str]  # When it was begun, in nanoseconds, and the text.
 
 
-def summary(hall: Hall) -> str:
-    sessions, pending = scan_sessions(hall), tops(hall)
+def summary(hall: Hall) -> Summary:
+    started, sessions, pending = time.time_ns(), scan_sessions(hall), tops(hall)
     # A hash of numbers is the same in each process.
     names, times = [*sessions], [hash(_TIMES(status)) for status in sessions.values()]
     while pending:
@@ -28,7 +35,32 @@ def summary(hall: Hall) -> str:
             times.append(hash(_TIMES(os.stat(path))))
             if os.path.isdir(path):
                 pending += _read_folder(path, names, times)
-    return f"{hash(tuple(times))} {zlib.crc32(os.fsencode(chr(0).join(names)))}"
+    return started, f"{hash(tuple(times))} {zlib.crc32(os.fsencode(chr(0).join(names)))}"
+
+
+def begin_summary(hall: Hall) -> Callable[[], Summary | None]:
+    """In a large hall, have another process take it meanwhile. Only for one with no threads.
+
+    Call the result to wait for it. It gives None if the summary has yet to be taken.
+    """
+    file = os.path.join(hall.local_state, FILE)
+    if sys.platform == "win32" or not os.path.isfile(file) or os.path.getsize(file) < _LARGE_INDEX:
+        return lambda: None
+    started, (reading, writing) = time.time_ns(), os.pipe()
+    if not (child := os.fork()):
+        try:
+            os.write(writing, summary(hall)[1].encode())
+        finally:
+            os._exit(0)
+    os.close(writing)
+
+    def wait() -> Summary | None:
+        with open(reading, encoding="ascii") as pipe:
+            text = pipe.read()
+        os.waitpid(child, 0)
+        return (started, text) if text else None
+
+    return wait
 
 
 def tops(hall: Hall) -> list[str]:
