@@ -2,6 +2,7 @@
 
 import hashlib
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable
 from functools import cache, cached_property, partial
 from itertools import chain
@@ -22,6 +23,9 @@ from ivar_memory.hall import MEMORY, Hall
 from ivar_memory.pages.model import Span
 from ivar_memory.pages.places import place_of
 
+# Once so many lost names lead to one commit, parsing all its files in a batch is cheaper.
+_MANY_VISITS = 50
+
 Files = frozenset[str]
 
 
@@ -40,6 +44,7 @@ class Binder:
         self._history = History(tree.git, db, tip)
         self._doubts = Doubts(self.catalogue)
         self._past: dict[tuple[str, ...], list[Catalogue]] = {}
+        self._visits: Counter[int] = Counter()
         # Pages cite the same things again and again, so what no page affects is worked out once.
         self._paths = cache(partial(resolve.find_paths, tree))
         self._homes = cache(partial(resolve.possible_homes, self.catalogue))
@@ -192,7 +197,11 @@ class Binder:
     def _past_catalogues(self, name: tuple[str, ...], file: str | None) -> list[Catalogue]:
         key = (file or "", *name[-2:])
         if key not in self._past:
-            trees = self._history.with_symbol(name, file)
+            trees = list(self._history.with_symbol(name, file))
+            for tree in trees[:1]:
+                self._visits[tree.age] += 1
+                if self._visits[tree.age] == _MANY_VISITS:
+                    Catalogue(self._history.all_of(tree), self._db).prepare()
             self._past[key] = [Catalogue(tree, self._db) for tree in trees]
         return [*self._committed, *self._past[key]]
 

@@ -102,6 +102,10 @@ class Catalogue:
             if (wanted := [path for path in same if path in paths])
         }
 
+    def prepare(self) -> None:
+        """Parse now what has never been, so that other catalogues find it done."""
+        _ = self._paths_by_outline
+
     def is_sound(self, path: str) -> bool:
         """Whether a symbol that is not found in this file is really not there."""
         if format_of(path):

@@ -66,7 +66,7 @@ class History:
         for commit, paths in self._deleted.get(composed(name), {}).items():
             yield PastTree(self._git, dict.fromkeys(paths, ""), self._ages[commit])
 
-    def with_symbol(self, name: Sequence[str], within: str | None = None) -> Iterator[Tree]:
+    def with_symbol(self, name: Sequence[str], within: str | None) -> Iterator[PastTree]:
         """Trees of the source files that lost a line which may have defined `name` or its owner."""
         if not self._patches_are_read:
             return
@@ -85,6 +85,12 @@ class History:
         for age, path, blob in found[:_FILES_A_NAME]:
             commits[age][path] = blob
         yield from (PastTree(self._git, blobs, age) for age, blobs in commits.items())
+
+    def all_of(self, lost: PastTree) -> Tree:
+        """Every source file that the same commit took something from."""
+        commit = list(self._ages)[lost.age]
+        rows = self._db.execute("SELECT path, old_blob FROM patches WHERE commit_id = ?", (commit,))
+        return PastTree(self._git, dict(rows), lost.age)
 
     def with_key(self, path: str, name: str) -> Iterator[Tree]:
         """Trees of one file's earlier versions that may have had a key or a heading."""

@@ -27,6 +27,15 @@ def test_only_what_once_resolved_is_broken(past):
     assert bind(past, *CITED) == TOLD
 
 
+def test_every_name_that_one_large_commit_removed_is_broken(repo):
+    paths = [repo.write(f"old/m{n}.py", f"def job_{n}(): pass\n") for n in range(55)]
+    repo.commit()
+    repo.git("rm", "-qr", "old")
+    repo.commit()
+    expected = {f"job_{n}()": f"broken {path}#job_{n}" for n, path in enumerate(paths)}
+    assert bind(repo, *expected) == expected
+
+
 def test_what_only_another_branch_had_is_not_broken(past):
     past.git("switch", "-qc", "other")
     past.write("never/was.py", "def never_was(): ...\n")
