@@ -67,6 +67,7 @@ def fill(ballast, spare):
 
 def watch(fault):
     seen, connect = Counter(), sqlite3.connect
+    world = os.path.dirname(os.getcwd())  # Pipes and scratch files elsewhere are no steps.
 
     def step(kind):
         seen[kind] += 1
@@ -77,7 +78,7 @@ def watch(fault):
 
     def audit(event, arguments):
         kind = "file" if event == "open" and arguments[2] & os.O_CREAT else _KINDS.get(event)
-        if kind and not isinstance(arguments[0], int) and "__pycache__" not in str(arguments[0]):
+        if kind and (kind == "git" or str(arguments[0]).startswith(world)):
             step(kind)
 
     def trace(statement):
