@@ -12,6 +12,7 @@ import threading
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cache
+from queue import SimpleQueue
 from typing import IO, Any, BinaryIO, NamedTuple, cast
 
 from ivar_memory.errors import EnvironmentFailure
@@ -77,20 +78,16 @@ class Git:
         """Git's output as it comes, for what is too large to hold."""
         with _input_of(lines) as stdin, self._process(arguments, stdin) as process:
             assert process.stdout
-            # Git stops once nobody takes its warnings, and one file can cause thousands.
-            complaint: list[bytes] = []
-            listener = threading.Thread(target=complaint.extend, args=[process.stderr], daemon=True)
-            listener.start()
+            assert process.stderr
+            complaint = _listen_to(process.stderr)
             try:
                 yield process.stdout
                 process.stdout.read()
             except BaseException:
                 process.kill()
                 raise
-            finally:
-                listener.join()
         if process.returncode:
-            raise _failure(arguments, b"".join(complaint))
+            raise _failure(arguments, complaint.get())
 
     def act(self, *arguments: str, **variables: str) -> Outcome:
         """Change something, or reach a remote, as plain git would: hooks, credentials, prompts."""
@@ -278,6 +275,18 @@ def _usable_git(search_path: str) -> str:
         raise EnvironmentFailure("git.too_old", f"{program} is {version[0].decode()}", hint)
     os.environ["GIT_PYTHON_GIT_EXECUTABLE"] = program  # Importing GitPython runs it.
     return program
+
+
+def _listen_to(pipe: IO[bytes]) -> "SimpleQueue[bytes]":
+    """Git stalls once nobody takes its warnings, and one file can cause thousands."""
+    heard: SimpleQueue[bytes] = SimpleQueue()
+
+    def listen(descriptor: int) -> None:
+        with open(descriptor, "rb", buffering=0) as own:
+            heard.put(own.read())
+
+    threading.Thread(target=listen, args=[os.dup(pipe.fileno())], daemon=True).start()
+    return heard
 
 
 @contextmanager

@@ -6,11 +6,13 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
+from typing import NamedTuple
 
 from ivar_memory import config
 from ivar_memory.anchors.binder import Binder
 from ivar_memory.anchors.code import Code
 from ivar_memory.anchors.fingerprints import fingerprint
+from ivar_memory.anchors.languages import language_of
 from ivar_memory.anchors.memo import Memo
 from ivar_memory.anchors.model import Binding, Target
 from ivar_memory.anchors.moves import Moves
@@ -26,6 +28,11 @@ from ivar_memory.review.feature import Base, Request, find_base, find_feature
 from ivar_memory.review.snapshot import Snapshot, settings_in
 from ivar_memory.review.wording import some_of
 from ivar_memory.search.index import Entry
+
+
+class Symbols(NamedTuple):
+    added: list[Target]
+    removed: list[Target]
 
 
 class Diff:
@@ -51,7 +58,8 @@ class Diff:
         self._db = db
         self.memo = Memo(db)
         self.new = Snapshot(Code(new, self.memo), settings, indexed)
-        self.bind_new = Binder(new, feature.tip, settings, db).bind
+        self._new_binder = Binder(new, feature.tip, settings, db)
+        self.bind_new = self._new_binder.bind
         self._start_from(old)
 
     def since(self, commit: str) -> "Diff":
@@ -68,13 +76,35 @@ class Diff:
         self.old = Snapshot(Code(old, self.memo), settings_in(old, strict=False), self.new.entries)
         self.forward = Moves(self.old.code, self.new.code)
         self.backward = Moves(self.new.code, self.old.code)
-        self.bind_old = Binder(old, self.base.merge_base, self.new.settings, self._db).bind
+        self._old_binder = Binder(old, self.base.merge_base, self.new.settings, self._db)
+        self.bind_old = self._old_binder.bind
 
     @cached_property
     def changed(self) -> set[str]:
         """Paths that were added, removed or edited."""
         old, new = self.old.tree.keys, self.new.tree.keys
         return {path for path, key in new.items() if old.get(path) != key} | (old.keys() - new)
+
+    @cached_property
+    def sources(self) -> set[str]:
+        """The changed files that have a grammar."""
+        return set(filter(language_of, self.changed))
+
+    @cached_property
+    def symbols(self) -> Symbols:
+        """What came and went in those. The catalogues parse what they lack, on all cores."""
+
+        def compare() -> list[list[tuple[str, str]]]:
+            binders = self._old_binder, self._new_binder
+            was, now = (binder.catalogue.symbols_in(self.sources) for binder in binders)
+            return [sorted(now - was), sorted(was - now)]
+
+        if not self.sources:
+            return Symbols([], [])
+        old, new = self.old.code, self.new.code
+        state = [f"{path} {old.key(path)} {new.key(path)}" for path in sorted(self.sources)]
+        found = self.memo.get(f"symbols {fingerprint(state)}", compare)
+        return Symbols(*([Target(*symbol) for symbol in symbols] for symbols in found))
 
     def unfetched(self) -> set[str]:
         """The files that were read so far, at either end, and that a partial clone lacks."""

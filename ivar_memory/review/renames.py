@@ -83,9 +83,6 @@ class Renames:
     def _vanished(self) -> dict[str, list[Target]]:
         """The symbols that their files no longer define, by name."""
         found: dict[str, list[Target]] = {}
-        for path in sorted(self._diff.changed & self._old.tree.keys.keys()):
-            if language_of(path):
-                kept = self._new.symbols(path) if path in self._new.tree.keys else {}
-                for name in self._old.symbols(path).keys() - kept.keys():
-                    found.setdefault(leaf_of(name), []).append(Target(path, name))
+        for removed in self._diff.symbols.removed:
+            found.setdefault(leaf_of(removed.symbol or ""), []).append(removed)
         return found

@@ -94,7 +94,7 @@ def _apply_rules(
 ) -> tuple[dict[str, list[Reason]], set[str], list[Notice]]:
     """Each page's reasons, the pages that cite what the diff touches, and what did not parse."""
     follower = Follower(diff)
-    followed = {path: follower.citations_of(path) for path in diff.new.places}
+    followed = follower.citations_of_all()
     touched = {path for path, (tracks, _) in followed.items() if tracks}
     files = {track.before.path for path in touched for track in followed[path][0]}
     diff.old.tree.hold(files)

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from ivar_memory.anchors.catalogue import leaf_of
 from ivar_memory.anchors.citations import read_citation
 from ivar_memory.anchors.documents import format_of
-from ivar_memory.anchors.languages import language_of
 from ivar_memory.anchors.model import Binding, Target
 from ivar_memory.pages.model import Span
 from ivar_memory.review import receipts
@@ -27,20 +26,38 @@ class Track(NamedTuple):
     resolves: bool  # It leads to something, if only to a namesake.
 
 
+# The citations that the diff touches, and those that were broken before it and still are.
+Followed = tuple[list[Track], list[Binding]]
+
+
 class Follower:
     """Binding a page to the new tree is costly, so it is done only where something came or went."""
 
     def __init__(self, diff: Diff) -> None:
         self._diff = diff
-        sources = [path for path in diff.changed if language_of(path)]
-        diff.old.tree.hold(sources)
-        diff.new.tree.hold(sources)
+        diff.old.tree.hold(diff.sources)
+        diff.new.tree.hold(diff.sources)
 
-    def citations_of(self, path: str) -> tuple[list[Track], list[Binding]]:
-        """Those that the diff touches, and those that were broken before it and still are."""
+    def citations_of(self, path: str) -> Followed:
+        return self._follow(path, self._diff.bindings_on_base(path))
+
+    def citations_of_all(self) -> dict[str, Followed]:
+        diff = self._diff
+        bound = {path: diff.bindings_on_base(path) for path in diff.new.places}
+        targets = (one.target for page in bound.values() for one in page if one.target)
+        cited = {(file, name) for file, name, _ in targets if name and file in diff.changed}
+        cited -= {removed[:2] for removed in diff.symbols.removed}
+        # File by file, each side is parsed once. Page by page, it would be once for each symbol.
+        for file, name in sorted(cited):
+            for code in (diff.old.code, diff.new.code):
+                if name in code.symbols(file):
+                    code.fingerprint(Target(file, name))
+        return {path: self._follow(path, bindings) for path, bindings in bound.items()}
+
+    def _follow(self, path: str, on_base: Sequence[Binding]) -> Followed:
         diff = self._diff
         spans = diff.new.entries[path].spans
-        was = {binding.span: binding for binding in diff.bindings_on_base(path)}
+        was = {binding.span: binding for binding in on_base}
         now = was
         if any(self._may_differ(span, was.get(span)) for span in spans):
             now = {binding.span: binding for binding in diff.bind_new(path, spans, past=False)}
@@ -95,15 +112,12 @@ class Follower:
     @cached_property
     def _new_words(self) -> set[str]:
         """One word, at least, of any citation that only the new tree can resolve."""
-        old, new = self._diff.old, self._diff.new
-        words: set[str] = set()
-        for path in self._diff.changed & new.tree.keys.keys():
-            if path not in old.tree.keys and not path.startswith(f"{receipts.FOLDER}/"):
-                words.update(_WORD.findall(path.rpartition(".")[0] or path))
-            if language_of(path):
-                added = new.code.symbols(path).keys() - old.code.symbols(path).keys()
-                words.update(word for name in added for word in _WORD.findall(leaf_of(name)))
-        return words
+        diff = self._diff
+        names = [leaf_of(added.symbol or "") for added in diff.symbols.added]
+        for path in diff.changed - diff.old.tree.keys.keys():
+            if not path.startswith(f"{receipts.FOLDER}/"):
+                names.append(path.rpartition(".")[0] or path)
+        return set(_WORD.findall(" ".join(names)))
 
 
 def _named(binding: Binding) -> Sequence[Target]:

@@ -21,7 +21,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 10
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
 
       # Inside .git it is no part of the diff, and no pull request can put files there.
       - name: Fetch ivar-memory
