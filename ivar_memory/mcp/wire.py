@@ -16,7 +16,7 @@ from ivar_memory.store import scrubbed
 
 MAX_LINE = 8 << 20
 
-_GRACE_SECONDS = 5
+_GRACE_SECONDS = 15
 _TOO_LONG = '{"jsonrpc":"2.0","id":null,"method":""}'  # The SDK answers "Invalid request".
 
 

@@ -233,7 +233,7 @@ def test_the_last_roots_count_when_the_client_fails_to_list_them(client, worktre
 def test_requests_that_were_piped_in_are_answered_before_the_server_ends(repo):
     with Client(repo.root) as client:
         client.process.stdin.write(codecs.BOM_UTF8)
-        client.send(id="last", method="tools/call", params={"name": "memory_lint"})
+        client.send(id="last", method="tools/call", params={"name": "memory_recent"})
         client.process.stdin.close()
         assert client.receive()["result"]["isError"] is False
     assert client.process.returncode == 0
