@@ -9,8 +9,9 @@ import os
 import sys
 from contextlib import suppress
 
-from ivar_memory.hall import Hall
-from ivar_memory.pages.sessions import FOLDER
+from ivar_memory.errors import EnvironmentFailure
+from ivar_memory.hall import MEMORY, Hall
+from ivar_memory.pages.sessions import FOLDER, session_folder
 from ivar_memory.search.indexing.summary import tops
 
 # Modify, attrib, close after write, both halves of a move, create, delete, delete and move self.
@@ -40,8 +41,9 @@ class Watch:
         if not self._take_events() and inodes == self._inodes:
             return not self._is_complete
         self._inodes, self._is_complete = inodes, False
-        with suppress(OSError):
-            self._is_complete = self._cover(list(inodes))
+        with suppress(OSError, EnvironmentFailure):
+            places = (*tops(hall), session_folder(hall))
+            self._is_complete = self._cover(list(filter(os.path.exists, places)))
         return True
 
     def close(self) -> None:
@@ -84,8 +86,9 @@ class Watch:
 
 def _inodes(hall: Hall) -> dict[str, int]:
     """The places of pages that exist, with their inodes: no event says that a parent has moved."""
+    paths = [hall.file(MEMORY), *(hall.file(source.path) for source in hall.settings.sources)]
     found = {}
-    for path in (*tops(hall), os.path.join(hall.shared_state, FOLDER)):
+    for path in (*paths, os.path.join(hall.shared_state, FOLDER)):
         with suppress(OSError):
             found[path] = os.stat(path).st_ino
     return found

@@ -6,7 +6,7 @@ import math
 import sqlite3
 from itertools import pairwise
 
-from ivar_memory.search.indexing.schema import TOKENIZER
+from ivar_memory.search.indexing.schema import LISTED, TOKENIZER, listed
 from ivar_memory.search.ranking.terms import words
 
 TYPE_CHECKING = False
@@ -56,7 +56,7 @@ def query_terms(db: sqlite3.Connection, text: str, page_count: int) -> list[Term
     that pages only ever write as one, such as "time out", are taken as that one.
     """
     asked = _shares(text)
-    joins = _joins(asked)
+    joins = _joins(db, asked)
     stem_of = stems(db, [*(word for _, word, _ in asked), *joins.values()])
     for at, joined in joins.items():
         (_, first, share), (_, second, _) = asked[at : at + 2]
@@ -114,14 +114,20 @@ def offsets(
     db: sqlite3.Connection, term: Term, pages: Iterable[int]
 ) -> dict[int, dict[str, list[int]]]:
     """Where those of the pages that have a term have it: by page, then by column."""
-    rows = db.execute(
-        f"""SELECT doc, col, offset FROM occurrences
-        WHERE term = CAST(? AS TEXT) AND +doc IN ({",".join(map(str, pages))})""",
-        (bytes.fromhex(term.stem),),
-    )
-    found: dict[int, dict[str, list[int]]] = {}
-    for page, column, at in rows:
-        found.setdefault(page, {}).setdefault(column, []).append(at)
+    return {page: found[term] for page, found in offsets_of_all(db, [term], pages).items()}
+
+
+def offsets_of_all(
+    db: sqlite3.Connection, terms: list[Term], pages: Iterable[int]
+) -> dict[int, dict[Term, dict[str, list[int]]]]:
+    """The same for several terms: by page, then by term, then by column."""
+    asked = ", ".join(f"({number}, CAST(? AS TEXT))" for number in range(len(terms)))
+    query = f"""SELECT doc, column1, col, offset FROM (VALUES {asked})
+        CROSS JOIN occurrences ON term = column2 WHERE +doc IN ({LISTED})"""
+    values = (*(bytes.fromhex(term.stem) for term in terms), listed(pages))
+    found: dict[int, dict[Term, dict[str, list[int]]]] = {}
+    for page, number, column, at in db.execute(query, values) if terms else ():
+        found.setdefault(page, {}).setdefault(terms[number], {}).setdefault(column, []).append(at)
     return found
 
 
@@ -131,18 +137,18 @@ def clipped(text: str) -> str:
     return f"{text[: MAX_CHARACTERS // 2 - 1]} {text[-MAX_CHARACTERS // 2 :]}"
 
 
-def _joins(asked: list[tuple[int, str, float]]) -> dict[int, str]:
-    """Each plain word and the next, written as one."""
+def _joins(db: sqlite3.Connection, asked: list[tuple[int, str, float]]) -> dict[int, str]:
+    """Each plain word and the next, written as one; none unless a page has one of them."""
     pairs = pairwise(asked if len(asked) <= MAX_TYPED else ())
-    return {
-        at: first + second
+    joins = {
+        at: joined
         for (at, first, share), (_, second, other) in pairs
-        if share == 1
-        and other in (0, 1)
-        and len(second) > 1
-        and (first + second).isalpha()
-        and first.isascii()
+        if share == 1 and other in (0, 1) and len(second) > 1
+        if (joined := first + second).isalpha() and joined.isascii()
     }
+    either = " OR ".join(f'"{word}"' for word in joins.values())
+    query = "SELECT 1 FROM words WHERE words MATCH ? LIMIT 1"
+    return joins if joins and db.execute(query, (either,)).fetchone() else {}
 
 
 def _shares(text: str) -> list[tuple[int, str, float]]:

@@ -20,7 +20,7 @@ from itertools import pairwise
 from ivar_memory.search.indexing.schema import LISTED, listed
 from ivar_memory.search.ranking.candidates import COLUMN_WEIGHTS as COLUMN_WEIGHTS
 from ivar_memory.search.ranking.candidates import candidates
-from ivar_memory.search.ranking.matching import Term, offsets, query_terms, rarity
+from ivar_memory.search.ranking.matching import Term, offsets_of_all, query_terms, rarity
 from ivar_memory.search.ranking.terms import terms as terms_of
 
 TYPE_CHECKING = False
@@ -89,9 +89,8 @@ def rank(
         return terms, in_order(db, blend([])) if blend and terms else []
     rows = candidates(db, known, {page for clue in clues for page in clue.pages}, where, values)
     matches = {page: Match(page, path) for page, path, _ in rows}
-    for term in known:
-        for page, columns in offsets(db, term, matches).items():
-            matches[page].found[term] = columns
+    for page, found in offsets_of_all(db, known, matches).items():
+        matches[page].found = found
     total = sum(term.weight for term in terms)
     neighbours = _neighbours(known)
     for page, _, length in rows:
