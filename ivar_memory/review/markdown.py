@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 MOST_BYTES = 60_000  # GitHub takes 65,536 characters in a comment or a pull request.
 
-_SPECIAL = re.compile(r"[\\`*_\[\]<>&~|#!@$]|^[-+=]|(?<=\d)[.)](?= )|:(?=//)|(?<=www)\.")
+_SPECIAL = re.compile(r"[\\`*_\[\]<>&~|#!@$]|^[-+=]|(?<=\d)[.)](?!\S)|:(?=//)|(?<=www)\.")
 _CODE_SPAN = re.compile(r"(?<!`)`([^`\s][^`]*)`(?!`)")
 
 
