@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ivar_memory.cli import completion
 from ivar_memory.cli.invocation import answer, now, open_hall
 from ivar_memory.cli.output import Line
 from ivar_memory.config import DURABLE_KINDS
@@ -23,7 +24,13 @@ SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow"}
 
 def new(
     ctx: typer.Context,
-    kind: Annotated[str, typer.Argument(help=f"One of {', '.join(DURABLE_KINDS)}.")],
+    kind: Annotated[
+        str,
+        typer.Argument(
+            help=f"One of {', '.join(DURABLE_KINDS)}.",
+            autocompletion=completion.one_of(DURABLE_KINDS),
+        ),
+    ],
     title: Annotated[str, typer.Argument(help="What the page is about, in one line.")],
     body: Annotated[
         str | None,

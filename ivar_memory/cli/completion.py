@@ -1,7 +1,7 @@
 """What the shell offers for an argument. Typer keeps those that start with what was typed."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 import typer
 
@@ -46,3 +46,7 @@ def verdicts(ctx: typer.Context, incomplete: str) -> list[str]:
     """`PAGE=VERDICT`."""
     offered = pages(ctx, incomplete.partition("=")[0])
     return [f"{page}={verdict}" for page in offered for verdict in ("still_valid", "updated")]
+
+
+def one_of(words: Iterable[str]) -> Callable[[], list[str]]:
+    return lambda: list(words)

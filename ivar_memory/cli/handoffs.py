@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from ivar_memory.cli import completion
 from ivar_memory.cli.handoffs_text import listing_lines, outcome_lines, queued_lines
 from ivar_memory.cli.invocation import answer, now, open_hall
 from ivar_memory.handoffs.handoffs import Draft, begin, list_handoffs
@@ -13,6 +14,7 @@ from ivar_memory.handoffs.messages import list_messages, send
 from ivar_memory.handoffs.model import ALREADY_CLAIMED, Outcome
 from ivar_memory.handoffs.queue import Desk, cancel, claim
 from ivar_memory.handoffs.waiting import HANDOFF, MESSAGE
+from ivar_memory.providers import PROVIDERS
 from ivar_memory.sessions.journal import observations
 from ivar_memory.sessions.parties import address, terminal_caller
 
@@ -21,13 +23,31 @@ Session = Annotated[
     typer.Option("--session", metavar="ID", help="Act as this session; else the only active one."),
 ]
 Provider = Annotated[
-    str | None, typer.Option("--provider", metavar="P", help="Act as this provider.")
+    str | None,
+    typer.Option(
+        "--provider",
+        metavar="P",
+        help="Act as this provider.",
+        autocompletion=completion.one_of(PROVIDERS),
+    ),
 ]
 To = Annotated[
-    str | None, typer.Option("--to", metavar="NAME", help="For this provider or recorded session.")
+    str | None,
+    typer.Option(
+        "--to",
+        metavar="NAME",
+        help="For this provider or recorded session.",
+        autocompletion=completion.one_of(PROVIDERS),
+    ),
 ]
 ToProvider = Annotated[
-    str | None, typer.Option("--to-provider", metavar="P", help="For this provider.")
+    str | None,
+    typer.Option(
+        "--to-provider",
+        metavar="P",
+        help="For this provider.",
+        autocompletion=completion.one_of(PROVIDERS),
+    ),
 ]
 ToSession = Annotated[
     str | None, typer.Option("--to-session", metavar="ID", help="For this session.")

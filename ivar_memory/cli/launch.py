@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from ivar_memory.cli import output
+from ivar_memory.cli import completion, output
 from ivar_memory.cli.bundles import is_approved_now
 from ivar_memory.cli.invocation import answer, can_ask, open_hall
 from ivar_memory.context.bundles import approval, library
@@ -19,12 +19,20 @@ from ivar_memory.context.launch.compose import (
     find_client,
     preview_launch,
 )
+from ivar_memory.providers.launch.plan import LAUNCHABLE
 from ivar_memory.user import User
 
 
 def launch(
     ctx: typer.Context,
-    provider: Annotated[str, typer.Option(metavar="NAME", help="The client, such as codex.")],
+    provider: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="The client, such as codex.",
+            autocompletion=completion.one_of(LAUNCHABLE),
+        ),
+    ],
     name: Annotated[
         str | None, typer.Argument(metavar="[BUNDLE]", help="Without one, the plain client.")
     ] = None,

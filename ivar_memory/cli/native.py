@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ivar_memory.cli import output
+from ivar_memory.cli import completion, output
 from ivar_memory.cli.invocation import answer, now, open_hall
 from ivar_memory.cli.standing import DataDir
 from ivar_memory.config import DURABLE_KINDS
@@ -22,7 +22,12 @@ from ivar_memory.user import User
 Name = Annotated[str, typer.Argument(help="The file, as `native list` shows it.")]
 Provider = Annotated[
     str | None,
-    typer.Option("--provider", metavar="NAME", help=f"One of {', '.join(KEEPERS)}; else either."),
+    typer.Option(
+        "--provider",
+        metavar="NAME",
+        help=f"One of {', '.join(KEEPERS)}; else either.",
+        autocompletion=completion.one_of(KEEPERS),
+    ),
 ]
 Agent = Annotated[
     str | None,
@@ -99,7 +104,13 @@ def native_promote(
     ctx: typer.Context,
     name: Name,
     kind: Annotated[
-        str, typer.Option("--kind", metavar="KIND", help=f"One of {', '.join(DURABLE_KINDS)}.")
+        str,
+        typer.Option(
+            "--kind",
+            metavar="KIND",
+            help=f"One of {', '.join(DURABLE_KINDS)}.",
+            autocompletion=completion.one_of(DURABLE_KINDS),
+        ),
     ],
     title: Annotated[str | None, typer.Option(help="The page's title; else the file's.")] = None,
     provider: Provider = None,

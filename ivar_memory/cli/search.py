@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from ivar_memory.cli import search_text
+from ivar_memory.cli import completion, search_text
 from ivar_memory.cli.invocation import answer, now, open_hall, working_folder
 from ivar_memory.pages.kinds import KINDS, TIERS
 from ivar_memory.review.trust import judge_drift
@@ -24,10 +24,21 @@ def query(
     ],
     kind: Annotated[
         list[str] | None,
-        typer.Option("--kind", metavar="KIND", help=f"Any of: {', '.join(KINDS)}. Repeatable."),
+        typer.Option(
+            "--kind",
+            metavar="KIND",
+            help=f"Any of: {', '.join(KINDS)}. Repeatable.",
+            autocompletion=completion.one_of(KINDS),
+        ),
     ] = None,
     tier: Annotated[
-        str | None, typer.Option("--tier", metavar="TIER", help=f"One of: {', '.join(TIERS)}.")
+        str | None,
+        typer.Option(
+            "--tier",
+            metavar="TIER",
+            help=f"One of: {', '.join(TIERS)}.",
+            autocompletion=completion.one_of(TIERS),
+        ),
     ] = None,
     tag: Annotated[
         list[str] | None,
@@ -54,7 +65,12 @@ query.context_settings = {"ignore_unknown_options": True}  # type: ignore[attr-d
 
 def show(
     ctx: typer.Context,
-    page: Annotated[str, typer.Argument(help="A path, kind/slug, or a slug that is unique.")],
+    page: Annotated[
+        str,
+        typer.Argument(
+            help="A path, kind/slug, or a slug that is unique.", autocompletion=completion.pages
+        ),
+    ],
 ) -> None:
     """Print a page, with its anchors and the pages that link to it.
 

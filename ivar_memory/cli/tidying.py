@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ivar_memory.cli import output
+from ivar_memory.cli import completion, output
 from ivar_memory.cli.invocation import answer, now, open_hall
 from ivar_memory.context.standing.shelves import Shelves
 from ivar_memory.errors import BadInput
@@ -27,9 +27,14 @@ class Action(StrEnum):
 def tidy(
     ctx: typer.Context,
     action: Annotated[Action | None, typer.Argument(help="supersede or rename.")] = None,
-    old: Annotated[str | None, typer.Argument(help="The page.")] = None,
+    old: Annotated[
+        str | None, typer.Argument(help="The page.", autocompletion=completion.pages)
+    ] = None,
     new: Annotated[
-        str | None, typer.Argument(help="Its successor, or its new slug or kind/slug.")
+        str | None,
+        typer.Argument(
+            help="Its successor, or its new slug or kind/slug.", autocompletion=completion.pages
+        ),
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Merge no memories.")] = False,
 ) -> None:

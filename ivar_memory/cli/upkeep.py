@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ivar_memory.cli import completion
 from ivar_memory.cli.authoring import SEVERITY_STYLES
 from ivar_memory.cli.invocation import answer, can_ask, open_hall, working_folder
 from ivar_memory.cli.output import Line
@@ -27,7 +28,9 @@ if TYPE_CHECKING:
 Providers = Annotated[
     list[str] | None,
     typer.Option(
-        metavar="NAME", help=f"Only this client, not those in use: {', '.join(PROVIDERS)}."
+        metavar="NAME",
+        help=f"Only this client, not those in use: {', '.join(PROVIDERS)}.",
+        autocompletion=completion.one_of(PROVIDERS),
     ),
 ]
 
