@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ivar_memory.cli import output, review_ci, review_text
+from ivar_memory.cli import completion, output, review_ci, review_text
 from ivar_memory.cli.invocation import answer, can_ask, now, open_hall
 from ivar_memory.errors import BadInput
 from ivar_memory.hall import Hall
@@ -45,7 +45,11 @@ def review(
     ] = False,
     stale: Annotated[
         list[str] | None,
-        typer.Option(metavar="PAGE=VERDICT", help="A verdict: updated or still_valid."),
+        typer.Option(
+            metavar="PAGE=VERDICT",
+            help="A verdict: updated or still_valid.",
+            autocompletion=completion.verdicts,
+        ),
     ] = None,
     fixing: Annotated[
         bool, typer.Option("--fix", help="First rewrite citations of what was renamed or moved.")
