@@ -13,7 +13,8 @@ from ivar_memory.hall import find_hall
 NOW = datetime(2030, 6, 15, 12, tzinfo=UTC)
 COMMAND = [sys.executable, "-m", "ivar_memory"]
 
-_KEPT = {"COMSPEC", "LANG", "LD_LIBRARY_PATH", "PATH", "PATHEXT", "SYSTEMROOT", "TEMP", "TMP"}
+_KEPT = {"LANG", "LD_LIBRARY_PATH", "PATH", "TEMP", "TMP"}
+_KEPT |= {"COMSPEC", "PATHEXT", "SYSTEMDRIVE", "SYSTEMROOT", "WINDIR"}  # Windows needs these.
 
 
 def scratch_environment(home):
