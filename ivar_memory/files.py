@@ -25,6 +25,11 @@ def decode(data: bytes, errors: str = "strict") -> str:
     return data.decode(encoding_of(data), errors)
 
 
+def with_newlines(text: str) -> str:
+    """The text with "\\n" for each line end."""
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
 def blob_id(data: bytes) -> str:
     """Git's SHA-1 name for these bytes, so that a file keeps its cache key when committed."""
     import hashlib

@@ -9,7 +9,7 @@ import os
 
 from ivar_memory import config
 from ivar_memory.errors import BadInput, EnvironmentFailure
-from ivar_memory.files import write_atomic
+from ivar_memory.files import is_inside, write_atomic
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,6 +65,18 @@ class Hall:
     def file(self, path: str) -> str:
         """The absolute name of a path that is relative to the hall and written with `/`."""
         return os.path.join(self.root, *path.split("/"))
+
+    def shared_file(self, *names: str) -> str:
+        """A place in the shared state, which may not exist. Raises if any step to it is a link."""
+        refuse_link(path := self.shared_state)
+        for name in names:
+            refuse_link(path := os.path.join(path, name))
+        return path
+
+    def holds(self, file: str) -> bool:
+        """Whether `file`, with links followed, lies in the hall, and not in git's or our state."""
+        private = (self.git_dir, self.common_dir, self.local_state, self.shared_state)
+        return is_inside(self.root, file) and not any(is_inside(each, file) for each in private)
 
     def relative(self, file: str) -> str | None:
         """The hall's name for an absolute file name; None when it lies outside."""

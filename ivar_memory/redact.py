@@ -9,7 +9,7 @@ import json
 import os
 import re
 
-from ivar_memory.files import read_inside
+from ivar_memory.files import read_inside, with_newlines
 from ivar_memory.secret_shapes import Secret, judge_setting, shaped_like_secrets
 
 TYPE_CHECKING = False
@@ -63,6 +63,11 @@ def find_secrets(text: str, known: Known = ()) -> list[Secret]:
     return sorted(found, key=lambda secret: secret.start)
 
 
+def sure_secret(text: str, known: Known = ()) -> Secret | None:
+    """The first secret that is certain enough to refuse the text for."""
+    return next((secret for secret in find_secrets(text, known) if secret.sure), None)
+
+
 def env_values(root: str) -> Known:
     """The values in the `.env` files at the top of a hall that are more than settings."""
     values = {}
@@ -86,8 +91,7 @@ def is_env_file(name: str) -> bool:
 def _env_files(root: str) -> Iterator[str]:
     for name in sorted(filter(is_env_file, os.listdir(root)))[:_MAX_ENV_FILES]:
         data = read_inside(root, os.path.join(root, name), _MAX_ENV_BYTES) or b""
-        content = data.decode(json.detect_encoding(data), "replace")
-        yield content.replace("\r\n", "\n").replace("\r", "\n")
+        yield with_newlines(data.decode(json.detect_encoding(data), "replace"))
 
 
 def _readings(quoted: str, rest: str) -> list[str]:

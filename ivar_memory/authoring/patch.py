@@ -12,14 +12,13 @@ from ivar_memory.authoring.splice import Document
 from ivar_memory.authoring.write import content_hash, refuse_secrets
 from ivar_memory.db import Transaction
 from ivar_memory.errors import BadInput
-from ivar_memory.files import write_atomic
+from ivar_memory.files import with_newlines, write_atomic
 from ivar_memory.hall import Hall
 from ivar_memory.pages.header import split_header
 from ivar_memory.pages.model import Page
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import MAX_BYTES, read_bytes
 from ivar_memory.pages.read import parse_page
-from ivar_memory.pages.text import with_newlines
 from ivar_memory.redact import env_values, find_secrets
 from ivar_memory.search.index import open_index
 from ivar_memory.sessions.journal import record

@@ -16,7 +16,7 @@ from ivar_memory.pages.kinds import NUMBERED, split_number
 from ivar_memory.pages.names import folded
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import all_places
-from ivar_memory.redact import env_values, find_secrets
+from ivar_memory.redact import env_values, sure_secret
 from ivar_memory.search.index import open_index
 from ivar_memory.search.indexing.background import refresh_for_hooks
 from ivar_memory.search.listing import Listed
@@ -101,15 +101,14 @@ def refuse_secrets(hall: Hall, draft: Draft) -> None:
     known = env_values(hall.root)
     body, *fields = texts_of(draft)
     for text in (body, "\n".join(fields)):
-        for secret in find_secrets(text, known):
-            if secret.sure:
-                line = text.count("\n", 0, secret.start) + 1
-                where = f"line {line} of the body" if text is body else "the title or a field"
-                raise BadInput(
-                    "lint.secret",
-                    f"{where} holds a secret ({secret.label}), so no page was written",
-                    "Write a placeholder such as <your-key>, or say where the secret is kept.",
-                )
+        if secret := sure_secret(text, known):
+            line = text.count("\n", 0, secret.start) + 1
+            where = f"line {line} of the body" if text is body else "the title or a field"
+            raise BadInput(
+                "lint.secret",
+                f"{where} holds a secret ({secret.label}), so no page was written",
+                "Write a placeholder such as <your-key>, or say where the secret is kept.",
+            )
 
 
 def _exists(path: str) -> BadInput:

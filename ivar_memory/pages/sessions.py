@@ -7,7 +7,7 @@ import os
 import stat
 
 from ivar_memory.errors import EnvironmentFailure
-from ivar_memory.hall import STATE, Hall, refuse_link
+from ivar_memory.hall import STATE, Hall
 
 FOLDER = "memory/session"
 PREFIX = f"{STATE}/{FOLDER}/"
@@ -24,17 +24,12 @@ def is_session_path(path: str) -> bool:
 
 def session_folder(hall: Hall) -> str:
     """The folder, which may not exist. Raises if the way to it leads through a link."""
-    folder = hall.shared_state
-    refuse_link(folder)
-    for name in FOLDER.split("/"):
-        refuse_link(folder := os.path.join(folder, name))
-    return folder
+    return hall.shared_file(*FOLDER.split("/"))
 
 
 def session_file(hall: Hall, path: str) -> str:
     """The file behind a session page's path. Raises if it is a link, or lies behind one."""
-    refuse_link(file := os.path.join(session_folder(hall), path.removeprefix(PREFIX)))
-    return file
+    return hall.shared_file(*FOLDER.split("/"), path.removeprefix(PREFIX))
 
 
 def scan_sessions(hall: Hall) -> dict[str, os.stat_result]:

@@ -2,6 +2,7 @@
 
 import codecs
 
+from ivar_memory.files import with_newlines
 from ivar_memory.pages.model import Issue
 from ivar_memory.pages.places import MAX_BYTES
 
@@ -50,7 +51,3 @@ def decode_page(path: str, data: bytes) -> tuple[str, list[Issue]]:
 def normalized(text: str) -> str:
     """With "\\n" line ends, and without byte order marks or NULs."""
     return with_newlines(text.lstrip("\ufeff")).replace("\0", "")
-
-
-def with_newlines(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

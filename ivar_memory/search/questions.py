@@ -6,6 +6,7 @@ import re
 from typing import NamedTuple
 
 from ivar_memory.errors import BadInput
+from ivar_memory.files import with_newlines
 from ivar_memory.search.ranking.terms import fold
 
 MAX_BYTES = 16 << 20
@@ -31,7 +32,7 @@ def read_questions(file: str) -> list[Question]:
 
     Raises BadInput, which names the line, unless the file has queries and nothing else.
     """
-    text = _read(file).replace("\r\n", "\n").replace("\r", "\n").rstrip()
+    text = with_newlines(_read(file)).rstrip()
     if text.lstrip().startswith("[") and text.endswith("]"):
         text = text.replace("[", " ", 1)[:-1]
     questions, line, start, end = [], 1, 0, 0

@@ -106,10 +106,7 @@ class Offers:
 
 
 def folder(hall: Hall) -> str:
-    path = os.path.join(hall.shared_state, "offers")
-    for step in (hall.shared_state, path):
-        refuse_link(step)
-    return path
+    return hall.shared_file("offers")
 
 
 def remove_older(hall: Hall, seconds: float) -> None:

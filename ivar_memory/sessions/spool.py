@@ -76,11 +76,7 @@ def has_events(hall: Hall) -> bool:
 
 def spool_folder(hall: Hall) -> str:
     """The folder, which may not exist. Raises if the way to it leads through a link."""
-    spools = os.path.join(hall.shared_state, "spool")
-    folder = os.path.join(spools, "memory")
-    for step in (hall.shared_state, spools, folder):
-        refuse_link(step)
-    return folder
+    return hall.shared_file("spool", "memory")
 
 
 def own_prefix(folder: str) -> str:

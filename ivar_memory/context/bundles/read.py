@@ -15,7 +15,7 @@ from ivar_memory.context.bundles.model import (
     Origin,
     Skill,
 )
-from ivar_memory.files import decode, is_inside
+from ivar_memory.files import decode, with_newlines
 from ivar_memory.hall import Hall
 from ivar_memory.providers.launch.model import Server
 from ivar_memory.redact import env_values, is_env_file, redact
@@ -153,11 +153,9 @@ class _Reader:
             yield path
 
     def _confine(self, path: str, name: str) -> None:
-        hall = self._hall
-        private = (hall.git_dir, hall.common_dir, hall.local_state, hall.shared_state)
         if self._origin == "user":
             return
-        if not is_inside(hall.root, path) or any(is_inside(each, path) for each in private):
+        if not self._hall.holds(path):
             raise _Fault(f"{name} leads out of the repository's files, and is not read", name)
         if is_env_file(os.path.basename(os.path.realpath(path))):
             raise _Fault(f"{name} leads to a .env file, which is not read", name)
@@ -175,7 +173,7 @@ class _Reader:
             raise _Fault(f"{name} is not UTF-8; save it as that", name) from None
         except OSError as error:
             raise _Fault(f"{name} cannot be read: {error.strerror}", name) from None
-        return text.replace("\r\n", "\n").replace("\r", "\n")
+        return with_newlines(text)
 
     def _note(self, message: str, word: str) -> None:
         lines = enumerate(self._source.split("\n"), 1)

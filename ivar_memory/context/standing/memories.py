@@ -8,7 +8,7 @@ from ivar_memory.context.standing.blocks import CATEGORIES, MEMORY
 from ivar_memory.context.standing.shelves import HALL, SCOPES, SESSION, Entry, Shelves
 from ivar_memory.errors import BadInput
 from ivar_memory.events import PROMPTED, moment
-from ivar_memory.redact import find_secrets
+from ivar_memory.redact import sure_secret
 from ivar_memory.sessions.journal import record
 from ivar_memory.store import scrubbed
 
@@ -107,11 +107,10 @@ def checked_name(shelves: Shelves, name: str | None) -> str:
 
 
 def refuse_secret(shelves: Shelves, text: str, what: str) -> None:
-    found = find_secrets(text, shelves.secrets())
-    if label := next((each.label for each in found if each.sure), None):
+    if secret := sure_secret(text, shelves.secrets()):
         raise BadInput(
             "lint.secret",
-            f"{what} holds a secret ({label}), so nothing was saved",
+            f"{what} holds a secret ({secret.label}), so nothing was saved",
             "Say where the secret is kept, not what it is.",
         )
 

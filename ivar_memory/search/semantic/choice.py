@@ -1,4 +1,4 @@
-"""Which model the user chose, and the other files that search by meaning keeps in local state."""
+"""Which model the user chose."""
 
 import hashlib
 import json
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ivar_memory.errors import EnvironmentFailure
 from ivar_memory.files import write_atomic
-from ivar_memory.hall import Hall, refuse_link
+from ivar_memory.hall import Hall
 
 REINDEX = "Run `ivar-memory reindex`."
 
@@ -25,14 +25,6 @@ class Choice(NamedTuple):
     digest: str
 
 
-def state_file(hall: Hall, name: str) -> str:
-    """A file that all worktrees share. Raises when it is a link."""
-    file = os.path.join(hall.shared_state, name)
-    refuse_link(hall.shared_state)
-    refuse_link(file)
-    return file
-
-
 def require_extra() -> None:
     if missing := [name for name in _LIBRARIES if not find_spec(name)]:
         raise EnvironmentFailure(
@@ -45,7 +37,7 @@ def require_extra() -> None:
 def remembered(hall: Hall) -> Choice | None:
     """What `reindex` chose in this very repository. A record that came with a clone is none."""
     try:
-        with open(state_file(hall, _FILE), "rb") as file:
+        with open(hall.shared_file(_FILE), "rb") as file:
             record = json.loads(file.read(1 << 16))
         if record["seal"] == _seal(hall):
             return Choice(*(str(record[field]) for field in Choice._fields))
@@ -66,7 +58,7 @@ def required(hall: Hall) -> Choice:
 
 def remember(hall: Hall, choice: Choice) -> None:
     record = choice._asdict() | {"seal": _seal(hall)}
-    write_atomic(state_file(hall, _FILE), json.dumps(record).encode(), replace=True)
+    write_atomic(hall.shared_file(_FILE), json.dumps(record).encode(), replace=True)
 
 
 def digest_of(*files: str) -> str:

@@ -7,7 +7,6 @@ from ivar_memory.errors import IvarError
 from ivar_memory.files import read_inside, write_atomic
 from ivar_memory.hall import Hall, prepare_state
 from ivar_memory.search.index import Index
-from ivar_memory.search.semantic.choice import state_file
 
 _FILE = "semantic.warned"
 
@@ -16,7 +15,7 @@ def say_once(index: Index, problem: IvarError) -> None:
     """Where local state cannot be written, it is said every time."""
     hall, code = index.hall, problem.code.encode()
     with suppress(OSError, IvarError):
-        file = state_file(hall, _FILE)
+        file = hall.shared_file(_FILE)
         if read_inside(hall.shared_state, file, 100) == code:
             return
         prepare_state(hall.shared_state)
@@ -27,4 +26,4 @@ def say_once(index: Index, problem: IvarError) -> None:
 def forget(hall: Hall) -> None:
     """All is well, so the next fault is news."""
     with suppress(OSError, IvarError):
-        os.unlink(state_file(hall, _FILE))
+        os.unlink(hall.shared_file(_FILE))

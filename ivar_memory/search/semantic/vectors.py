@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 from ivar_memory.db import Transaction, connect, files_of, has_code, is_busy
 from ivar_memory.errors import EnvironmentFailure
 from ivar_memory.hall import Hall
-from ivar_memory.search.semantic.choice import REINDEX, state_file
+from ivar_memory.search.semantic.choice import REINDEX
 from ivar_memory.search.semantic.model import MAX_CHARACTERS, Model
 
 FILE = "vectors.db"
@@ -23,7 +23,7 @@ _PATIENCE = 2.0
 @contextmanager
 def open_vectors(hall: Hall) -> Iterator[sqlite3.Connection]:
     """The file, made if need be. Do not read the index inside: its faults would be blamed here."""
-    *_, file = (state_file(hall, name) for name in files_of(FILE))
+    *_, file = (hall.shared_file(name) for name in files_of(FILE))
     try:
         with closing(connect(file, _PATIENCE)) as db:
             if has_code(db):
@@ -82,7 +82,7 @@ def mend(hall: Hall) -> None:
 def discard(hall: Hall) -> None:
     for name in files_of(FILE):
         with suppress(FileNotFoundError):
-            os.unlink(state_file(hall, name))
+            os.unlink(hall.shared_file(name))
 
 
 def page_text(index: sqlite3.Connection, page: int) -> str:

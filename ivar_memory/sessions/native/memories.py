@@ -6,7 +6,7 @@ from ivar_memory.errors import BadInput
 from ivar_memory.files import decode
 from ivar_memory.hall import Hall
 from ivar_memory.providers.memory_folders import KEEPERS
-from ivar_memory.redact import env_values, find_secrets
+from ivar_memory.redact import env_values, sure_secret
 from ivar_memory.sessions.native.folder import MAX_BYTES, checked_name, file_in
 from ivar_memory.sessions.native.mirror import Mirror, NativeFile
 from ivar_memory.user import User
@@ -49,7 +49,7 @@ def read_file(mirrors: list[Mirror], name: str) -> Text:
 def write_file(mirrors: list[Mirror], name: str, content: str) -> NativeFile:
     """Among several clients, the one that has this file takes it, else the only one with any."""
     known = env_values(mirrors[0].hall.root)
-    if any(secret.sure for secret in find_secrets(name[:2000], known)):
+    if sure_secret(name[:2000], known):
         raise _secret("the name holds a secret")
     checked_name(name)
     try:
@@ -58,7 +58,7 @@ def write_file(mirrors: list[Mirror], name: str, content: str) -> NativeFile:
         raise BadInput("native.invalid", "the text is not UTF-8", "Convert it to UTF-8.") from None
     if len(data) > MAX_BYTES:
         raise _too_large(name)
-    if secret := next((each for each in find_secrets(content, known) if each.sure), None):
+    if secret := sure_secret(content, known):
         line = content.count("\n", 0, secret.start) + 1
         raise _secret(f"line {line} holds a secret ({secret.label})")
     if len(mirrors) > 1:

@@ -13,7 +13,7 @@ from ivar_memory.context.bundles.library import IN_HALL, own_bundles
 from ivar_memory.context.standing.shelves import HALL, USER, Shelves
 from ivar_memory.db import Transaction, connect
 from ivar_memory.errors import BadInput
-from ivar_memory.files import is_inside, read_inside, write_atomic
+from ivar_memory.files import read_inside, write_atomic
 from ivar_memory.hall import MEMORY, Hall, prepare_state
 from ivar_memory.pages.places import place_of
 from ivar_memory.pages.sessions import is_session_path, session_file
@@ -136,10 +136,8 @@ def _missing_files(
             if name == USER_BUNDLES:
                 doubt = "of a bundle of your own, whose servers start unasked"
             if top and os.path.lexists(file := _file(hall, top, path)):
-                if (
-                    read_inside(os.path.realpath(os.path.dirname(file)), file, len(data) + 1)
-                    != data
-                ):
+                folder = os.path.realpath(os.path.dirname(file))
+                if read_inside(folder, file, len(data) + 1) != data:
                     tally.kept.append(path if name == HALL_FILES else f"{name} {path}")
             elif doubt and not trust:
                 tally.withheld.append(f"the file {path!r}, {doubt}")
@@ -181,10 +179,7 @@ def _doubt(hall: Hall, path: str, settings: config.Settings) -> str | None:
     real = os.path.realpath(file := hall.file(path))
     is_linked = real != file
     is_hidden = not is_memory and "/." in f"/{path}"
-    private = (hall.git_dir, hall.common_dir, hall.local_state, hall.shared_state)
-    if (is_linked or is_hidden) and (
-        not is_inside(hall.root, real) or any(is_inside(folder, real) for folder in private)
-    ):
+    if (is_linked or is_hidden) and not hall.holds(real):
         raise ValueError(f"{path[:200]!r} leads out of the repository's files")
     if is_linked:
         return f"which a link leads to {hall.relative(real)!r}"
