@@ -7,6 +7,7 @@ the requests that are still open when its input ends.
 import asyncio
 import json
 import os
+import re
 import sys
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -17,6 +18,7 @@ from ivar_memory.store import scrubbed
 MAX_LINE = 8 << 20
 
 _GRACE_SECONDS = 15
+_RESULT = re.compile(r'\{"jsonrpc":"2\.0","id":(\d+),"result":')
 _TOO_LONG = '{"jsonrpc":"2.0","id":null,"method":""}'  # The SDK answers "Invalid request".
 
 
@@ -46,7 +48,9 @@ class Wire:
 
     async def write(self, line: str) -> None:
         await asyncio.to_thread(self._write, line.encode())
-        if "method" not in (message := json.loads(line)):
+        if found := _RESULT.match(line):  # Parsing a long answer again would slow each query.
+            self._unanswered.discard(found[1])
+        elif "method" not in (message := json.loads(line)):
             self._unanswered.discard(str(message.get("id")))
 
     async def flush(self) -> None:
