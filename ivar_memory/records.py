@@ -1,4 +1,4 @@
-"""Results are named tuples. Their JSON is the same behind every door."""
+"""Results are named tuples. Their JSON, and how they count and cut, is the same at every door."""
 
 from typing import Any, NamedTuple
 
@@ -29,3 +29,8 @@ def plain(value: Any) -> Any:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def elided(text: str, limit: int) -> str:
+    """At most `limit` characters, the last of them an ellipsis if any were cut."""
+    return text if len(text) <= limit else text[: limit - 1] + "…"

@@ -10,7 +10,7 @@ import typer
 
 from ivar_memory.cli import completion
 from ivar_memory.cli.invocation import answer, now, open_hall
-from ivar_memory.cli.output import Line
+from ivar_memory.cli.output import Line, complaint
 from ivar_memory.config import DURABLE_KINDS
 from ivar_memory.errors import BadInput
 from ivar_memory.records import counted
@@ -18,8 +18,6 @@ from ivar_memory.records import counted
 if TYPE_CHECKING:
     from ivar_memory.authoring.lint import Lint
     from ivar_memory.authoring.write import Written
-
-SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow"}
 
 
 def new(
@@ -92,8 +90,7 @@ def _written(written: Written) -> Iterator[Line]:
 
 def _linted(result: Lint) -> Iterator[Line]:
     for path, line, code, severity, message in result.issues:
-        label = (f"{severity}: ", SEVERITY_STYLES[severity])
-        yield [(f"{path}:{line}: ", "bold"), label, message, (f" [{code}]", "dim")]
+        yield [(f"{path}:{line}: ", "bold"), *complaint(severity, message, code)]
     errors = sum(issue.severity == "error" for issue in result.issues)
     found = f"{counted(errors, 'error')}, {counted(len(result.issues) - errors, 'warning')}"
     yield f"Checked {counted(result.pages, 'page')}: {found if result.issues else 'no issues'}."

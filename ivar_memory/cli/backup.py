@@ -9,22 +9,18 @@ from typing import Annotated
 import typer
 
 from ivar_memory.cli import output
-from ivar_memory.cli.invocation import answer, now, open_hall, working_folder
-from ivar_memory.cli.standing import DataDir
+from ivar_memory.cli.invocation import DataDir, answer, now, open_hall, open_user, working_folder
 from ivar_memory.context.standing.shelves import Shelves
 from ivar_memory.errors import BadInput
 from ivar_memory.files import is_inside, write_atomic
 from ivar_memory.hall import Hall
 from ivar_memory.records import counted
 from ivar_memory.search.index import open_index
-from ivar_memory.sessions.journal import has_observations, observations
+from ivar_memory.sessions.journal import do_what_is_due
 from ivar_memory.upkeep.backup import markdown
 from ivar_memory.upkeep.backup.document import MAX_FILE_BYTES
 from ivar_memory.upkeep.backup.export import backup
 from ivar_memory.upkeep.backup.restore import Imported, restore
-from ivar_memory.user import User
-
-_MOST_LISTED = 10
 
 
 class Format(StrEnum):
@@ -51,15 +47,15 @@ def export(
     """
     if agents_md and file:
         raise BadInput("usage.invalid", "--agents-md takes no --output", "Give one of them.")
-    hall = _drained(ctx)
+    hall = open_hall(ctx)
+    do_what_is_due(hall, now())
     if agents_md:
         with open_index(hall) as index:
             changed = markdown.update_digest(index, now())
-        lines = [f"Changed {path}" for path in changed] or ["Nothing changed."]
-        answer(ctx, {"changed": changed}, lambda _: lines)
+        answer(ctx, {"changed": changed}, lambda _: output.changed_lines(changed))
         return
     left_out: list[str] = []
-    with Shelves(hall, User(os.environ, data_dir)) as shelves:
+    with Shelves(hall, open_user(data_dir)) as shelves:
         is_backup = style is Format.JSON
         pieces = backup(hall, shelves, left_out) if is_backup else markdown.as_markdown(hall)
         if file and file != "-":
@@ -95,18 +91,11 @@ def import_(
 
     Example: ivar-memory import ../memory-backup.json --dry-run
     """
-    hall = _drained(ctx)
-    with Shelves(hall, User(os.environ, data_dir)) as shelves:
+    hall = open_hall(ctx)
+    do_what_is_due(hall, now())
+    with Shelves(hall, open_user(data_dir)) as shelves:
         path = os.path.normpath(os.path.join(working_folder(ctx), file))
         answer(ctx, restore(hall, shelves, path, dry_run=dry_run, trust=trust), _imported)
-
-
-def _drained(ctx: typer.Context) -> Hall:
-    hall = open_hall(ctx)
-    if has_observations(hall):
-        with observations(hall, now()):
-            pass
-    return hall
 
 
 def _destination(ctx: typer.Context, hall: Hall, file: str) -> str:
@@ -123,13 +112,7 @@ def _destination(ctx: typer.Context, hall: Hall, file: str) -> str:
 def _imported(done: Imported) -> Iterator[output.Line]:
     files, records = counted(len(done.changed), "file"), counted(sum(done.added.values()), "record")
     yield f"{'Would add' if done.dry_run else 'Added'} {files} and {records}."
-    for heading, items, most in (
-        ("Files", done.changed, _MOST_LISTED),
-        ("Different here, and left as they are", done.kept, _MOST_LISTED),
-        ("Not added. If the backup is your own, import it again with --trust", done.withheld, None),
-    ):
-        if shown := items[:most]:
-            yield [(heading, "bold")]
-            yield from (f"  {item}" for item in shown)
-        if more := len(items) - len(shown):
-            yield f"  and {more:,} more: see --json"
+    yield from output.listed("Files", done.changed)
+    yield from output.listed("Different here, and left as they are", done.kept)
+    advice = "Not added. If the backup is your own, import it again with --trust"
+    yield from output.listed(advice, done.withheld, most=None)

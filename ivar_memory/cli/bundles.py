@@ -1,13 +1,12 @@
 """`bundle new`, `list`, `show` and `approve`."""
 
-import os
 from collections.abc import Iterator
 from typing import Annotated, Any
 
 import typer
 
 from ivar_memory.cli import output
-from ivar_memory.cli.invocation import answer, can_ask, open_hall
+from ivar_memory.cli.invocation import answer, can_ask, open_hall, open_user
 from ivar_memory.context.bundles import approval, library
 from ivar_memory.context.bundles.model import Bundle
 from ivar_memory.hall import Hall
@@ -29,7 +28,7 @@ def bundle_new(
 
     Example: ivar-memory bundle new reviewer --description "Reviews diffs"
     """
-    hall, user = open_hall(ctx), User(os.environ)
+    hall, user = open_hall(ctx), open_user()
     bundle = library.new_bundle(hall, user, name, description, "user" if own else "hall")
     answer(ctx, _described(hall, user, bundle), lambda shown: [shown["path"]])
 
@@ -39,7 +38,7 @@ def bundle_list(ctx: typer.Context) -> None:
 
     Example: ivar-memory bundle list
     """
-    hall, user = open_hall(ctx), User(os.environ)
+    hall, user = open_hall(ctx), open_user()
     found = [_described(hall, user, bundle) for bundle in library.all_bundles(hall, user)]
     lines = [*map(_heading, found)] or ["No bundles. Start one with `ivar-memory bundle new NAME`."]
     answer(ctx, {"bundles": found}, lambda _: lines)
@@ -50,7 +49,7 @@ def bundle_show(ctx: typer.Context, name: Name) -> None:
 
     Example: ivar-memory bundle show reviewer
     """
-    hall, user = open_hall(ctx), User(os.environ)
+    hall, user = open_hall(ctx), open_user()
     answer(ctx, _described(hall, user, library.find_bundle(hall, user, name)), _details)
 
 
@@ -59,7 +58,7 @@ def bundle_approve(ctx: typer.Context, name: Name) -> None:
 
     Example: ivar-memory bundle approve reviewer
     """
-    hall, user = open_hall(ctx), User(os.environ)
+    hall, user = open_hall(ctx), open_user()
     bundle = library.find_bundle(hall, user, name)
     library.refuse_invalid(hall, bundle)
     is_asked = can_ask(ctx) and not approval.is_approved(hall, user, bundle)

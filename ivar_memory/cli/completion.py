@@ -24,11 +24,10 @@ def typed_words(environment: Mapping[str, str]) -> list[str] | None:
 def pages(ctx: typer.Context, incomplete: str) -> list[str]:
     """Each page's short name; its slug or its path, once what is typed fits no short name."""
     from ivar_memory.pages.names import PageNames
-    from ivar_memory.pages.places import place_of, scan
+    from ivar_memory.pages.places import all_places
 
     try:
-        hall = open_hall(ctx)
-        places = [place for path in scan(hall) if (place := place_of(path, hall.settings))]
+        places = all_places(open_hall(ctx))
     except (IvarError, OSError):
         return []
     names = PageNames(places)

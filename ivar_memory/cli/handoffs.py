@@ -18,36 +18,25 @@ from ivar_memory.providers import PROVIDERS
 from ivar_memory.sessions.journal import observations
 from ivar_memory.sessions.parties import address, terminal_caller
 
+_NAMES = completion.one_of(PROVIDERS)
+
 Session = Annotated[
     str | None,
     typer.Option("--session", metavar="ID", help="Act as this session; else the only active one."),
 ]
 Provider = Annotated[
     str | None,
-    typer.Option(
-        "--provider",
-        metavar="P",
-        help="Act as this provider.",
-        autocompletion=completion.one_of(PROVIDERS),
-    ),
+    typer.Option("--provider", metavar="P", help="Act as this provider.", autocompletion=_NAMES),
 ]
 To = Annotated[
     str | None,
     typer.Option(
-        "--to",
-        metavar="NAME",
-        help="For this provider or recorded session.",
-        autocompletion=completion.one_of(PROVIDERS),
+        "--to", metavar="NAME", help="For this provider or recorded session.", autocompletion=_NAMES
     ),
 ]
 ToProvider = Annotated[
     str | None,
-    typer.Option(
-        "--to-provider",
-        metavar="P",
-        help="For this provider.",
-        autocompletion=completion.one_of(PROVIDERS),
-    ),
+    typer.Option("--to-provider", metavar="P", help="For this provider.", autocompletion=_NAMES),
 ]
 ToSession = Annotated[
     str | None, typer.Option("--to-session", metavar="ID", help="For this session.")

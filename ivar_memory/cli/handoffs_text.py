@@ -6,6 +6,7 @@ from ivar_memory.cli.output import Line
 from ivar_memory.cli.sessions_text import local_time
 from ivar_memory.handoffs.model import ALREADY_CLAIMED, CANCELLED, Item, Listing, Outcome
 from ivar_memory.handoffs.waiting import HANDOFF
+from ivar_memory.records import elided
 
 _LISTS = {
     "pending_tasks": "Pending",
@@ -26,7 +27,7 @@ def listing_lines(found: Listing) -> Iterator[Line]:
     for item in found.items:
         gist = " ".join(": ".join(_texts(item)).split())
         yield _heading(item)
-        yield f"    {gist if len(gist) <= _GIST_LENGTH else gist[: _GIST_LENGTH - 1] + '…'}"
+        yield f"    {elided(gist, _GIST_LENGTH)}"
 
 
 def outcome_lines(outcome: Outcome) -> Iterator[Line]:

@@ -1,17 +1,21 @@
-"""What every command takes from the process: the hall, the time, and how to answer."""
+"""What every command takes from the process: the hall, the user, the time, and how to answer."""
 
 import os
 import sys
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import typer
 
 from ivar_memory.cli import output
 from ivar_memory.hall import Hall, find_hall
+from ivar_memory.user import User
 
 Result = TypeVar("Result")
+DataDir = Annotated[
+    str | None, typer.Option("--data-dir", metavar="DIR", help="The user's data folder.")
+]
 
 
 class Invocation:
@@ -22,6 +26,10 @@ class Invocation:
 
 def open_hall(ctx: typer.Context) -> Hall:
     return find_hall(ctx.obj.directory, os.environ)
+
+
+def open_user(data_dir: str | None = None) -> User:
+    return User(os.environ, data_dir)
 
 
 def working_folder(ctx: typer.Context) -> str:

@@ -10,7 +10,7 @@ import typer
 
 from ivar_memory.cli import completion, output
 from ivar_memory.cli.bundles import is_approved_now
-from ivar_memory.cli.invocation import answer, can_ask, open_hall
+from ivar_memory.cli.invocation import answer, can_ask, open_hall, open_user
 from ivar_memory.context.bundles import approval, library
 from ivar_memory.context.launch.compose import (
     Launch,
@@ -20,7 +20,6 @@ from ivar_memory.context.launch.compose import (
     preview_launch,
 )
 from ivar_memory.providers.launch.plan import LAUNCHABLE
-from ivar_memory.user import User
 
 
 def launch(
@@ -52,7 +51,7 @@ def launch(
 
     Example: ivar-memory launch reviewer --provider claude-code -- -p "Review this branch"
     """
-    hall, user = open_hall(ctx), User(os.environ)
+    hall, user = open_hall(ctx), open_user()
     bundle = None if name is None else library.find_bundle(hall, user, name)
     if bundle:
         library.refuse_invalid(hall, bundle)

@@ -1,14 +1,12 @@
 """`native list`, `read`, `write`, `remove` and `promote`."""
 
-import os
 import sys
 from typing import Annotated
 
 import typer
 
 from ivar_memory.cli import completion, output
-from ivar_memory.cli.invocation import answer, now, open_hall
-from ivar_memory.cli.standing import DataDir
+from ivar_memory.cli.invocation import DataDir, answer, now, open_hall, open_user
 from ivar_memory.config import DURABLE_KINDS
 from ivar_memory.errors import BadInput, explained
 from ivar_memory.files import decode
@@ -17,7 +15,6 @@ from ivar_memory.records import counted
 from ivar_memory.sessions.native import memories
 from ivar_memory.sessions.native.folder import MAX_BYTES
 from ivar_memory.sessions.native.mirror import Mirror, NativeFile
-from ivar_memory.user import User
 
 Name = Annotated[str, typer.Argument(help="The file, as `native list` shows it.")]
 Provider = Annotated[
@@ -131,7 +128,7 @@ def native_promote(
 def _mirrors(
     ctx: typer.Context, provider: str | None, agent: str | None, data_dir: str | None
 ) -> list[Mirror]:
-    return memories.mirrors_of(open_hall(ctx), User(os.environ, data_dir), provider, agent)
+    return memories.mirrors_of(open_hall(ctx), open_user(data_dir), provider, agent)
 
 
 def _warn_of_failures(mirrors: list[Mirror]) -> None:

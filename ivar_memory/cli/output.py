@@ -5,7 +5,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 from ivar_memory.errors import IvarError
@@ -14,6 +14,9 @@ from ivar_memory.records import plain
 # A line is text, or a list of pieces; a piece is text, or text and a Rich style.
 Piece = str | tuple[str, str]
 Line = str | list[Piece]
+
+_SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow"}
+_MOST_LISTED = 10
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # GitHub's and Azure's runners obey a log line that starts with `::`, or holds `##[` or `##vso[`.
@@ -64,13 +67,33 @@ def printable(text: str) -> str:
     return _CONTROL.sub("\ufffd", text)
 
 
+def complaint(severity: str, message: str, code: str | None = None) -> list[Piece]:
+    """An error or a warning, with its code if it has one."""
+    line: list[Piece] = [(f"{severity}: ", _SEVERITY_STYLES[severity]), message]
+    return [*line, (f" [{code}]", "dim")] if code else line
+
+
+def listed(heading: str, items: Iterable[str], most: int | None = _MOST_LISTED) -> Iterator[Line]:
+    """The first items below a heading; nothing when there are none."""
+    lines = list(items)
+    if shown := lines[:most]:
+        yield [(heading, "bold")]
+        yield from (f"  {line}" for line in shown)
+    if more := len(lines) - len(shown):
+        yield f"  and {more:,} more: see --json"
+
+
+def changed_lines(paths: Iterable[str]) -> list[str]:
+    return [f"Changed {path}" for path in paths] or ["Nothing changed."]
+
+
 def warn(message: str) -> None:
-    print_lines([[("warning: ", "bold yellow"), message]], sys.stderr)
+    print_lines([complaint("warning", message)], sys.stderr)
 
 
 def report_error(error: IvarError, as_json: bool) -> None:
     """As JSON where that was asked for and standard output takes it; else on standard error."""
-    lines: list[Line] = [[("error: ", "bold red"), error.message, (f" [{error.code}]", "dim")]]
+    lines: list[Line] = [complaint("error", error.message, error.code)]
     lines += [f"  {line}" for line in (error.hint or "").splitlines()]
     try:
         if as_json:

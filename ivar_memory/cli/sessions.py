@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ivar_memory.cli.invocation import answer, now, open_hall
-from ivar_memory.cli.output import Line
+from ivar_memory.cli.output import Line, complaint
 from ivar_memory.cli.sessions_text import event_lines, local_time
 from ivar_memory.records import counted
 from ivar_memory.sessions.journal import observations
@@ -127,4 +127,4 @@ def _stopped(stopped: Stopped) -> Iterator[Line]:
         page = f"Its page is {stopped.page}" if stopped.page else "It did too little for a page."
         yield f"Stopped {stopped.session}. {page}"
     for code, message in stopped.warnings:
-        yield [("warning: ", "bold yellow"), message, (f" [{code}]", "dim")]
+        yield complaint("warning", message, code)

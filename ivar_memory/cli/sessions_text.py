@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from ivar_memory.cli.output import Line
+from ivar_memory.records import elided
 
 if TYPE_CHECKING:
     from ivar_memory.search.observations import Observed
@@ -21,11 +22,10 @@ def event_lines(events: Sequence[Observation | Observed]) -> Iterator[Line]:
     sessions = [(each.session or "-")[:_ID_LENGTH] for each in events]
     width = max(map(len, sessions), default=0)
     for each, session in zip(events, sessions, strict=True):
-        text = " ".join(each.text.split())
         yield [
             (f"{local_time(each.at)}  {session:<{width}}", "dim"),
             (f"  {each.event:<16}  ", "cyan"),
-            text if len(text) <= _TEXT_LENGTH else f"{text[: _TEXT_LENGTH - 1]}…",
+            elided(" ".join(each.text.split()), _TEXT_LENGTH),
         ]
 
 

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from ivar_memory.cli import output
-from ivar_memory.cli.invocation import answer, now
-from ivar_memory.cli.standing import Agent, DataDir, Session, caller, open_shelves
+from ivar_memory.cli.invocation import DataDir, answer, now
+from ivar_memory.cli.standing import Agent, Session, caller, open_shelves
 from ivar_memory.config import MEMORY_BUDGET
 from ivar_memory.context.slots import slots
 from ivar_memory.context.standing.blocks import BUILT_IN, SLOT

@@ -1,13 +1,12 @@
 """`remember`, `forget`, `pin add`, `pin list`, `pin remove` and `context`."""
 
-import os
 from collections.abc import Iterator
 from typing import Annotated
 
 import typer
 
 from ivar_memory.cli import output
-from ivar_memory.cli.invocation import answer, now, open_hall, working_folder
+from ivar_memory.cli.invocation import DataDir, answer, now, open_hall, open_user, working_folder
 from ivar_memory.context.frame import shortened
 from ivar_memory.context.standing import memories, pins
 from ivar_memory.context.standing.blocks import CATEGORIES, MEMORY, PIN
@@ -16,7 +15,6 @@ from ivar_memory.context.standing.shelves import HALL, SCOPES, USER, Audience, E
 from ivar_memory.errors import BadInput
 from ivar_memory.sessions.journal import has_observations, observations
 from ivar_memory.sessions.parties import terminal_caller
-from ivar_memory.user import User
 
 Agent = Annotated[
     str | None, typer.Option("--agent", metavar="NAME", help="For this agent alone; else for all.")
@@ -24,9 +22,6 @@ Agent = Annotated[
 Session = Annotated[
     str | None,
     typer.Option("--session", metavar="ID", help="The session; else the only active one."),
-]
-DataDir = Annotated[
-    str | None, typer.Option("--data-dir", metavar="DIR", help="The user's data folder.")
 ]
 
 
@@ -183,7 +178,7 @@ def open_shelves(
         if needs_hall or ctx.obj.directory != ".":
             raise
         hall = None
-    return Shelves(hall, User(os.environ, data_dir))
+    return Shelves(hall, open_user(data_dir))
 
 
 def caller(shelves: Shelves, session: str | None) -> str | None:

@@ -6,13 +6,12 @@ from typing import Annotated
 
 import typer
 
-from ivar_memory.cli.invocation import answer, now, open_hall
+from ivar_memory.cli.invocation import answer, now, open_hall, open_user
 from ivar_memory.cli.output import Line
 from ivar_memory.errors import BadInput
 from ivar_memory.review.ci import read_ci
 from ivar_memory.review.feature import Request
 from ivar_memory.upkeep.suggest import drafts
-from ivar_memory.user import User
 
 
 def suggest(
@@ -31,7 +30,7 @@ def suggest(
     """
     if accept is not None and dismiss is not None:
         raise BadInput("usage.invalid", "--accept and --dismiss were both given", "Give one.")
-    hall, user = open_hall(ctx), User(os.environ)
+    hall, user = open_hall(ctx), open_user()
     found = drafts.suggest(hall, user, Request(None, base, read_ci(os.environ)), now())
     if accept is not None:
         answer(ctx, drafts.accept(hall, user, drafts.find(found, accept), now()), _settled_lines)

@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ivar_memory.cli import completion
-from ivar_memory.cli.authoring import SEVERITY_STYLES
-from ivar_memory.cli.invocation import answer, can_ask, open_hall, working_folder
-from ivar_memory.cli.output import Line
+from ivar_memory.cli.invocation import answer, can_ask, open_hall, open_user, working_folder
+from ivar_memory.cli.output import Line, complaint
 from ivar_memory.cli.sessions_text import local_time
 from ivar_memory.hall import MEMORY
 from ivar_memory.providers import PROVIDERS
@@ -124,9 +123,8 @@ def doctor(
     Example: ivar-memory doctor --fix
     """
     from ivar_memory.upkeep.doctor import doctor as examine
-    from ivar_memory.user import User
 
-    diagnosis = examine(open_hall(ctx), fix=fix, user=User(os.environ))
+    diagnosis = examine(open_hall(ctx), fix=fix, user=open_user())
     answer(ctx, diagnosis, _diagnosis, finding=not diagnosis.ok)
 
 
@@ -149,10 +147,7 @@ def _wired(wiring: Setup | Wiring, is_all: bool = True) -> Iterator[Line]:
     for _, title, approval in wiring.providers:
         yield [(title, "bold"), f" is wired. {approval or 'It needs no approval.'}"]
     if wiring.providers and not wiring.on_path:
-        yield [
-            ("warning: ", "bold yellow"),
-            "`ivar-memory` is not on PATH, and the clients need it.",
-        ]
+        yield complaint("warning", "`ivar-memory` is not on PATH, and the clients need it.")
         yield "  Install it with `uv tool install` or `pipx install`, or add its folder to PATH."
     if wiring.available:
         flags = "".join(f" --provider {name}" for name in wiring.available)
@@ -175,7 +170,7 @@ def _set_up(setup: Setup) -> Iterator[Line]:
     for path in setup.pre_push:
         yield ["The gate now runs before each push, from ", (path, "bold"), "."]
     if setup.ci and not setup.ci.source:
-        yield [("warning: ", "bold yellow"), "the workflow fails until it can fetch ivar-memory."]
+        yield complaint("warning", "the workflow fails until it can fetch ivar-memory.")
         yield f"  Set IVAR_MEMORY_SOURCE in {setup.ci.path} to the tool's git URL, or run:"
         yield "  ivar-memory init --ci github --ci-source URL#TAG"
     if setup.offered:
@@ -223,7 +218,7 @@ def _diagnosis(diagnosis: Diagnosis) -> Iterator[Line]:
     for finding in diagnosis.fixed:
         yield [("fixed: ", "bold green"), finding.message, (f" [{finding.code}]", "dim")]
     for code, severity, message, hint in diagnosis.findings:
-        yield [(f"{severity}: ", SEVERITY_STYLES[severity]), message, (f" [{code}]", "dim")]
+        yield complaint(severity, message, code)
         if hint:
             yield f"  {hint}"
     if not diagnosis.findings:

@@ -55,6 +55,13 @@ def catch_up(hall: Hall, db: sqlite3.Connection, now: datetime) -> list[str]:
         return []
 
 
+def do_what_is_due(hall: Hall, now: datetime) -> None:
+    """`catch_up` for its own sake. Where nothing was ever recorded, it makes no file."""
+    if has_observations(hall):
+        with open_state(hall) as db:
+            catch_up(hall, db, now)
+
+
 def has_observations(hall: Hall) -> bool:
     """Whether anything may have been recorded. Asking makes no file."""
     return os.path.exists(state_file(hall)) or spool.has_events(hall)

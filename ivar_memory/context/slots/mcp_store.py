@@ -14,6 +14,7 @@ from ivar_memory.context.slots import mcp_shapes as shapes
 from ivar_memory.context.slots import mcp_transport as transport
 from ivar_memory.context.slots.mcp_transport import bad_option
 from ivar_memory.errors import EnvironmentFailure, IvarError, Refusal
+from ivar_memory.records import elided
 
 if TYPE_CHECKING:
     from mcp import Client
@@ -152,8 +153,7 @@ class McpStore:
         )
 
     def _bounded(self, text: str, limit: int) -> str:
-        text = text.replace(self._key, "[key]") if self._key else text
-        return text if len(text) <= limit else text[: limit - 1] + "…"
+        return elided(text.replace(self._key, "[key]") if self._key else text, limit)
 
 
 def _validate(options: Mapping[str, str]) -> None:

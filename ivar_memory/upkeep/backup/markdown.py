@@ -10,7 +10,7 @@ from ivar_memory.context.frame import inert, shortened
 from ivar_memory.errors import BadInput
 from ivar_memory.files import decode, encoding_of, is_inside, write_atomic
 from ivar_memory.hall import Hall
-from ivar_memory.pages.places import place_of, scan
+from ivar_memory.pages.places import all_places
 from ivar_memory.pages.read import read_page
 from ivar_memory.redact import env_values, redact
 from ivar_memory.search.index import Index, healing
@@ -27,7 +27,7 @@ _MARK = re.compile(r"(?m)^<!-- ivar-memory-digest:(begin|end)\b[^\n]*?-->")
 
 def as_markdown(hall: Hall) -> Iterator[str]:
     yield f"# The memory of {os.path.basename(hall.root)}\n"
-    for place in filter(None, (place_of(path, hall.settings) for path in sorted(scan(hall)))):
+    for place in all_places(hall):
         page = read_page(hall, place)
         body = page.body.strip().removeprefix(f"# {page.title}").strip()
         yield f"\n---\n\n# {page.title}\n\n*{place.kind}*, `{place.path}`\n\n{body}\n"

@@ -4,6 +4,9 @@ import hashlib
 import re
 from typing import NamedTuple
 
+from ivar_memory.records import elided
+from ivar_memory.review import markdown
+
 MEMORY = "memory"
 
 
@@ -23,8 +26,7 @@ def id_of(kind: str, *essence: str) -> str:
 
 
 def fenced(text: str, language: str = "text") -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{text.strip()}\n{fence}"
+    return markdown.block(language, text.strip()).rstrip("\n")
 
 
 def escaped(text: str) -> str:
@@ -32,5 +34,4 @@ def escaped(text: str) -> str:
 
 
 def shortened(text: str, size: int = 100) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= size else line[: size - 1] + "…"
+    return elided(" ".join(text.split()), size)
