@@ -1,13 +1,19 @@
 """Finding a program without letting a repository supply it."""
 
 import os
+import shutil
 from collections.abc import Mapping
 
 from ivar_memory.files import is_inside
 
 
 def on_path(name: str, environ: Mapping[str, str], root: str | None = None) -> str | None:
-    """Unlike `shutil.which`, it passes over the working folder and whatever lies under `root`."""
+    """Unlike `shutil.which`, it passes over the working folder and whatever lies under `root`.
+
+    A name with a folder in it is taken as it is.
+    """
+    if os.path.dirname(name):
+        return shutil.which(name)
     endings = environ.get("PATHEXT", ".EXE;.CMD").split(";") if os.name == "nt" else [""]
     if name.upper().endswith(tuple(ending.upper() for ending in endings if ending)):
         endings = [""]

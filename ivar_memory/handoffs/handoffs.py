@@ -6,7 +6,6 @@ from typing import NamedTuple
 from ivar_memory.branches import Branches
 from ivar_memory.errors import BadInput
 from ivar_memory.git import Git
-from ivar_memory.handoffs.branch import changed_files
 from ivar_memory.handoffs.model import (
     MAX_BYTES,
     MAX_ITEMS,
@@ -55,7 +54,7 @@ def begin(desk: Desk, draft: Draft) -> Item:
     bases = branches.bases(desk.hall.settings.base)
     if draft.modified_files is None:
         commits = (shared[1] for shared in map(branches.shared, bases) if shared)
-        changed = changed_files(git, next(commits, None))
+        changed = _changed_files(git, next(commits, None))
         lists["modified_files"] = _fitting(changed, MAX_BYTES - size_of(texts))
     branch = scrubbed(draft.feature or "").strip() or desk.hall.branch()
     feature = None if draft.hall or branch in bases else branch
@@ -64,6 +63,15 @@ def begin(desk: Desk, draft: Draft) -> Item:
     summary = redact(scrubbed(draft.summary).strip(), known)
     clean = {name: [redact(text, known) for text in items] for name, items in lists.items()}
     return put(desk, HANDOFF, {"summary": summary, **clean}, draft.to, feature)
+
+
+def _changed_files(git: Git, base: str | None) -> list[str]:
+    """What is not committed yet, then what was committed since the branch left `base`."""
+    status = git.status()
+    paths = sorted(status, key=lambda path: status[path] == "??")
+    if base and git.commit_of("HEAD") and (start := git.ask("merge-base", base, "HEAD")):
+        paths += git.changed_between(start, "HEAD")
+    return list(dict.fromkeys(paths))
 
 
 def _open_todos(desk: Desk) -> list[str]:

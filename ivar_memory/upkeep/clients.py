@@ -1,11 +1,11 @@
 """Which agent clients a repository uses, and which of their files hold our entries."""
 
 import os
-import shutil
 from collections.abc import Iterable
 
 from ivar_memory.errors import BadInput
 from ivar_memory.hall import Hall
+from ivar_memory.programs import on_path
 from ivar_memory.providers import PROVIDERS
 from ivar_memory.providers.settings.model import Client, Part, client_named
 
@@ -22,12 +22,16 @@ def with_files(hall: Hall) -> list[str]:
     return [name for name in PROVIDERS if any(_exists(hall, sign) for sign in client(name).signs)]
 
 
+def is_installed(command: str, search_path: str) -> bool:
+    """`search_path` is written like PATH."""
+    return on_path(command, {"PATH": search_path}) is not None
+
+
 def installed(search_path: str) -> list[str]:
-    """The clients that have a command on `search_path`, which is written like PATH."""
     return [
         name
         for name in PROVIDERS
-        if any(shutil.which(command, path=search_path) for command in client(name).commands)
+        if any(is_installed(command, search_path) for command in client(name).commands)
     ]
 
 

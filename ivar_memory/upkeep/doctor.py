@@ -1,6 +1,7 @@
 """What stands between this hall and a memory that works, and mending what is safe to mend."""
 
-from collections.abc import Callable, Iterable, Iterator
+import os
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from functools import partial
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from ivar_memory.hall import Hall
 from ivar_memory.upkeep.checks import local, pages, repository, semantic, sessions
 from ivar_memory.upkeep.checks import user as users
 from ivar_memory.upkeep.checks.finding import Finding, attempt
-from ivar_memory.upkeep.wiring import wiring_findings
+from ivar_memory.upkeep.checks.wiring import wiring_findings
 from ivar_memory.user import User
 
 
@@ -27,6 +28,7 @@ def doctor(
     """Run every check. Without `fix`, nothing is drained or mended; with it, only local state."""
     now = now or datetime.now(UTC)
     checks = [partial(check, hall) for check in _CHECKS]
+    checks.append(partial(wiring_findings, hall, os.environ.get("PATH", "")))
     checks += [partial(check, hall, now) for check in _CHECKS_IN_TIME]
     mends = _mends(hall, now)
     if user:
@@ -47,10 +49,6 @@ def _examine(
     # Several checks can trip over the same fault, such as settings that do not parse.
     findings = dict.fromkeys((*(found for check in checks for found in attempt(check)), *known))
     return sorted(findings, key=lambda finding: finding.severity != "error")
-
-
-def _wiring(hall: Hall) -> Iterator[Finding]:
-    return map(Finding._make, wiring_findings(hall))
 
 
 def _mends(hall: Hall, now: datetime) -> dict[str, Callable[[], None]]:
@@ -77,6 +75,5 @@ _CHECKS = (
     local.index_file,
     local.privacy,
     semantic.meaning,
-    _wiring,
 )
 _CHECKS_IN_TIME = (sessions.database, sessions.spooled, sessions.failures)

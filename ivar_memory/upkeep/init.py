@@ -11,8 +11,8 @@ from ivar_memory.files import is_inside, template
 from ivar_memory.hall import MEMORY, Hall
 from ivar_memory.upkeep import pre_push, workflow
 from ivar_memory.upkeep.edits.draft import Draft
+from ivar_memory.upkeep.edits.json_text import append_value, set_value
 from ivar_memory.upkeep.edits.text import Unsafe
-from ivar_memory.upkeep.json_edit import append_value, set_value
 from ivar_memory.upkeep.sources import Offer, find_offers
 from ivar_memory.upkeep.wiring import Wired, wire
 

@@ -3,7 +3,6 @@
 import os
 import posixpath
 import re
-import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -12,9 +11,9 @@ from ivar_memory import config
 from ivar_memory.errors import BadInput, EnvironmentFailure
 from ivar_memory.hall import Hall
 from ivar_memory.providers import PROVIDERS
-from ivar_memory.providers.settings.model import PROGRAM, Hooks, Instructions, Part, Plugin
+from ivar_memory.providers.settings.model import PROGRAM, Instructions, Part
 from ivar_memory.upkeep import clients, pre_push
-from ivar_memory.upkeep.edits import json_settings, parts, remnants
+from ivar_memory.upkeep.edits import parts, remnants
 from ivar_memory.upkeep.edits.draft import Draft, write_all
 from ivar_memory.upkeep.edits.text import Unsafe
 
@@ -70,7 +69,7 @@ def wire(
         _ignored(hall, changed),
         [Wired(name, clients.client(name).title, clients.client(name).approval) for name in names],
         [n for n in clients.installed(search_path) if n not in names and not is_wired(hall, n)],
-        shutil.which(PROGRAM, path=search_path) is not None,
+        clients.is_installed(PROGRAM, search_path),
     )
 
 
@@ -92,32 +91,6 @@ def unwire(hall: Hall, providers: Sequence[str] = ()) -> Unwiring:
     changed = write_all(files.drafts.values())
     remnants.save(hall, notes)
     return Unwiring(changed if providers else changed + pre_push.remove(hall))
-
-
-def wiring_findings(
-    hall: Hall, search_path: str | None = None
-) -> Iterator[tuple[str, str, str, str]]:
-    """Code, severity, message and hint for each reason why a session would go unrecorded.
-
-    Without `search_path`, the command is looked for on this process's PATH.
-    """
-    names = clients.with_files(hall)
-    for name in names if hall.settings.capture else ():
-        for part in clients.client(name).parts:
-            if fault := _capture_fault(hall, part):
-                yield (
-                    "provider.capture_hook_missing",
-                    "warning",
-                    f"{clients.client(name).title} is not fully recorded: {fault}",
-                    f"Run `ivar-memory init --provider {name}`.",
-                )
-    if any(is_wired(hall, name) for name in names) and not shutil.which(PROGRAM, path=search_path):
-        yield (
-            "provider.command_missing",
-            "warning",
-            f"`{PROGRAM}` is not on PATH, so the clients' hooks and server cannot start it",
-            "Install it with `uv tool install` or `pipx install`, or add its folder to PATH.",
-        )
 
 
 class _Files:
@@ -217,23 +190,6 @@ def is_wired(hall: Hall, name: str) -> bool:
             if not isinstance(part, Instructions) and parts.remove(text, part) != text:
                 return True
     return False
-
-
-def _capture_fault(hall: Hall, part: Part) -> str | None:
-    if not isinstance(part, Hooks | Plugin):
-        return None
-    path = clients.place(hall, part)
-    try:
-        text = Draft(hall, path).text
-        if text is None:
-            return f"{path} is missing"
-        if isinstance(part, Plugin):
-            return None if parts.add(text, part) == text else f"{path} differs from this release's"
-        missing = json_settings.missing_hooks(text, part)
-    except Unsafe as cause:
-        return f"{path} {cause}"
-    events = ", ".join(hook.event for hook in missing if hook.verb == "capture")
-    return f"{path} has no capture hook for {events}" if events else None
 
 
 def _real(hall: Hall, path: str) -> str:

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ivar_memory.errors import BadInput
+from ivar_memory.upkeep.edits.json_text import append_value
 from ivar_memory.upkeep.init import init
-from ivar_memory.upkeep.json_edit import append_value
 from ivar_memory.upkeep.sources import Offer, find_offers, named_offer
 from tests.repos import COMMAND
 

@@ -7,9 +7,10 @@ import pytest
 
 from ivar_memory.errors import BadInput
 from ivar_memory.providers import PROVIDERS
+from ivar_memory.upkeep.checks.wiring import wiring_findings
 from ivar_memory.upkeep.edits import draft
 from ivar_memory.upkeep.init import init
-from ivar_memory.upkeep.wiring import sync, unwire, wiring_findings
+from ivar_memory.upkeep.wiring import sync, unwire
 
 ALL = list(PROVIDERS)
 CLAUDE = ".claude/settings.json"
@@ -330,7 +331,7 @@ def test_shared_instructions_get_one_block_which_stays_while_a_client_needs_it(r
 
 def test_doctor_is_told_of_a_missing_hook_and_of_a_missing_command(repo, tmp_path):
     def codes(search_path):
-        return [finding[0] for finding in wiring_findings(repo.hall, search_path)]
+        return [finding.code for finding in wiring_findings(repo.hall, search_path)]
 
     search_path = programs(tmp_path, "ivar-memory")
     assert codes("") == []

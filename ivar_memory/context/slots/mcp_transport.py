@@ -4,7 +4,6 @@ import ipaddress
 import os
 import re
 import shlex
-import shutil
 import sys
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
@@ -43,8 +42,7 @@ def program(options: Mapping[str, str], key: str | None, environ: Mapping[str, s
     if not words:
         raise bad_option("`command` is empty")
     path = os.pathsep.join(filter(os.path.isabs, environ.get("PATH", "").split(os.pathsep)))
-    name = os.path.expanduser(words[0])
-    found = shutil.which(name) if os.path.dirname(name) else on_path(name, environ)
+    found = on_path(os.path.expanduser(words[0]), environ)
     if not found or not os.path.isabs(found):
         raise bad_option(
             f"the program `{words[0]}` was not found",

@@ -6,7 +6,6 @@ nowhere else. It runs without site packages, so it starts quickly.
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 
@@ -19,10 +18,8 @@ def main(path: str) -> int | str:
         with open(path, encoding="utf-8") as file:
             server = json.load(file)
         command, environment = server["command"], os.environ | server["env"]
-        name = command[0]  # On Windows, `which` looks for a bare name in the repository first.
-        program = shutil.which(name) if os.path.dirname(name) else on_path(name, environment)
-        if program is None:
-            return f"ivar-memory: the server's command {name!r} is not installed"
+        if (program := on_path(command[0], environment)) is None:
+            return f"ivar-memory: the server's command {command[0]!r} is not installed"
         if os.name == "nt":
             return subprocess.call([program, *command[1:]], env=environment)
         os.execve(program, command, environment)

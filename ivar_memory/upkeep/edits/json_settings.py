@@ -7,8 +7,8 @@ from typing import Any
 
 from ivar_memory.providers.settings.model import PROGRAM, Hook, Hooks, Server, guarded, silenced
 from ivar_memory.upkeep.edits import server
+from ivar_memory.upkeep.edits.json_text import Path, append_value, remove_value, set_value, strict
 from ivar_memory.upkeep.edits.text import Unsafe
-from ivar_memory.upkeep.json_edit import Path, append_value, remove_value, set_value, strict
 
 _CALL = re.compile(r"ivar[-_]memory(?:\.exe)?[\"']? (capture|brief|recall) --provider[ =]([\w-]+)")
 # Every form in which a release has written a call. A command in another form is a person's own.

@@ -1,0 +1,44 @@
+"""Why a client's sessions would go unrecorded."""
+
+from collections.abc import Iterator
+
+from ivar_memory.hall import Hall
+from ivar_memory.providers.settings.model import PROGRAM, Hooks, Part, Plugin
+from ivar_memory.upkeep import clients
+from ivar_memory.upkeep.checks.finding import Finding
+from ivar_memory.upkeep.edits import json_settings, parts
+from ivar_memory.upkeep.edits.draft import Draft
+from ivar_memory.upkeep.edits.text import Unsafe
+from ivar_memory.upkeep.wiring import is_wired
+
+
+def wiring_findings(hall: Hall, search_path: str) -> Iterator[Finding]:
+    names = clients.with_files(hall)
+    for name in names if hall.settings.capture else ():
+        for part in clients.client(name).parts:
+            if fault := _capture_fault(hall, part):
+                message = f"{clients.client(name).title} is not fully recorded: {fault}"
+                hint = f"Run `ivar-memory init --provider {name}`."
+                yield Finding("provider.capture_hook_missing", "warning", message, hint)
+    is_needed = any(is_wired(hall, name) for name in names)
+    if is_needed and not clients.is_installed(PROGRAM, search_path):
+        message = f"`{PROGRAM}` is not on PATH, so the clients' hooks and server cannot start it"
+        hint = "Install it with `uv tool install` or `pipx install`, or add its folder to PATH."
+        yield Finding("provider.command_missing", "warning", message, hint)
+
+
+def _capture_fault(hall: Hall, part: Part) -> str | None:
+    if not isinstance(part, Hooks | Plugin):
+        return None
+    path = clients.place(hall, part)
+    try:
+        text = Draft(hall, path).text
+        if text is None:
+            return f"{path} is missing"
+        if isinstance(part, Plugin):
+            return None if parts.add(text, part) == text else f"{path} differs from this release's"
+        missing = json_settings.missing_hooks(text, part)
+    except Unsafe as cause:
+        return f"{path} {cause}"
+    events = ", ".join(hook.event for hook in missing if hook.verb == "capture")
+    return f"{path} has no capture hook for {events}" if events else None
