@@ -73,6 +73,8 @@ class Tour:
     def _write_pages(self):
         repo = self.repo
         repo.write("pool.py", POOL)
+        repo.write("restart.sh", "kill -HUP 1\n")
+        repo.write("shop.cfg", "card_retries = 3\n")
         repo.write("docs/adr/0001-one-pool.md", "# One pool\n\nAll workers share it.\n")
         repo.configure(stale="auto", handoff_ttl_days=30, capture=True)
         self.ask("init", *AS_CLAUDE, "--source", "docs/adr=decision")
@@ -80,8 +82,8 @@ class Tour:
         repo.page("gotcha/old-timeouts", "# Old timeouts\n\nThe pool waits for ever.\n")
         self.ask("new", "decision", "Pool size", "--body", "`MAX_SIZE` suits the database.")
         self.ask("new", "concept", "Pool sizes", "--body", "`Pool.release` frees one for the pool.")
-        self.ask("new", "product", "Checkout", "--body", "Customers pay here.")
-        self.ask("new", "procedure", "Restart", "--body", "Drain first.", "--tag", "ops")
+        self.ask("new", "product", "Checkout", "--body", "`shop.cfg` sets `card_retries`.")
+        self.ask("new", "procedure", "Restart", "--body", "Run `restart.sh`.", "--tag", "ops")
         self.ask("bundle new", "reviewer", "--description", "Reviews diffs")
         bundle = ".agents/bundles/reviewer/bundle.toml"
         repo.write(bundle, (repo.read(bundle) + SERVERS).encode())
@@ -111,6 +113,13 @@ class Tour:
         self.ask("slot add", "profile", "--description", "Who the user is")
         self.ask("remember", "Works on billing", "--slot", "profile")
         self.ask("native write", "build.md", "--content", "Run make first.", *AS_CLAUDE)
+        with self._client() as client:
+            client.call("memory_todo", session="first", add=["Tell the billing team"])
+            client.call("memory_state", session="first", key="step", value="two of three")
+
+    def _client(self):
+        with patch.dict(os.environ, self.environment):
+            return Client(self.repo.root)
 
     def _review_a_feature(self):
         self.repo.edit("pool.py", "def release", "def give_back")
@@ -121,7 +130,12 @@ class Tour:
         self.repo.edit("pool.py", "def give_back", "def release")
         self.repo.git("checkout", "docs/memory")
         self.ask("new", "update", "Wait longer", "--body", "Timeouts are doubled.")
-        self.ask("review", "--confirm", "--stale", "pool-timeouts=still_valid")
+        self.repo.write("restart.sh", "kill -TERM 1\n")
+        self.repo.write("shop.cfg", "tries = 3\n")
+        verdicts = [
+            f"--stale={page}=still_valid" for page in ("pool-timeouts", "checkout", "restart")
+        ]
+        self.ask("review", "--confirm", *verdicts)
         self.repo.commit("Wait longer")
 
     def _read(self):
@@ -151,7 +165,7 @@ class Tour:
         self.ask("slot check")
 
     def _call_tools(self):
-        with patch.dict(os.environ, self.environment), Client(self.repo.root) as client:
+        with self._client() as client:
 
             def call(tool, session="waiting", **arguments):
                 self.answers[tool].append(client.call(tool, session=session, **arguments))
