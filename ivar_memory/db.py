@@ -83,6 +83,11 @@ def label(db: sqlite3.Connection) -> tuple[int, int]:
     )
 
 
+def write_label(db: sqlite3.Connection, application: int, version: int) -> None:
+    db.execute(f"PRAGMA application_id = {application}")
+    db.execute(f"PRAGMA user_version = {version}")
+
+
 def has_code(db: sqlite3.Connection) -> bool:
     """Whether it has a view or a trigger. None of ours does, and one may run for ever."""
     kinds = "SELECT 1 FROM sqlite_master WHERE lower(type) NOT IN ('table', 'index')"

@@ -52,6 +52,9 @@ class Event:
         self.text = text
         self.data = data or {}
 
+    def fields(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__slots__}
+
 
 def moment(seconds: float) -> str:
     """A time as it is stored: in UTC to the millisecond, so that text order is time order."""

@@ -20,6 +20,7 @@ from ivar_memory.db import (
     label_of,
     read_meta,
     use_wal,
+    write_label,
     write_meta,
 )
 from ivar_memory.errors import (
@@ -289,8 +290,7 @@ def _bring_up(hall: Hall, db: sqlite3.Connection) -> None:
         for migration in MIGRATIONS[version:]:
             for statement in migration:
                 db.execute(statement)
-        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-        db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+        write_label(db, APPLICATION_ID, len(MIGRATIONS))
         write_meta(db, "checkout", _checkout(hall))
 
 

@@ -50,7 +50,7 @@ def scrubbed_row(row: Row) -> Row:
 
 def add_event(db: sqlite3.Connection, event: Event) -> None:
     """Store one event, which is already redacted, as part of any open transaction."""
-    add_rows(db, [scrubbed_row(row_of({name: getattr(event, name) for name in event.__slots__}))])
+    add_rows(db, [scrubbed_row(row_of(event.fields()))])
 
 
 def add_rows(db: sqlite3.Connection, rows: Iterable[Row]) -> int:

@@ -60,7 +60,7 @@ def bundle_approve(ctx: typer.Context, name: Name) -> None:
     """
     hall, user = open_hall(ctx), open_user()
     bundle = library.find_bundle(hall, user, name)
-    library.refuse_invalid(hall, bundle)
+    library.refuse_invalid(bundle)
     is_asked = can_ask(ctx) and not approval.is_approved(hall, user, bundle)
     if not is_asked or is_approved_now(bundle):
         approval.approve(hall, user, bundle)
@@ -81,7 +81,7 @@ def _described(hall: Hall, user: User, bundle: Bundle) -> dict[str, Any]:
     return {
         "name": bundle.name,
         "origin": bundle.origin,
-        "path": library.shown_path(hall, bundle),
+        "path": library.shown_path(bundle),
         "description": redact(bundle.description),
         "instructions": bundle.instructions,
         "context": [file.name for file in bundle.context],

@@ -54,7 +54,7 @@ def launch(
     hall, user = open_hall(ctx), open_user()
     bundle = None if name is None else library.find_bundle(hall, user, name)
     if bundle:
-        library.refuse_invalid(hall, bundle)
+        library.refuse_invalid(bundle)
     request = Request(provider, bundle, model, agent, new, session, ctx.args)
     if dry_run:
         answer(ctx, preview_launch(hall, user, request), _preview)

@@ -13,7 +13,7 @@ from ivar_memory.events import moment as moment_at
 from ivar_memory.handoffs.waiting import left_handoff, open_handoffs, waiting_messages
 from ivar_memory.search.indexing import read_only
 from ivar_memory.sessions.checkpoint import checkpoint, last_session
-from ivar_memory.sessions.drain import drain, waiting
+from ivar_memory.sessions.drain import drain_if_free, waiting
 from ivar_memory.state import open_state, state_file
 
 TYPE_CHECKING = False
@@ -53,16 +53,19 @@ def brief(hall: Hall, provider: str, moment: Moment, offers: Offers, now: float)
     return framed(lines, moment.conversation)
 
 
+def checkpoint_lines(db: sqlite3.Connection, session: str, opening: str) -> list[str]:
+    """What a session did, after a sentence that says which one it is."""
+    asked, *rest = (shortened(line, 300) for line in checkpoint(db, session))
+    return [f"{opening} {asked}", *rest]
+
+
 def _left_behind(hall: Hall, provider: str, moment: Moment, now: float) -> list[str]:
     session = moment.session
     try:
         if not os.path.exists(state_file(hall)) and not waiting(hall):
             return []
         with open_state(hall, _PATIENCE) as db:
-            try:  # noqa: SIM105
-                drain(hall, db)
-            except sqlite3.OperationalError:  # Locked: what is already there can still be read.
-                pass
+            drain_if_free(hall, db)
             at = moment_at(now)
             return [
                 *_handoffs(hall, db, provider, session, at),
@@ -101,8 +104,7 @@ def _last_session(hall: Hall, db: sqlite3.Connection, own: str) -> list[str]:
     last = last_session(db, hall)
     if not last or last == own or left_handoff(db, last):
         return []
-    asked, *rest = (shortened(line, 300) for line in checkpoint(db, last))
-    return [f"The last session here left no handoff. {asked}", *rest]
+    return checkpoint_lines(db, last, "The last session here left no handoff.")
 
 
 def _so_far(db: sqlite3.Connection, moment: Moment) -> list[str]:
@@ -113,8 +115,7 @@ def _so_far(db: sqlite3.Connection, moment: Moment) -> list[str]:
     is_due = {"compact": has_notes or worked, "resume": has_notes}
     if not is_due.get(moment.source):
         return []
-    asked, *rest = (shortened(line, 300) for line in checkpoint(db, moment.session))
-    return [f"This session so far. {asked}", *rest]
+    return checkpoint_lines(db, moment.session, "This session so far.")
 
 
 def _pinned(

@@ -11,8 +11,9 @@ import sqlite3
 from itertools import pairwise
 
 from ivar_memory.context.vocabulary import EMPTY, EVERYDAY
+from ivar_memory.search.ranking.candidates import COLUMN_WEIGHTS
 from ivar_memory.search.ranking.matching import Term, offsets, pages_having, stems
-from ivar_memory.search.ranking.scoring import COLUMN_WEIGHTS, follows
+from ivar_memory.search.ranking.scoring import follows
 from ivar_memory.search.ranking.terms import words
 
 TYPE_CHECKING = False

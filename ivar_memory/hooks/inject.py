@@ -40,7 +40,7 @@ def inject(hook: str, hall: Hall, provider: str, moment: Moment, now: float) -> 
         if "IVAR_MEMORY_LAUNCH" in os.environ:
             text = _with_instructions(text, provider, moment, limit)
         room = limit - len(text.encode(errors="replace"))
-        news = standing(hall, provider, moment, now, max(room, 0), offers)
+        news = standing(hall, os.environ, provider, moment, now, max(room, 0), offers)
         text = "\n\n".join(filter(None, [text, news]))
     if text:
         sys.stdout.write(json.dumps(client.reply(moment, text)) + "\n")

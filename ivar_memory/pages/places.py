@@ -51,12 +51,7 @@ def all_places(hall: Hall) -> list[Place]:
 
 def scan(hall: Hall) -> dict[str, os.stat_result]:
     """Every page on disk, committed or not, by path and in no order."""
-    return dict(each_page(hall))
-
-
-def each_page(hall: Hall) -> Iterator[tuple[str, os.stat_result]]:
-    """The same, one at a time, and twice where sources overlap. Every query does this."""
-    settings = hall.settings
+    settings, found = hall.settings, {}
     _refuse_other_case(hall)
     for top in dict.fromkeys((MEMORY, *(source.path for source in settings.sources))):
         for folder, entries in walk(hall, top):
@@ -65,9 +60,10 @@ def each_page(hall: Hall) -> Iterator[tuple[str, os.stat_result]]:
                 while entries:
                     entry = entries.pop()  # An entry holds its status, so let go of it.
                     if status := _status(hall, entry):
-                        yield folder + entry.name, status
+                        found[folder + entry.name] = status
         if place_of(top, settings) and (status := _followed(hall, top)):
-            yield top, status
+            found[top] = status
+    return found
 
 
 def walk(hall: Hall, top: str) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
@@ -167,7 +163,7 @@ def _has_encoding(name: str) -> bool:
 
 def _status(hall: Hall, entry: os.DirEntry[str]) -> os.stat_result | None:
     name = entry.name
-    is_usual = name[-3:] == ".md" and name.isascii()  # This runs for each page in each query.
+    is_usual = name[-3:] == ".md" and name.isascii()  # This runs for each page.
     if not (is_usual or (is_markdown(name) and _has_encoding(name))):
         return None
     try:

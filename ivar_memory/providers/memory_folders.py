@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from ivar_memory.hall import Hall
     from ivar_memory.user import User
 
-CLAUDE, GEMINI = KEEPERS = ("claude-code", "gemini")
+CLAUDE = "claude-code"
+KEEPERS = (CLAUDE, "gemini")
 
 _LONGEST = 200  # Claude Code cuts a longer folder name, and adds a hash.
 _OWNER = ".project_root"

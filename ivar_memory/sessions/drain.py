@@ -57,6 +57,14 @@ def drain(hall: Hall, db: sqlite3.Connection) -> int:
     return added
 
 
+def drain_if_free(hall: Hall, db: sqlite3.Connection) -> None:
+    """For a reader that does not wait: where the file is locked, what is stored can be read."""
+    try:
+        drain(hall, db)
+    except sqlite3.OperationalError:
+        return
+
+
 def pretend_drain(hall: Hall, db: sqlite3.Connection) -> None:
     """Show the waiting events to this connection alone, until it closes. The spool keeps them."""
     if state.is_copy(db):

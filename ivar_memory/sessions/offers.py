@@ -87,13 +87,8 @@ class Offers:
                         self.made.add(key)
                         self.used, overhead = self.used + overhead + size, 0
                         won.setdefault(caller, []).append(key)
-            except (
-                ValueError,
-                TypeError,
-                ArithmeticError,
-                RecursionError,
-            ):  # Torn or garbled.
-                continue
+            except (ValueError, TypeError, ArithmeticError, RecursionError):
+                continue  # Torn or garbled.
         return won
 
     def _lines(self) -> list[bytes]:

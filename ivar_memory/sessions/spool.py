@@ -39,9 +39,8 @@ for _flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"):
 
 def append(hall: Hall, event: Event) -> None:
     """Queue an event, or count it as dropped when its session's file is full."""
-    fields = {name: getattr(event, name) for name in event.__slots__}
     # The first line end closes whatever a killed writer or a full disk left half written.
-    line = f"\n{json.dumps(fields, separators=(',', ':'))}\n".encode()
+    line = f"\n{json.dumps(event.fields(), separators=(',', ':'))}\n".encode()
     folder = _prepared(hall)
     stem = os.path.join(folder, own_prefix(folder) + checksum(event.session or ""))
     if not append_bytes(stem + EVENTS, line, MAX_BYTES):

@@ -41,13 +41,13 @@ def find_bundle(hall: Hall, user: User, name: str) -> Bundle:
     )
 
 
-def refuse_invalid(hall: Hall, bundle: Bundle) -> None:
+def refuse_invalid(bundle: Bundle) -> None:
     for line, message in bundle.problems:
-        where = f"{shown_path(hall, bundle)}/{FILE}:{line}"
+        where = f"{shown_path(bundle)}/{FILE}:{line}"
         raise BadInput("bundle.invalid", redact(f"{where}: {message}"), "Mend that line.")
 
 
-def shown_path(hall: Hall, bundle: Bundle) -> str:
+def shown_path(bundle: Bundle) -> str:
     return f"{IN_HALL}/{bundle.name}" if bundle.origin == "hall" else bundle.folder
 
 
@@ -74,7 +74,7 @@ def bundle_issues(hall: Hall) -> Iterator[Issue]:
     known = env_values(hall.root)
     for folder in _listed(hall.file(IN_HALL), hall):
         bundle = read_bundle(hall, "", folder, "hall")
-        path = shown_path(hall, bundle)
+        path = shown_path(bundle)
         for line, message in bundle.problems:
             yield Issue(
                 f"{path}/{FILE}", line, "lint.bundle_invalid", "error", redact(message, known)

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from typing import NamedTuple
 
-from ivar_memory.context.frame import framed, shortened
+from ivar_memory.context.brief import checkpoint_lines
+from ivar_memory.context.frame import framed
 from ivar_memory.errors import BadInput
 from ivar_memory.events import PROMPTED
 from ivar_memory.hall import Hall
 from ivar_memory.providers.launch.plan import has_conversation
-from ivar_memory.sessions.checkpoint import checkpoint
 from ivar_memory.sessions.drain import drain, pretend_drain
 from ivar_memory.state import open_copy, open_state, state_file
 from ivar_memory.store import scrubbed
@@ -93,5 +93,5 @@ def _is_gone(hall: Hall, environ: Mapping[str, str], provider: str, session: str
 
 def _checkpoint(db: sqlite3.Connection, session: str) -> str:
     (provider,) = db.execute("SELECT provider FROM sessions WHERE id = ?", (session,)).fetchone()
-    asked, *rest = (shortened(line, 300) for line in checkpoint(db, session))
-    return framed([f"Your latest conversation was another one, in {provider}. {asked}", *rest], "")
+    opening = f"Your latest conversation was another one, in {provider}."
+    return framed(checkpoint_lines(db, session, opening), "")

@@ -115,8 +115,8 @@ def save_memory(shelves: Shelves, fact: memories.Fact, now: datetime) -> dict[st
     """Save to the slot that the fact names, which decides its scope."""
     slot = named(shelves, fact.slot)
     if not slot.data["target"]:
-        owner = {"agent": slot.agent or fact.agent, "session": slot.session or fact.session}
-        fact = fact._replace(scope=slot.scope, agent=owner["agent"], session=owner["session"])
+        agent, session = slot.agent or fact.agent, slot.session or fact.session
+        fact = fact._replace(scope=slot.scope, agent=agent, session=session)
         return memories.remember(shelves, fact, now).as_json()
     if shelves.hall and not shelves.hall.settings.capture:
         cause = "`memory.capture` is false here, so nothing is saved to an outside store"

@@ -11,7 +11,7 @@ import os
 import sqlite3
 
 from ivar_memory import state
-from ivar_memory.db import PATIENCE, Transaction, connect, label
+from ivar_memory.db import PATIENCE, Transaction, connect, label, write_label
 from ivar_memory.errors import BUSY, DAMAGED, EnvironmentFailure, sqlite_hint
 from ivar_memory.user import DATA_VARIABLE
 
@@ -28,10 +28,8 @@ USER, HALL, SESSION = SCOPES = ("user", "hall", "session")
 USER_FILE = "user.db"
 USER_UNUSABLE = "memory.user_db_unusable"
 _USER_LABEL = (int.from_bytes(b"ivmu"), 1)
-_COLUMNS = (
-    *("id", "kind", "slot", "agent", "session", "key", "text", "data"),
-    *("origin_session", "origin_turn", "created_at", "updated_at", "recalled", "recalled_at"),
-)
+_HISTORY = ("origin_session", "origin_turn", "created_at", "updated_at", "recalled", "recalled_at")
+_COLUMNS = ("id", "kind", "slot", "agent", "session", "key", "text", "data", *_HISTORY)
 
 
 class Entry:
@@ -60,7 +58,7 @@ class Entry:
             **self.data,
             "scope": self.scope,
             **{name: getattr(self, name) or None for name in ("slot", "agent", "session")},
-            **{name: getattr(self, name) for name in _COLUMNS[-6:]},
+            **{name: getattr(self, name) for name in _HISTORY},
         }
 
 
@@ -210,8 +208,7 @@ def _open_user(file: str, patience: float) -> sqlite3.Connection:
                 if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
                     for statement in state.ENTRIES:
                         db.execute(statement)
-                    db.execute(f"PRAGMA application_id = {_USER_LABEL[0]}")
-                    db.execute(f"PRAGMA user_version = {_USER_LABEL[1]}")
+                    write_label(db, *_USER_LABEL)
         if label(db) == _USER_LABEL:
             return db
         cause = "was written by another program or a newer release, so it is left as it is"

@@ -19,6 +19,8 @@ from ivar_memory.user import User
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     from ivar_memory.context.standing.blocks import Block
     from ivar_memory.context.standing.shelves import Entry
     from ivar_memory.hall import Hall
@@ -31,6 +33,7 @@ _SUBAGENT = "subagent"  # Its name is kept, since some clients give it only at t
 
 def standing(
     hall: Hall,
+    environ: Mapping[str, str],
     provider: str,
     moment: Moment,
     now: float,
@@ -42,7 +45,7 @@ def standing(
         return ""
     for with_user in (True, False):  # A fault in the user's shelf does not hide the hall's.
         try:
-            with Shelves(hall, User(os.environ), _PATIENCE, with_user=with_user) as shelves:
+            with Shelves(hall, User(environ), _PATIENCE, with_user=with_user) as shelves:
                 return _news(hall, shelves, provider, moment, now, room, log)
         except (IvarError, sqlite3.Error, OSError) as error:
             if (code := getattr(error, "code", None)) != "memory.db_busy":

@@ -16,6 +16,7 @@ from ivar_memory.db import (
     is_busy,
     label_of,
     read_meta,
+    write_label,
     write_meta,
 )
 from ivar_memory.errors import EnvironmentFailure
@@ -149,8 +150,7 @@ def _create(db: sqlite3.Connection, hall: Hall) -> None:
     from ivar_memory.anchors.cache import SCHEMA
 
     with Transaction(db):
-        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-        db.execute(f"PRAGMA user_version = {VERSION}")
+        write_label(db, APPLICATION_ID, VERSION)
         for statement in (*TABLES, *SCHEMA):
             db.execute(statement)
         # Fewer and larger segments: a cold index then spends little time on merging them.

@@ -18,8 +18,7 @@ import sqlite3
 from itertools import pairwise
 
 from ivar_memory.search.indexing.schema import LISTED, listed
-from ivar_memory.search.ranking.candidates import COLUMN_WEIGHTS as COLUMN_WEIGHTS
-from ivar_memory.search.ranking.candidates import candidates
+from ivar_memory.search.ranking.candidates import COLUMN_WEIGHTS, candidates
 from ivar_memory.search.ranking.matching import Term, offsets_of_all, query_terms, rarity
 from ivar_memory.search.ranking.terms import terms as terms_of
 

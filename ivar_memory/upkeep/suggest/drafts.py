@@ -1,6 +1,5 @@
 """The drafts that are still open, and accepting or dismissing one."""
 
-import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -23,7 +22,7 @@ from ivar_memory.review.feature import Request
 from ivar_memory.review.model import Review
 from ivar_memory.search.index import Index, open_index
 from ivar_memory.search.query import similar
-from ivar_memory.sessions.drain import drain
+from ivar_memory.sessions.drain import drain_if_free
 from ivar_memory.sessions.journal import has_observations, record
 from ivar_memory.sessions.timeline import timeline
 from ivar_memory.state import open_state
@@ -143,8 +142,7 @@ def _recall(hall: Hall, patience: float) -> tuple[list[list[Step]], set[str]]:
     if not has_observations(hall):
         return [], set()
     with open_state(hall, patience) as db:
-        with suppress(sqlite3.OperationalError):  # What is stored can still be read.
-            drain(hall, db)
+        drain_if_free(hall, db)
         settled = timeline(db, limit=2**62, event=_FAMILY).events
         return latest_sessions(db), {event.text for event in settled}
 
