@@ -30,9 +30,7 @@ class User:
 
     def __init__(self, environ: Mapping[str, str], data_flag: str | None = None) -> None:
         self.environ = environ
-        self.home = environ.get("USERPROFILE" if os.name == "nt" else "HOME") or os.path.expanduser(
-            "~"
-        )
+        self.home = home_folder(environ)
         config_folder = self._platform_folder("XDG_CONFIG_HOME", ".config")
         self.settings_file = os.path.join(config_folder, "settings.json")
         settings = _read_settings(self.settings_file)
@@ -68,6 +66,10 @@ class User:
 
     def _expanded(self, path: str | None) -> str:
         return self.home + path[1:] if path and path[:2] in ("~", "~/", "~\\") else path or ""
+
+
+def home_folder(environ: Mapping[str, str]) -> str:
+    return environ.get("USERPROFILE" if os.name == "nt" else "HOME") or os.path.expanduser("~")
 
 
 def _read_settings(file: str) -> dict[str, Any]:

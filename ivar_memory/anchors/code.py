@@ -6,7 +6,7 @@ from typing import Any
 from ivar_memory.anchors.fingerprints import file_form, fingerprint, symbol_forms
 from ivar_memory.anchors.memo import Memo
 from ivar_memory.anchors.model import Target
-from ivar_memory.anchors.symbols import Symbol, import_lines, outline
+from ivar_memory.anchors.symbols import Symbol, import_lines, outline, start_of
 from ivar_memory.anchors.syntax import trust
 from ivar_memory.anchors.trees import MAX_READ, Tree
 from ivar_memory.files import decode
@@ -15,7 +15,7 @@ _LINE_END = re.compile(r"\r\n?|\n")
 
 
 def lines_of(source: bytes) -> list[str]:
-    """None for a file that is binary."""
+    """A binary file has no lines."""
     text = decode(source, "replace").rstrip("\r\n")
     return [] if "\0" in text else _LINE_END.split(text)
 
@@ -60,10 +60,7 @@ class Code:
         symbol = self.symbols(target.path).get(target.symbol) if target.symbol else None
         if symbol is None:
             return range(len(lines))
-        start = min(symbol.line - 1, len(lines))
-        while start and lines[start - 1].lstrip().startswith(("@", "#[")):
-            start -= 1
-        return range(start, min(symbol.end_line, len(lines)))
+        return range(start_of(symbol, lines), min(symbol.end_line, len(lines)))
 
     def form(self, target: Target) -> list[str]:
         """What a fingerprint is taken of: see `fingerprints`."""

@@ -73,6 +73,14 @@ def _keys(path: str, source: bytes) -> Outline:
     return Outline(tuple(keys), (), sound=not document.fault)
 
 
+def start_of(symbol: Symbol, lines: list[str]) -> int:
+    """The index of a symbol's first line, with the decorators above it."""
+    start = min(symbol.line - 1, len(lines))
+    while start and lines[start - 1].lstrip().startswith(("@", "#[")):
+        start -= 1
+    return start
+
+
 def import_lines(path: str, source: bytes) -> set[int]:
     """The lines, from 1, that import statements cover, at any depth."""
     parsed = parse(path, source)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ivar_memory.cli import completion
-from ivar_memory.cli.invocation import answer, can_ask, open_hall, open_user, working_folder
+from ivar_memory.cli.invocation import answer, can_ask, now, open_hall, open_user, working_folder
 from ivar_memory.cli.output import Line, complaint
 from ivar_memory.cli.sessions_text import local_time
 from ivar_memory.hall import MEMORY
@@ -111,7 +111,7 @@ def status(ctx: typer.Context) -> None:
     """
     from ivar_memory.upkeep.status import status as status_of
 
-    answer(ctx, status_of(open_hall(ctx)), _status)
+    answer(ctx, status_of(open_hall(ctx), now()), _status)
 
 
 def doctor(
@@ -124,7 +124,9 @@ def doctor(
     """
     from ivar_memory.upkeep.doctor import doctor as examine
 
-    diagnosis = examine(open_hall(ctx), fix=fix, user=open_user())
+    diagnosis = examine(
+        open_hall(ctx), now(), os.environ.get("PATH", ""), fix=fix, user=open_user()
+    )
     answer(ctx, diagnosis, _diagnosis, finding=not diagnosis.ok)
 
 

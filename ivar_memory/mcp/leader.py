@@ -17,7 +17,7 @@ from ivar_memory.lock import Lock
 from ivar_memory.review.trust import judge_drift
 from ivar_memory.search.indexing.background import refresh_for_hooks
 from ivar_memory.sessions.drain import waiting
-from ivar_memory.sessions.journal import has_observations, observations
+from ivar_memory.sessions.journal import do_what_is_due
 
 LOCK = "leader.lock"
 
@@ -101,6 +101,4 @@ def _drain(hall: Hall) -> None:
 
 def _catch_up(hall: Hall) -> None:
     """Drain, write the session pages that are due, and sweep if an hour has passed."""
-    if has_observations(hall):
-        with observations(hall, datetime.now(UTC)):
-            pass
+    do_what_is_due(hall, datetime.now(UTC))

@@ -119,7 +119,7 @@ def memory_lint(call: Call) -> object:
 
 def memory_status(call: Call) -> object:
     """Count pages and recorded events."""
-    return status(call.hall)
+    return status(call.hall, call.now)
 
 
 def memory_review(

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from ivar_memory.errors import BadInput
@@ -91,7 +91,7 @@ def session_observations(
 
 def list_sessions(
     db: sqlite3.Connection,
-    now: datetime | None = None,
+    now: datetime,
     limit: int = 20,
     feature: str | None = None,
     agent: str | None = None,
@@ -104,7 +104,7 @@ def list_sessions(
         WHERE (:feature IS NULL OR feature = :feature) AND (:agent IS NULL OR agent = :agent)
         ORDER BY last_at DESC, id LIMIT :limit""",
         {
-            **around(now or datetime.now(UTC)),
+            **around(now),
             "feature": _given(feature),
             "agent": _given(agent),
             "limit": _checked(limit),

@@ -1,8 +1,7 @@
 """What stands between this hall and a memory that works, and mending what is safe to mend."""
 
-import os
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
@@ -23,12 +22,11 @@ class Diagnosis(NamedTuple):
 
 
 def doctor(
-    hall: Hall, now: datetime | None = None, *, fix: bool = False, user: User | None = None
+    hall: Hall, now: datetime, search_path: str = "", *, fix: bool = False, user: User | None = None
 ) -> Diagnosis:
     """Run every check. Without `fix`, nothing is drained or mended; with it, only local state."""
-    now = now or datetime.now(UTC)
     checks = [partial(check, hall) for check in _CHECKS]
-    checks.append(partial(wiring_findings, hall, os.environ.get("PATH", "")))
+    checks.append(partial(wiring_findings, hall, search_path))
     checks += [partial(check, hall, now) for check in _CHECKS_IN_TIME]
     mends = _mends(hall, now)
     if user:

@@ -1,6 +1,6 @@
 """How much the memory holds."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import NamedTuple
 
 from ivar_memory.db import read_meta
@@ -30,12 +30,12 @@ class Status(NamedTuple):
     recalls: dict[str, int]  # How often each page was offered, for those offered most.
 
 
-def status(hall: Hall, now: datetime | None = None) -> Status:
+def status(hall: Hall, now: datetime) -> Status:
     hall.settings  # noqa: B018  Bad settings are refused before any file is made.
     spool, events, last_drain, last_sweep = backlog(hall), {}, None, None
     recalls = {}
     if has_observations(hall):
-        with observations(hall, now or datetime.now(UTC)) as db:
+        with observations(hall, now) as db:
             events = dict(db.execute("SELECT event, count(*) FROM observations GROUP BY event"))
             offers = "SELECT text, count(*) FROM observations WHERE event = ? GROUP BY 1"
             recalls = dict(db.execute(f"{offers} ORDER BY 2 DESC, 1 LIMIT 100", (RECALLED,)))

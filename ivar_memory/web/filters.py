@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
+from ivar_memory.records import counted
 from ivar_memory.review import wording
 
 _UNITS = (
@@ -30,7 +31,7 @@ def age(when: str | float) -> str:
     )
     for unit, size in _UNITS:
         if (count := int(seconds // size)) > 0:
-            return f"{count} {unit}{'s' * (count > 1)} ago"
+            return f"{counted(count, unit)} ago"
     return "just now"
 
 

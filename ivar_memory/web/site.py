@@ -38,7 +38,7 @@ class Site:
         self.name = os.path.basename(hall.root)
         self.environ = environ
         self.counts = Later(lambda: census.census(self.hall(), _now()))
-        self.health = Later(lambda: doctor(self.hall()))
+        self.health = Later(lambda: doctor(self.hall(), _now(), environ.get("PATH", "")))
         self.review = Later(lambda: review(self.hall(), Request(), _now()))
         self._root = hall.root
         self._kept = KeptIndex()

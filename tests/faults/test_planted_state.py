@@ -10,7 +10,7 @@ import pytest
 from ivar_memory import state
 from ivar_memory.errors import EnvironmentFailure
 from ivar_memory.upkeep.doctor import doctor
-from tests.sessions.recording import converse, stored
+from tests.sessions.recording import ago, converse, stored
 
 ENDLESS = "WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM n) SELECT x, x FROM n"
 
@@ -56,7 +56,7 @@ def test_a_committed_journal_deletes_no_file_that_it_names(repo, tmp_path, name)
     repo.write(f".ivar/{name}-journal", header + pointer)
     commit_state(repo, name, f"{name}-journal")
     repo.run("query", "anything")
-    doctor(repo.hall, fix=True)
+    doctor(repo.hall, ago(), fix=True)
     assert outside.read_text() == "kept"
 
 
@@ -68,7 +68,7 @@ def test_nothing_is_salvaged_from_a_committed_database(repo, tmp_path, name):
     file.with_name(name).write_bytes(file.read_bytes()[:-4096])
     commit_state(repo, name)
     clone = repo.clone(tmp_path / "clone")
-    assert not doctor(clone.hall, fix=True).ok
+    assert not doctor(clone.hall, ago(), fix=True).ok
     assert clone.git("status", "--porcelain", "--untracked-files=no") == ""
     with suppress(EnvironmentFailure):
         assert stored(clone) == []

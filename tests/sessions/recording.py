@@ -34,7 +34,7 @@ def stored(repo, now=None):
 
 def sessions(repo, now=None):
     with observations(repo.hall, now or ago()) as db:
-        return list_sessions(db, now).sessions
+        return list_sessions(db, now or ago()).sessions
 
 
 def spool_files(repo):

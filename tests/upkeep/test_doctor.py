@@ -6,6 +6,7 @@ import pytest
 
 from ivar_memory.upkeep.doctor import doctor
 from ivar_memory.upkeep.status import status
+from tests.sessions.recording import ago
 
 
 def codes(findings):
@@ -36,7 +37,7 @@ def test_unknown_keys_and_sources_without_pages_are_warnings(sound):
         colour="red",
         sources=[{"path": "gone", "kind": "gotcha"}, {"path": "empty", "kind": "gotcha", "x": 1}],
     )
-    ok, findings, _ = doctor(sound.hall)
+    ok, findings, _ = doctor(sound.hall, ago())
     assert codes(findings) == [*["config.key_unknown"] * 2, "source.missing", "source.empty"]
     assert (ok, findings[0].hint) == (True, "Remove it, or upgrade ivar-memory.")
 
@@ -44,7 +45,7 @@ def test_unknown_keys_and_sources_without_pages_are_warnings(sound):
 def test_an_invalid_page_is_an_error_that_is_never_rewritten(sound):
     path = sound.page("gotcha/a", "---\ntitle: a: b\n---\n")
     sound.commit()
-    ok, (finding,), _ = doctor(sound.hall, fix=True)
+    ok, (finding,), _ = doctor(sound.hall, ago(), fix=True)
     assert (ok, finding.code) == (False, "memory.page_invalid")
     assert finding.message.startswith(f"{path}:2: ")
     assert sound.git("status", "--porcelain") == ""
@@ -56,43 +57,45 @@ def test_edited_staged_new_and_ignored_pages_are_uncommitted(sound):
     sound.commit()
     paths = [sound.page(f"gotcha/{name}", "Text") for name in ("a", "ignored", "new", "staged")]
     sound.git("add", paths[-1])
-    (finding,) = doctor(sound.hall).findings
+    (finding,) = doctor(sound.hall, ago()).findings
     assert finding.code == "memory.page_uncommitted"
     assert finding.message.endswith(": " + ", ".join(paths))
 
 
 def test_a_shallow_clone_and_a_missing_git_are_named(sound, tmp_path):
-    assert codes(doctor(sound.clone(tmp_path / "c", "--depth=1").hall).findings) == ["git.shallow"]
+    assert codes(doctor(sound.clone(tmp_path / "c", "--depth=1").hall, ago()).findings) == [
+        "git.shallow"
+    ]
     (finding,) = sound.json("doctor", status=1, env={"PATH": ""})["findings"]
     assert finding["code"] == "git.missing"
 
 
 def test_a_damaged_index_is_rebuilt_only_on_request(sound):
-    status(sound.hall)
+    status(sound.hall, ago())
     index = sound.root / ".ivar/index.db"
     index.write_bytes(index.read_bytes()[:5000])
-    assert codes(doctor(sound.hall).findings) == ["index.damaged"]
-    _, findings, fixed = doctor(sound.hall, fix=True)
+    assert codes(doctor(sound.hall, ago()).findings) == ["index.damaged"]
+    _, findings, fixed = doctor(sound.hall, ago(), fix=True)
     assert (findings, codes(fixed)) == ([], ["index.damaged"])
 
 
 def test_another_programs_database_is_named_and_never_changed(sound):
-    status(sound.hall)
+    status(sound.hall, ago())
     index = sound.root / ".ivar/index.db"
     index.unlink()
     with closing(sqlite3.connect(index)) as db:
         db.execute("CREATE TABLE theirs (a)")
     before = index.read_bytes()
-    (finding,) = doctor(sound.hall, fix=True).findings
+    (finding,) = doctor(sound.hall, ago(), fix=True).findings
     assert "IVAR_MEMORY_STATE" in finding.hint
     assert index.read_bytes() == before
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs modes")
 def test_state_that_others_or_git_can_see_is_hidden_again(sound):
-    status(sound.hall)
+    status(sound.hall, ago())
     (sound.root / ".ivar").chmod(0o755)
     (sound.root / ".ivar/.gitignore").unlink()
-    _, findings, fixed = doctor(sound.hall, fix=True)
+    _, findings, fixed = doctor(sound.hall, ago(), fix=True)
     assert (findings, codes(fixed)) == ([], ["state.exposed"])
     assert sound.git("status", "--porcelain") == ""

@@ -32,15 +32,15 @@ FAULTS = {
 def test_a_fault_is_reported_until_it_is_fixed(repo, code):
     FAULTS[code](repo)
     for _ in range(2):
-        assert [finding.code for finding in doctor(repo.hall).findings] == [code]
-    diagnosis = doctor(repo.hall, fix=True)
+        assert [finding.code for finding in doctor(repo.hall, ago()).findings] == [code]
+    diagnosis = doctor(repo.hall, ago(), fix=True)
     assert ([finding.code for finding in diagnosis.fixed], diagnosis.findings) == ([code], [])
 
 
 def test_a_newer_releases_spool_file_is_named_and_kept(repo):
     converse(repo)
     newer = repo.write(".ivar/spool/memory/a.v2.jsonl", "{}\n")
-    (finding,) = doctor(repo.hall, fix=True).findings
+    (finding,) = doctor(repo.hall, ago(), fix=True).findings
     assert "a.v2.jsonl" in finding.message
     assert repo.read(newer) == "{}\n"
 
@@ -59,10 +59,10 @@ def test_a_damaged_database_is_set_aside_and_what_is_readable_saved(repo, damage
     stored(repo)
     damaged = damage((repo.root / ".ivar/memory.db").read_bytes())
     repo.write(".ivar/memory.db", damaged)
-    (finding,) = doctor(repo.hall).findings
+    (finding,) = doctor(repo.hall, ago()).findings
     assert (finding.code, "doctor --fix" in finding.hint) == ("memory.db_corrupt", True)
     emit(repo, PROMPTED, "spooled")
-    assert doctor(repo.hall, fix=True).findings == []
+    assert doctor(repo.hall, ago(), fix=True).findings == []
     assert damaged in [file.read_bytes() for file in repo.root.glob(".ivar/memory.db.corrupt-*")]
     *saved, last = stored(repo)
     assert (len(saved) >= least_saved, last.text) == (True, "spooled")
@@ -84,7 +84,7 @@ def test_bytes_that_sqlite_takes_for_sound_are_still_damage(repo, old, new):
     repo.run("handoff", "begin", "--summary", "Go on")
     repo.write(".ivar/memory.db", (repo.root / ".ivar/memory.db").read_bytes().replace(old, new))
     assert repo.json("timeline", status=3)["error"]["code"] == "memory.db_corrupt"
-    assert [each.code for each in doctor(repo.hall, fix=True).fixed] == ["memory.db_corrupt"]
+    assert [each.code for each in doctor(repo.hall, ago(), fix=True).fixed] == ["memory.db_corrupt"]
     assert len(stored(repo)) >= 5
     assert repo.json("handoff", "accept")["handoff"]["summary"] == "Go on"
 
@@ -94,6 +94,6 @@ def test_a_damaged_database_of_the_user_is_mended_too(repo, tmp_path):
     repo.run("remember", "I like tea", "--scope", "user", env=env)
     file = tmp_path / "data/user.db"
     file.write_bytes(file.read_bytes()[:-4096])
-    mended = doctor(repo.hall, fix=True, user=User(env))
+    mended = doctor(repo.hall, ago(), fix=True, user=User(env))
     assert ([each.code for each in mended.fixed], mended.ok) == (["memory.user_db_corrupt"], True)
     assert "I like tea" in repo.run("context", env=env).stdout

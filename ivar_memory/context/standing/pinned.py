@@ -75,7 +75,7 @@ def _is_private(hall: Hall, file: str) -> bool:
 
 
 def _symbol_text(path: str, data: bytes, lines: list[str], name: str) -> str:
-    from ivar_memory.anchors.symbols import outline
+    from ivar_memory.anchors.symbols import outline, start_of
 
     name = name.replace("::", ".").removesuffix("()")
     symbols = outline(path, data).symbols
@@ -83,7 +83,4 @@ def _symbol_text(path: str, data: bytes, lines: list[str], name: str) -> str:
     found = found or [each for each in symbols if each.name.endswith(f".{name}")]
     if len(found) != 1:
         raise Unreadable("names several symbols" if found else "is missing from its file")
-    start = found[0].line - 1
-    while start and lines[start - 1].lstrip().startswith(("@", "#[")):
-        start -= 1
-    return "\n".join(lines[start : found[0].end_line])
+    return "\n".join(lines[start_of(found[0], lines) : found[0].end_line])

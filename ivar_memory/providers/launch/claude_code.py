@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from ivar_memory.providers.launch import parts
 from ivar_memory.providers.launch.model import Plan, Wish
+from ivar_memory.user import home_folder
 
 _APPEND = ("--append-system-prompt", "--append-system-prompt-file")
 _RESUME = ("--resume", "-r", "--continue", "-c", "--session-id", "--from-pr")
@@ -33,7 +34,7 @@ def plan(wish: Wish, environ: Mapping[str, str]) -> Plan:
 
 
 def has_conversation(session: str, environ: Mapping[str, str], root: str) -> bool | None:
-    folder = environ.get("CLAUDE_CONFIG_DIR") or os.path.join(parts.home(environ), ".claude")
+    folder = environ.get("CLAUDE_CONFIG_DIR") or os.path.join(home_folder(environ), ".claude")
     found = parts.any_file(folder, "projects", "*", f"{session}.jsonl")
     project = re.sub(r"[^A-Za-z0-9]", "-", root)
     if any(os.path.basename(os.path.dirname(file)) == project for file in found):

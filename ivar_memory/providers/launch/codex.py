@@ -8,6 +8,7 @@ from collections.abc import Mapping
 
 from ivar_memory.providers.launch import parts
 from ivar_memory.providers.launch.model import Plan, Server, Wish
+from ivar_memory.user import home_folder
 
 IS_WINDOWS = os.name == "nt"
 # Linux allows 128 KiB in one argument. On Windows, npm's shim allows 8,191 characters in all.
@@ -57,7 +58,7 @@ def plan(wish: Wish, environ: Mapping[str, str]) -> Plan:
 
 
 def has_conversation(session: str, environ: Mapping[str, str], root: str) -> bool | None:
-    folder = environ.get("CODEX_HOME") or os.path.join(parts.home(environ), ".codex")
+    folder = environ.get("CODEX_HOME") or os.path.join(home_folder(environ), ".codex")
     return bool(parts.any_file(folder, "sessions", "*", "*", "*", f"rollout-*-{session}.jsonl*"))
 
 

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 
 from ivar_memory.providers.launch import parts
 from ivar_memory.providers.launch.model import Plan, Wish
+from ivar_memory.user import home_folder
 
 
 def plan(wish: Wish, environ: Mapping[str, str]) -> Plan:
@@ -30,7 +31,7 @@ def plan(wish: Wish, environ: Mapping[str, str]) -> Plan:
 
 
 def has_conversation(session: str, environ: Mapping[str, str], root: str) -> bool | None:
-    folder = os.path.join(environ.get("GEMINI_CLI_HOME") or parts.home(environ), ".gemini", "tmp")
+    folder = os.path.join(environ.get("GEMINI_CLI_HOME") or home_folder(environ), ".gemini", "tmp")
     chats = parts.any_file(folder, "*", "chats", f"session-*-{session[:8]}.json*")
     return any(_is_of(root, os.path.dirname(os.path.dirname(chat))) for chat in chats)
 

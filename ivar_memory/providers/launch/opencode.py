@@ -8,6 +8,7 @@ from typing import Any
 from ivar_memory.errors import BadInput
 from ivar_memory.providers.launch import parts
 from ivar_memory.providers.launch.model import Plan, Server, Wish
+from ivar_memory.user import home_folder
 
 VARIABLE = "OPENCODE_CONFIG_CONTENT"
 
@@ -33,7 +34,7 @@ def has_conversation(session: str, environ: Mapping[str, str], root: str) -> boo
     from contextlib import closing
     from pathlib import Path
 
-    data = environ.get("XDG_DATA_HOME") or os.path.join(parts.home(environ), ".local", "share")
+    data = environ.get("XDG_DATA_HOME") or os.path.join(home_folder(environ), ".local", "share")
     folder = os.path.abspath(os.path.join(data, "opencode"))
     if environ.get("OPENCODE_DB"):
         return None

@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections.abc import Mapping
 
 from ivar_memory.providers.launch.model import Server, Wish
 
@@ -67,10 +66,6 @@ def mcp_json(servers: list[Server]) -> str:
 
 def as_json(value: object) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
-
-
-def home(environ: Mapping[str, str]) -> str:
-    return environ.get("USERPROFILE" if os.name == "nt" else "HOME") or os.path.expanduser("~")
 
 
 def any_file(folder: str, *pattern: str) -> list[str]:
