@@ -111,11 +111,11 @@ class Git:
         """The output of a command that was given `-z`, with any file name kept intact."""
         return self.run(*arguments).decode(errors="surrogateescape").split("\0")[:-1]
 
-    def status(self) -> dict[str, str]:
+    def status(self, *folders: str) -> dict[str, str]:
         """Each uncommitted path with git's two letters for it, whatever the settings hide."""
         shown = ("--no-renames", "--untracked-files=all", "--ignore-submodules=none")
-        output = self.run("status", "--porcelain", "-z", *shown).decode(errors="replace")
-        return {entry[3:]: entry[:2] for entry in output.split("\0")[:-1]}
+        output = self.run("status", "--porcelain", "-z", *shown, "--", *folders)
+        return {entry[3:]: entry[:2] for entry in output.decode(errors="replace").split("\0")[:-1]}
 
     def changed_between(self, old: str, new: str) -> list[str]:
         output = self.run("diff-tree", "-r", "-z", "--name-only", old, new, "--")

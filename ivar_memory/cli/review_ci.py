@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ivar_memory.cli.output import printable
+from ivar_memory.cli.review_text import NO_DIFF
 from ivar_memory.review import markdown, wording
 from ivar_memory.review.gate import NOT_REVIEWED
 from ivar_memory.review.model import Gate
@@ -64,6 +65,8 @@ def _summary(gate: Gate, base: str | None) -> Iterator[str]:
     review, text = gate.review, markdown.text
     yield f"## Memory gate: {'passed' if gate.ok else 'blocked'}\n"
     yield f"{text(wording.scope(review))}.\n"
+    if not review.changed_files:
+        yield f"{NO_DIFF}\n"
     if gate.skipped:
         yield f"**Review skipped:** {text(gate.skipped)}\n"
     for notice in (*gate.blockers, *review.warnings):

@@ -8,6 +8,8 @@ from ivar_memory.review import wording
 from ivar_memory.review.model import Gate, Review, StalePage
 from ivar_memory.upkeep.suggest.model import Suggestion
 
+NO_DIFF = "There was nothing to compare. `ivar-memory review --all` checks every page."
+
 _MOST_LISTED = 10
 
 
@@ -46,8 +48,7 @@ def gate_lines(gate: Gate, base: str | None) -> Iterator[Line]:
         ]
     if gate.skipped:
         yield [("Review skipped: ", "bold yellow"), gate.skipped]
-    for blocker in gate.blockers:
-        yield [("Blocked: ", "bold red"), blocker.message, (f" [{blocker.code}]", "dim")]
+    yield from blocker_lines(gate.blockers)
     if gate.ok:
         yield [("Passed. ", "bold green"), "" if gate.skipped else _all_clear(gate.review)]
 
@@ -95,6 +96,11 @@ def _findings(review: Review, base: str | None) -> Iterator[Line]:
     yield from note_lines(review.warnings)
 
 
+def blocker_lines(blockers: Sequence[Notice]) -> Iterator[Line]:
+    for blocker in blockers:
+        yield [("Blocked: ", "bold red"), blocker.message, (f" [{blocker.code}]", "dim")]
+
+
 def note_lines(warnings: Sequence[Notice]) -> Iterator[Line]:
     for warning in warnings:
         yield [("Note: ", "yellow"), warning.message]
@@ -109,6 +115,8 @@ def _listed(label: str, paths: Sequence[str], most: int = _MOST_LISTED) -> Itera
 
 
 def _all_clear(review: Review) -> str:
+    if not review.changed_files:
+        return NO_DIFF
     judged = any(page.needs_verdict for page in review.stale)
     return "Every stale page has a verdict." if judged else "The diff outdates no page."
 

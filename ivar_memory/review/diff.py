@@ -46,9 +46,10 @@ class Diff:
         self.feature = feature = (
             feature._replace(is_working=False) if request.committed else feature
         )
+        self.unstaged: set[str] = set()  # Where the diff ends at the working tree.
         with ThreadPoolExecutor(1) as pool:  # Listing the working tree waits for the disk.
             if feature.is_working:
-                listed, settings = pool.submit(Tree.of_working_files, git), git.hall.settings
+                listed, settings = pool.submit(self._working_tree), git.hall.settings
             else:
                 listed = pool.submit(Tree.of_commit, git, feature.tip)
                 settings = settings_in(listed.result(), strict=True)
@@ -71,6 +72,11 @@ class Diff:
         other.base = Base(commit, commit, commit)
         other._start_from(Tree.of_commit(self.git, commit))
         return other
+
+    def _working_tree(self) -> Tree:
+        listing = self.git.working_files()
+        self.unstaged = listing.on_disk
+        return Tree(self.git, listing, is_working=True)
 
     def _start_from(self, old: Tree) -> None:
         self.old = Snapshot(Code(old, self.memo), settings_in(old, strict=False), self.new.entries)

@@ -44,6 +44,8 @@ def gate_diff(diff: Diff, now: datetime, require_review: bool, skip: str | None)
             "Name the commit before the change with --base, for example `--base HEAD~1`.",
         )
     review = review_diff(diff, now)
+    if not request.committed:  # `deliver` has a blocker for this.
+        review = review._replace(warnings=[*review.warnings, *_left_behind(diff)])
     issues = _lint_errors(diff, review)
     blockers = [] if skip else _unreviewed(review, require_review)
     if issues:
@@ -51,6 +53,16 @@ def gate_diff(diff: Diff, now: datetime, require_review: bool, skip: str | None)
         more = f" (and {len(issues) - 1} more)" if issues[1:] else ""
         blockers.append(Notice(INVALID, f"{first.path}:{first.line}: {first.message}{more}"))
     return Gate(review, not blockers, skip and skip.strip(), blockers, issues)
+
+
+def _left_behind(diff: Diff) -> list[Notice]:
+    if not (paths := receipts.uncommitted(diff)):
+        return []
+    message = (
+        f"{counted(len(paths), 'receipt')} not committed, and so unseen by a push or by CI:"
+        f" {some_of(paths)}. Run `git add {receipts.FOLDER}`, then `git commit`."
+    )
+    return [Notice("review.receipt_uncommitted", message)]
 
 
 def _unreviewed(review: Review, require_review: bool) -> list[Notice]:

@@ -1,5 +1,6 @@
 """Receipts: the committed record that someone looked at a stale page."""
 
+import glob
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -53,6 +54,16 @@ Given = Mapping[str, Sequence[Verdict]]  # By the content of their page, the lat
 def paths_in(tree: Tree) -> list[str]:
     inside = (path for path in tree.keys if path.startswith(f"{FOLDER}/"))
     return sorted(path for path in inside if path.endswith(".json"))
+
+
+def uncommitted(diff: Diff) -> list[str]:
+    """The receipts here that a push would leave behind. Git is asked only if one may be."""
+    stored = paths_in(diff.new.tree)
+    if diff.feature.is_working:  # One that is staged goes with the next commit.
+        return [path for path in stored if path in diff.unstaged]
+    names = glob.glob("*.json", root_dir=diff.git.hall.file(FOLDER))
+    others = {f"{FOLDER}/{name}" for name in names}.difference(stored)
+    return sorted(others.intersection(diff.git.status(FOLDER))) if others else []
 
 
 def read_receipts(tree: Tree, paths: Sequence[str]) -> tuple[list[Receipt], list[Notice]]:

@@ -20,5 +20,7 @@ if command -v ivar-memory >/dev/null 2>&1; then
   [ -z "$ivar_pushed" ] || exec <<IVAR_PUSHED
 $ivar_pushed
 IVAR_PUSHED
+else
+  echo "ivar-memory is not on PATH, so this push goes without its gate." >&2
 fi
 # ivar-memory:end

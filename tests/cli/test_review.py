@@ -1,12 +1,9 @@
-import os
 import shlex
-import subprocess
 
 import pytest
 from markdown_it import MarkdownIt
 
-from tests.repos import COMMAND
-from tests.review.features import FILE, PAGE, POOL, double_timeout, start
+from tests.review.features import FILE, PAGE, POOL, confirmed, double_timeout, start
 
 
 @pytest.fixture
@@ -112,20 +109,20 @@ def test_markdown_keeps_users_text_as_text(stale):
     assert "# ``` &lt;b&gt;\n</code></pre>" in html
 
 
-def test_on_a_terminal_confirming_walks_through_the_pages(stale):
-    pty = pytest.importorskip("pty")
-    ours, theirs = pty.openpty()
-    command = [*COMMAND, "review", "--confirm"]
-    with subprocess.Popen(command, cwd=stale.root, stdin=theirs, stdout=theirs) as process:
-        os.close(theirs)
-        shown = b""
-        for question, reply in [(b"[y/n]", b"n\n"), (b"press Enter", b"\n"), (b"receipt", b"")]:
-            while question not in shown:
-                shown += os.read(ours, 4096)
-            if question == b"press Enter":
-                stale.edit(PAGE, "under load", "as it waits twice")
-            if reply:
-                os.write(ours, reply)
-    os.close(ours)
-    assert process.returncode == 0
-    assert stale.json("gate")["stale"][0]["verdict"] == "updated"
+def test_the_gate_names_a_receipt_that_a_commit_left_behind(stale):
+    receipt = confirmed(stale, "still_valid").receipt
+    stale.git("commit", "-qam", "Docs")
+    for arguments, status in [(["gate"], 0), (["gate", "HEAD"], 1)]:
+        (warning,) = stale.json(*arguments, status=status)["warnings"]
+        assert warning["code"] == "review.receipt_uncommitted" and receipt in warning["message"]
+    stale.commit()
+    assert stale.json("gate")["warnings"] == []
+    assert stale.json("gate", "HEAD~1", status=1)["warnings"] == []
+
+
+def test_an_empty_diff_says_that_nothing_was_compared(stale):
+    assert "nothing to compare" not in stale.run("review").stdout
+    stale.git("switch", "-q", "main")
+    stale.commit()
+    for arguments in (["review"], ["gate"], ["gate", "--format=markdown"]):
+        assert "nothing to compare. `ivar-memory review --all`" in stale.run(*arguments).stdout

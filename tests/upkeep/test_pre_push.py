@@ -64,11 +64,12 @@ def test_an_earlier_hook_keeps_its_input_and_comes_back_as_it_was(feature, kind)
     assert os.listdir(feature.root / ".git/hooks") == ["pre-push"]
 
 
-def test_a_shared_hook_lets_a_person_without_the_tool_push(feature, tmp_path):
+def test_a_shared_hook_lets_a_person_without_the_tool_push_and_says_so(feature):
     feature.git("config", "core.hooksPath", ".githooks")
     assert feature.json("init", "--pre-push")["changed"] == [".githooks/pre-push"]
     assert push(feature, "feature").returncode == 1
-    assert push(feature, "feature", PATH=os.path.dirname(shutil.which("sh"))).returncode == 0
+    done = push(feature, "feature", PATH=os.path.dirname(shutil.which("sh")))
+    assert done.returncode == 0 and "ivar-memory is not on PATH" in done.stderr
 
 
 def test_hooks_outside_the_repository_are_left_alone(repo, tmp_path):
