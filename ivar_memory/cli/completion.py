@@ -1,5 +1,6 @@
 """What the shell offers for an argument. Typer keeps those that start with what was typed."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 
@@ -8,8 +9,9 @@ import typer
 from ivar_memory.cli.invocation import open_hall
 from ivar_memory.errors import IvarError
 
+_VERDICTS = ("still_valid", "updated")
 _ASKED = "_IVAR_MEMORY_COMPLETE"
-# Shells expand or evaluate what they are offered, and a page's name comes from a repository.
+# Shells expand or evaluate what they are offered, and a repository names its pages and branches.
 _INERT = re.compile(r"\w[\w./+@-]*")
 
 
@@ -44,7 +46,34 @@ def pages(ctx: typer.Context, incomplete: str) -> list[str]:
 def verdicts(ctx: typer.Context, incomplete: str) -> list[str]:
     """`PAGE=VERDICT`."""
     offered = pages(ctx, incomplete.partition("=")[0])
-    return [f"{page}={verdict}" for page in offered for verdict in ("still_valid", "updated")]
+    return [f"{page}={verdict}" for page in offered for verdict in _VERDICTS]
+
+
+def branches(ctx: typer.Context) -> list[str]:
+    return _branches(ctx, remote=True)
+
+
+def features(ctx: typer.Context) -> list[str]:
+    """Branches. But bash splits `--stale PAGE=` at the sign, which then looks like a feature."""
+    match typed_words(os.environ):
+        case [*_, "--stale", _, "="]:
+            return list(_VERDICTS)
+    return branches(ctx)
+
+
+def local_branches(ctx: typer.Context) -> list[str]:
+    return _branches(ctx, remote=False)
+
+
+def _branches(ctx: typer.Context, *, remote: bool) -> list[str]:
+    from ivar_memory.branches import Branches
+    from ivar_memory.git import Git
+
+    try:
+        found = Branches(Git(open_hall(ctx)))
+    except (IvarError, OSError):
+        return []
+    return list(filter(_INERT.fullmatch, found.local | (found.remote if remote else {})))
 
 
 def one_of(words: Iterable[str]) -> Callable[[], list[str]]:

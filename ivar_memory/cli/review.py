@@ -10,19 +10,26 @@ import typer
 from ivar_memory.cli import completion, output, review_ci, review_text
 from ivar_memory.cli.invocation import answer, can_ask, now, open_hall
 from ivar_memory.errors import BadInput
-from ivar_memory.hall import Hall
 from ivar_memory.review import gate as gating
-from ivar_memory.review import report
 from ivar_memory.review.ci import read_ci
 from ivar_memory.review.feature import Request
-from ivar_memory.review.model import StalePage
 
 FeatureArgument = Annotated[
     str | None,
-    typer.Argument(metavar="[FEATURE]", help="A branch or commit. Default: the working tree."),
+    typer.Argument(
+        metavar="[FEATURE]",
+        help="A branch or commit. Default: the working tree.",
+        autocompletion=completion.features,
+    ),
 ]
 BaseOption = Annotated[
-    str | None, typer.Option("--base", metavar="REF", help="What to compare the feature with.")
+    str | None,
+    typer.Option(
+        "--base",
+        metavar="REF",
+        help="What to compare the feature with.",
+        autocompletion=completion.branches,
+    ),
 ]
 SkipOption = Annotated[
     str | None,
@@ -99,8 +106,10 @@ def _reviewed(
     if confirming:
         from ivar_memory.review.confirm import confirm
 
-        if can_ask(ctx) and not verdicts:
-            verdicts = _walk_through(hall, request)
+        if can_ask(ctx):
+            from ivar_memory.cli.review_walk import walk_through
+
+            verdicts = walk_through(hall, request, verdicts)
         return confirm(hall, request, verdicts, now()), review_text.confirmed_lines
     from ivar_memory.upkeep.suggest.drafts import review_with_drafts
     from ivar_memory.user import User
@@ -141,27 +150,3 @@ def _verdict(given: str) -> tuple[str, str]:
             f"Write {given}=still_valid or {given}=updated.",
         )
     return page, verdict
-
-
-def _walk_through(hall: Hall, request: Request) -> list[tuple[str, str]]:
-    """Ask about each waiting page, looking again after each edit that the person makes."""
-    verdicts: dict[str, str] = {}
-    while True:
-        found = report.review(hall, request, now())
-        waiting = [page for page in found.waiting if page.broken_by_diff or not page.edited]
-        unasked = [page for page in waiting if page.path not in verdicts]
-        for page in unasked:
-            if not _still_holds(page, len(waiting) - len(verdicts)):
-                typer.prompt(f"Edit {page.path}, then press Enter", "", show_default=False)
-                break
-            verdicts[page.path] = "still_valid"
-        else:
-            return list(verdicts.items())
-
-
-def _still_holds(page: StalePage, left: int) -> bool:
-    output.print_lines(["", *review_text.page_lines(page)])
-    if page.broken_by_diff:
-        output.print_lines(["  The citation names nothing now, so the page needs an edit."])
-        return False
-    return typer.confirm(f"Does the page still hold? ({left} to go)", default=None)

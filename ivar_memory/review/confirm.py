@@ -43,6 +43,14 @@ def confirm(
     return review
 
 
+def unsettled(
+    hall: Hall, request: Request, verdicts: list[tuple[str, str]], now: datetime
+) -> list[StalePage]:
+    """The pages over which `confirm` would refuse these verdicts."""
+    review, _ = with_diff(hall, request, lambda diff: _with_verdicts(diff, verdicts, now))
+    return [page for page in review.stale if page.is_waiting or page.broken_by_diff]
+
+
 def _checked_reason(hall: Hall, text: str) -> str:
     """A receipt is committed, so what goes into it is short and holds no secret."""
     if len(text) > _MAX_REASON:
@@ -53,9 +61,10 @@ def _checked_reason(hall: Hall, text: str) -> str:
     return " ".join(text.split())
 
 
-def _confirm(
-    hall: Hall, diff: Diff, given: list[tuple[str, str]], reason: str, now: datetime
-) -> Review:
+def _with_verdicts(
+    diff: Diff, given: list[tuple[str, str]], now: datetime
+) -> tuple[Review, Mapping[str, str]]:
+    """The review as confirming would leave it, and the given verdicts by their page's path."""
     if not diff.feature.is_working and diff.feature.tip != diff.git.commit_of("HEAD"):
         raise BadInput(
             "review.not_checked_out",
@@ -65,6 +74,14 @@ def _confirm(
     review = review_diff(diff, now)
     named = verdicts_by_path(diff, given)
     stale = [page._replace(verdict=_verdict(page, named)) for page in review.stale]
+    return review._replace(stale=stale), named
+
+
+def _confirm(
+    hall: Hall, diff: Diff, given: list[tuple[str, str]], reason: str, now: datetime
+) -> Review:
+    review, named = _with_verdicts(diff, given, now)
+    stale = review.stale
     refuse_unsettled(stale)
 
     earlier = _earlier_receipts(diff)
@@ -76,7 +93,7 @@ def _confirm(
         with contextlib.suppress(FileNotFoundError):
             os.unlink(hall.file(path))
     warnings = [*review.warnings, *not_recorded(diff, named, stale, receipt)]
-    return review._replace(stale=stale, receipt=receipt, warnings=warnings)
+    return review._replace(receipt=receipt, warnings=warnings)
 
 
 def not_recorded(

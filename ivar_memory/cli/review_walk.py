@@ -1,0 +1,100 @@
+"""`review --confirm` on a terminal: a question about each page that waits for a verdict."""
+
+import os
+import re
+import shlex
+import subprocess
+
+import typer
+
+from ivar_memory.cli import output, review_text
+from ivar_memory.cli.invocation import now
+from ivar_memory.errors import Refusal
+from ivar_memory.hall import Hall
+from ivar_memory.programs import on_path
+from ivar_memory.records import counted
+from ivar_memory.review.confirm import unsettled
+from ivar_memory.review.feature import Request
+from ivar_memory.review.model import StalePage
+
+Verdicts = list[tuple[str, str]]
+
+
+def walk_through(hall: Hall, request: Request, given: Verdicts) -> Verdicts:
+    """`given`, and the answers for the other pages. Leaving early shows how to go on."""
+    verdicts, skipped = list(given), set()
+    waiting = unsettled(hall, request, verdicts, now())
+    try:
+        while unasked := [page for page in waiting if page.path not in skipped]:
+            page = unasked[0]
+            match _ask(hall, page, len(unasked)):
+                case "yes":
+                    verdicts.append((page.name, "still_valid"))
+                    waiting.remove(page)
+                case "skip":
+                    skipped.add(page.path)
+                case "quit":
+                    break
+                case _:
+                    waiting = unsettled(hall, request, verdicts, now())
+    except (KeyboardInterrupt, typer.Abort):
+        output.print_lines(["", *_way_back(request, verdicts)])
+        raise
+    if waiting:
+        message = f"no verdict yet on {counted(len(waiting), 'page')}"
+        raise Refusal("review.verdict_missing", message, "\n".join(_way_back(request, verdicts)))
+    return verdicts
+
+
+def _ask(hall: Hall, page: StalePage, left: int) -> str:
+    """`yes`, `skip` or `quit`; anything else means that the page may have been edited."""
+    output.print_lines(["", *review_text.page_lines(page)])
+    if page.broken_by_diff:
+        output.print_lines(["  The citation names nothing now, so the page needs an edit."])
+    else:
+        reply = _choice(f"Does the page still hold? ({left} to go)", "yes", "no", "skip", "quit")
+        if reply != "no":
+            return reply
+    file = hall.file(page.path)
+    if not (editor := _editor(hall, file)):
+        return _choice(f"Edit {page.path}, then press Enter.", "done", "skip", "quit", enter=True)
+    question = f"Press Enter to open {page.path} in {os.path.basename(editor[0])}."
+    reply = _choice(question, "open", "done", "skip", "quit", enter=True)
+    if reply == "open":
+        try:
+            subprocess.run([*editor, file])
+        except OSError as error:
+            output.print_lines([f"{editor[0]} did not start: {error.strerror}"])
+    return reply
+
+
+def _choice(question: str, *choices: str, enter: bool = False) -> str:
+    """The choice that the reply starts. With `enter`, no reply at all means the first."""
+    prompt = output.printable(f"{question} {', '.join(f'[{it[0]}]{it[1:]}' for it in choices)}")
+    while True:
+        reply = typer.prompt(prompt, "", show_default=False).strip().lower()
+        if (reply or enter) and (fits := [it for it in choices if it.startswith(reply)]):
+            return fits[0]
+
+
+def _editor(hall: Hall, file: str) -> list[str] | None:
+    """The user's own, never one that a repository names or supplies."""
+    is_windows = os.name == "nt"
+    if is_windows and re.search(r"[&^%!]", file):  # A `.cmd` file, as `code` is, evaluates these.
+        return None
+    setting = os.environ.get("VISUAL") or os.environ.get("EDITOR", "")
+    try:
+        name, *options = shlex.split(setting, posix=not is_windows)
+    except ValueError:  # It is empty, or a quote is left open.
+        return None
+    program = on_path(name.strip('"'), os.environ, hall.root)
+    return [program, *options] if program else None
+
+
+def _way_back(request: Request, verdicts: Verdicts) -> list[str]:
+    words = ["ivar-memory", "review", *filter(None, [request.feature]), "--confirm"]
+    words += ["--base", request.base] if request.base else []
+    for page, verdict in verdicts:
+        words += ["--stale", f"{page}={verdict}"]
+    how = "To go on with your answers so far" if verdicts else "To go on"
+    return [f"Nothing was recorded. {how}:", f"  {shlex.join(words)}"]
