@@ -1,11 +1,12 @@
 """`deliver` and `cleanup`."""
 
+import shlex
 from collections.abc import Iterator
 from typing import Annotated
 
 import typer
 
-from ivar_memory.cli import review_text
+from ivar_memory.cli import completion, review_text
 from ivar_memory.cli.invocation import answer, now, open_hall
 from ivar_memory.cli.output import Line
 from ivar_memory.cli.review import BaseOption, SkipOption
@@ -27,7 +28,12 @@ _PUSHES = {
 def deliver(
     ctx: typer.Context,
     feature: Annotated[
-        str | None, typer.Argument(metavar="[FEATURE]", help="A branch. Default: this one.")
+        str | None,
+        typer.Argument(
+            metavar="[FEATURE]",
+            help="A branch. Default: this one.",
+            autocompletion=completion.local_branches,
+        ),
     ] = None,
     fingerprint: Annotated[
         str | None, typer.Option(metavar="FP", help="Apply the preview that printed this.")
@@ -53,7 +59,12 @@ def deliver(
 def cleanup(
     ctx: typer.Context,
     feature: Annotated[
-        str | None, typer.Argument(metavar="[FEATURE]", help="The branch to close.")
+        str | None,
+        typer.Argument(
+            metavar="[FEATURE]",
+            help="The branch to close.",
+            autocompletion=completion.local_branches,
+        ),
     ] = None,
     abandon: Annotated[
         bool, typer.Option("--abandon", help="Close it unmerged, and keep its commits under a ref.")
@@ -63,20 +74,31 @@ def cleanup(
     ] = False,
     base: BaseOption = None,
 ) -> None:
-    """Remove a merged feature's local branch and worktree, and close its queue.
+    """Remove a merged feature's local branch and worktree, and cancel its open handoffs.
 
     Example: ivar-memory cleanup fix/pool-timeouts
     """
+    hall = open_hall(ctx)
     if feature is None and (abandon or base or not prune):
         hint = "Name the branch to close. Only --prune-receipts works without one."
+        if here := closing.current_feature(hall):
+            words = ["ivar-memory", "cleanup", *["--abandon"] * abandon]
+            words += [*["--prune-receipts"] * prune, *([f"--base={base}"] if base else [])]
+            words += ["--", here] if here.startswith("-") else [here]
+            hint = f"Name the branch to close. For this one: {shlex.join(words)}"
         raise BadInput("usage.invalid", "no feature is named", hint)
-    done = closing.cleanup(open_hall(ctx), feature, now(), base=base, abandon=abandon, prune=prune)
+    done = closing.cleanup(hall, feature, now(), base=base, abandon=abandon, prune=prune)
     answer(ctx, done, lambda done: _cleanup_lines(done, prune), finding=bool(done.warnings))
 
 
 def _delivery_lines(done: delivering.Delivery, order: delivering.Order) -> Iterator[Line]:
     size = f"{counted(done.commits, 'commit')} on {done.review.base}"
     yield [(done.feature, "bold"), f" at {done.commit[:12]}, {size}"]
+    if not done.commits:
+        yield from review_text.note_lines(done.warnings)
+        yield from review_text.blocker_lines(done.blockers)
+        yield "Nothing to deliver."
+        return
     if done.remote and done.push:
         how = _PUSHES[done.push].format((done.remote.commit or "")[:12])
         yield [f"Push to {done.remote.name} ({done.remote.url}): ", (how, "bold")]
@@ -91,18 +113,26 @@ def _delivery_lines(done: delivering.Delivery, order: delivering.Order) -> Itera
     yield from review_text.note_lines(done.warnings)
     if done.skipped:
         yield [("Review skipped: ", "bold yellow"), done.skipped]
-    for blocker in done.blockers:
-        yield [("Blocked: ", "bold red"), blocker.message, (f" [{blocker.code}]", "dim")]
-    if done.applied:
-        yield [("Delivered.", "bold green")]
-        return
-    yield f"Fingerprint: {done.fingerprint}"
+    yield from review_text.blocker_lines(done.blockers)
+    yield from _outcome_lines(done, order)
+
+
+def _outcome_lines(done: delivering.Delivery, order: delivering.Order) -> Iterator[Line]:
+    """What came of it, and the next command only where that would do something."""
     codes = {blocker.code for blocker in done.blockers} - {"deliver.fingerprint_mismatch"}
-    if codes == {NOT_REVIEWED}:
-        yield "Nothing was pushed. Review it, or add --skip-memory-review REASON to:"
+    has_pr_work = order.pr and (done.applied or not done.pull_request)
+    if done.push == "none" and not (codes or has_pr_work):
+        yield "Nothing to deliver: the remote has this commit."
+    elif done.applied:
+        yield [("Delivered.", "bold green")]
     else:
-        yield f"Nothing was pushed. {'It is refused while blocked' if codes else 'To apply'}:"
-    yield [(f"    {done.command}", "cyan")]
+        yield f"Fingerprint: {done.fingerprint}"
+        if codes - {NOT_REVIEWED}:
+            yield "Nothing was pushed. Deal with that, then preview again."
+            return
+        step = "Review it, or add --skip-memory-review REASON to" if codes else "To apply"
+        yield f"Nothing was pushed. {step}:"
+        yield [(f"    {done.command}", "cyan")]
 
 
 def _cleanup_lines(done: closing.Cleanup, prune: bool) -> Iterator[Line]:

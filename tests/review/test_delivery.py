@@ -164,6 +164,31 @@ def test_a_pull_request_needs_gh_before_the_push_and_is_opened_once(
     assert f"`{PAGE}`: still_valid" in body
 
 
+@posix
+def test_a_pushed_branch_has_nothing_to_deliver_but_its_pull_request(ready, tmp_path):
+    delivered(ready)
+    assert ready.run("deliver").stdout.endswith("Nothing to deliver: the remote has this commit.\n")
+    script(tmp_path / "bin/gh", f"#!{sys.executable}\n{GH}")
+    env = {"PATH": f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+    command = ready.run("deliver", "--pr", env=env).stdout.splitlines()[-1]
+    assert "Delivered." in ready.run(*shlex.split(command)[1:], env=env).stdout
+    assert "Nothing to deliver" in ready.run("deliver", "--pr", env=env).stdout
+
+
+def test_a_branch_without_commits_has_nothing_to_deliver_or_to_review(work):
+    work.git("switch", "-qc", "empty", "main")
+    assert blockers(preview(work)) == ["deliver.no_commits"]
+    shown = work.run("deliver", status=1).stdout
+    assert "Nothing to deliver" in shown and "ivar-memory" not in shown
+
+
+def test_cleanup_without_a_name_suggests_the_current_branch_unless_it_is_a_base(work):
+    hint = work.json("cleanup", "--abandon", status=2)["error"]["hint"]
+    assert hint.endswith("ivar-memory cleanup --abandon feature")
+    work.git("switch", "-q", "main")
+    assert "main" not in work.json("cleanup", status=2)["error"]["hint"]
+
+
 def test_what_cannot_be_delivered_says_why(ready):
     assert refusal(preview, ready, feature="main") == "deliver.on_base"
     ready.git("switch", "-q", "--detach", "main")

@@ -1,4 +1,4 @@
-"""Closing a feature: its branch, its worktree and its queue. No work is ever discarded."""
+"""Closing a feature: its branch, its worktree and its handoffs. No work is ever discarded."""
 
 import os
 from datetime import datetime
@@ -49,6 +49,13 @@ def cleanup(
     if name is not None:
         done, hall = _close(hall, name, base, abandon, now)
     return done._replace(pruned=tuple(prune_receipts(hall))) if prune else done
+
+
+def current_feature(hall: Hall) -> str | None:
+    """The branch that is checked out, unless it is a base."""
+    git = Git(hall)
+    name = git.branch()
+    return None if name in Branches(git).bases(hall.settings.base) else name
 
 
 def _close(

@@ -69,7 +69,8 @@ def deliver(hall: Hall, order: Order, now: datetime) -> Delivery:
     how = push_needed(git, name, commit, remote.commit) if remote else None
     count = int(git.ask("rev-list", "--count", f"{review.merge_base}..{commit}") or 0)
     unfinished, warnings = _left_in_worktree(git, name)
-    blockers = [*unfinished, *_obstacles(name, base, count, remote, how), *judged.blockers]
+    blockers = [*unfinished, *_obstacles(name, base, count, remote, how)]
+    blockers += judged.blockers if count else []  # No commit, nothing to review.
     fingerprint = _fingerprint(branches, commit, remote, how, review)
     if order.fingerprint not in (None, fingerprint):
         message = "the commit, the remote, the base or the review is not as that preview showed"
