@@ -3,7 +3,9 @@
 import re
 from typing import Any
 
+from ivar_memory.anchors.documents import format_of
 from ivar_memory.anchors.fingerprints import file_form, fingerprint, symbol_forms
+from ivar_memory.anchors.generated import blanked
 from ivar_memory.anchors.memo import Memo
 from ivar_memory.anchors.model import Target
 from ivar_memory.anchors.symbols import Symbol, import_lines, outline, start_of
@@ -14,9 +16,10 @@ from ivar_memory.files import decode
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
-def lines_of(source: bytes) -> list[str]:
-    """A binary file has no lines."""
-    text = decode(source, "replace").rstrip("\r\n")
+def lines_of(path: str, source: bytes) -> list[str]:
+    """A binary file has no lines. Those that this tool generated are empty."""
+    text = decode(source, "replace")
+    text = (blanked(text) if format_of(path) == "markdown" else text).rstrip("\r\n")
     return [] if "\0" in text else _LINE_END.split(text)
 
 
@@ -30,7 +33,7 @@ class Code:
 
     def lines(self, path: str) -> list[str]:
         if path not in self._lines:
-            self._lines[path] = lines_of(self.tree.read(path))
+            self._lines[path] = lines_of(path, self.tree.read(path))
         return self._lines[path]
 
     def symbols(self, path: str) -> dict[str, Symbol]:

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from ivar_memory.anchors.documents import format_of
 from ivar_memory.anchors.documents.document import read_document
 from ivar_memory.anchors.forms import pieces, term_of
+from ivar_memory.anchors.generated import without_blocks
 from ivar_memory.anchors.languages.terms import Branch, Term
 from ivar_memory.anchors.symbols import survey
 from ivar_memory.anchors.syntax import Parsed, is_binary, normalize, parse
@@ -41,7 +42,7 @@ def file_form(path: str, source: bytes) -> list[str]:
         return read_document(path, source).form()
     parsed = parse(path, source)
     if parsed is None:
-        normalized = normalize(source)
+        normalized = normalize(without_blocks(path, source))
         if is_binary(normalized):
             return [hashlib.sha256(source).hexdigest()]
         return _decoded(normalized.splitlines())
@@ -75,7 +76,7 @@ def symbol_forms(path: str, source: bytes, names: Iterable[str]) -> dict[str, li
     """
     wanted = set(names)
     if wanted and format_of(path):
-        return read_document(path, source).key_forms(wanted)
+        return read_document(path, without_blocks(path, source)).key_forms(wanted)
     surveyed = survey(path, source) if wanted else None
     if surveyed is None:
         return {}

@@ -74,9 +74,9 @@ class Moves:
             candidates = sorted(self._new_files_named(name))[:_MOST_COMPARED]
         unread = [other for other in candidates if other not in self._lines]
         self._lines.update(
-            (new, _line_counts(data)) for new, data in self._to.tree.read_each(unread)
+            (new, _line_counts(new, data)) for new, data in self._to.tree.read_each(unread)
         )
-        lines = _line_counts(self._from.tree.read(path))
+        lines = _line_counts(path, self._from.tree.read(path))
         scores = {
             other: _likeness(lines, self._lines[other])
             - (_ALIKE_WITH_A_CLUE if last_part(other) == name else 0.5)
@@ -196,9 +196,9 @@ class Moves:
         ]
 
 
-def _line_counts(source: bytes | None) -> Counter[int]:
+def _line_counts(path: str, source: bytes | None) -> Counter[int]:
     """Hashes of its first lines, so that hundreds of large files fit in memory."""
-    lines = lines_of((source or b"")[:_BYTES_COMPARED])
+    lines = lines_of(path, (source or b"")[:_BYTES_COMPARED])
     return Counter(map(hash, filter(None, map(str.strip, lines))))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from ivar_memory.anchors.citations import read_citation
+from ivar_memory.anchors.languages import language_of
 from ivar_memory.anchors.model import Target
 from ivar_memory.pages.model import Span
 
@@ -71,7 +72,10 @@ def _names(
         exact[at] = new[-back]
         if cited[-back] == old[-back]:  # Else it is the author's own word, as in `pool.acquire`.
             pieces[at] = new[-back]
-    names = ["".join(pieces), "".join(exact)]
+    # A qualifier may leave out the file, as a Java package or a Python re-export does.
+    renamed = dict(zip(reversed(old[:-1]), reversed(new[:-1]), strict=False))
+    skipping = [renamed.get(piece, piece) for piece in match.groups()[:-1]] + pieces[-1:]
+    names = ["".join(pieces), "".join(skipping), "".join(exact)]
     joint = pieces[1] if pieces[1:] and pieces[1] in ("::", "\\") else "."
     for back in range(len(cited) + 1, (len(new) if most is None else most) + 1):
         names.append(new[-back] + joint + names[-1])
@@ -81,4 +85,6 @@ def _names(
 def _chain(target: Target) -> list[str]:
     """Every qualifier that a name could have: its modules, then its owners."""
     modules = re.sub(r"(/__init__)?\.[^./]*$|/$", "", target.path).replace("-", "_").split("/")
+    if target.symbol and language_of(target.path) == "go":  # Its package is the folder.
+        modules.pop()
     return modules + (target.symbol.split(".") if target.symbol else [])

@@ -19,6 +19,8 @@ _IDENTIFIER = re.compile(r"_[^\W_]|[a-z][A-Z]")
 _CODE_SPAN = re.compile(r"`([^`]+)`")
 _SETTING = re.compile(r"""\w["']?\s*(?::|:?=)\s*["'\[]*\w""")
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//) ")
+_PAIRS = ("()", "[]", "{}", '""', "''")
+_WIDEST = 80
 RUN = 4
 
 Words = tuple[str, ...]
@@ -28,6 +30,13 @@ class Quote(NamedTuple):
     line: int  # Of the page, from 0.
     words: Words
     text: str  # As the page has it.
+    is_line: bool = False
+
+    @property
+    def shown(self) -> str:
+        """Its text, fit to stand in one code span."""
+        text = " ".join(self.text.replace("`", "").split())
+        return re.sub(r"(?<=\W)\w*$", "", text[:_WIDEST]) + "…" if text[_WIDEST:] else text
 
 
 class FileText:
@@ -86,7 +95,7 @@ class PageText:
         names = [(at, (word,)) for at, word in enumerate(words) if is_identifier(word)]
         self._phrases = [*_phrases(words), *names]
         self._lines = [
-            Quote(number, _tokens(part), part.strip())
+            Quote(number, _tokens(part), part.strip(), is_line=True)
             for number, line in enumerate(lines)
             for part in (line, *_CODE_SPAN.findall(line))
             if _is_telling(part)
@@ -140,6 +149,16 @@ class PageText:
             if old.has_run(quote.words) and not any(file.mentions(quote.words) for file in new)
         ]
 
+    def shared(self, old: FileText, part: FileText) -> tuple[list[Quote], list[Quote]]:
+        """The phrases on one line, and the short code spans, that this part of `old` has too."""
+        phrases = [
+            self._quote(at, words)
+            for at, words in self._phrases
+            if words in part.phrases and words in old.phrases and self._is_deliberate(at, words)
+        ]
+        spans = [one for one in self._spans if part.has_run(one.words) and old.has_run(one.words)]
+        return [quote for quote in phrases if "\n" not in quote.text], spans
+
     def _is_deliberate(self, at: int, words: Words) -> bool:
         """Whether a phrase is more than a comment, small talk, or plain words where lines meet."""
         start, end = self._found[at].start(), self._found[at + len(words) - 1].end()
@@ -150,8 +169,13 @@ class PageText:
         return any(map(is_identifier, words)) or not (is_small_talk or "\n" in lines)
 
     def _quote(self, at: int, words: Words) -> Quote:
-        text = self._text[self._found[at].start() : self._found[at + len(words) - 1].end()]
-        return Quote(self._line_of[at], words, " ".join(text.replace("`", "").split()))
+        start, end = self._found[at].start(), self._found[at + len(words) - 1].end()
+        # The words alone would stop short of the brackets and quotation marks around them.
+        while _lacks(self._text[start:end], self._text[end : end + 1], side=1):
+            end += 1
+        while _lacks(self._text[start:end], self._text[start - 1 : start], side=0):
+            start -= 1
+        return Quote(self._line_of[at], words, self._text[start:end])
 
 
 def words_in(text: str) -> list[str]:
@@ -160,6 +184,15 @@ def words_in(text: str) -> list[str]:
 
 def is_identifier(word: str) -> bool:
     return len(word) >= 4 and not word[0].isdigit() and bool(_IDENTIFIER.search(word))
+
+
+def _lacks(text: str, mark: str, side: int) -> bool:
+    """Whether `mark` would open (side 0) or close (side 1) a pair that the text has half of."""
+    for pair in _PAIRS:
+        if mark == pair[side]:
+            own, other = text.count(mark), text.count(pair[1 - side])
+            return own % 2 == 1 if pair[0] == pair[1] else own < other
+    return False
 
 
 def _phrases(words: Sequence[str]) -> Iterator[tuple[int, Words]]:

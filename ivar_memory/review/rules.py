@@ -1,11 +1,12 @@
 """The rules that make a page stale. docs/review.md has them in one table."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
 from ivar_memory.anchors.catalogue import leaf_of
+from ivar_memory.anchors.documents import format_of
 from ivar_memory.anchors.fingerprints import fingerprint
 from ivar_memory.anchors.model import Binding, Target
 from ivar_memory.anchors.trees import last_part
@@ -37,7 +38,8 @@ class Judge:
         for track in tracks:
             by_file[track.before.path].append(track)
         found = [reason for same in by_file.values() for reason in self._of_file(same)]
-        return sorted(found, key=lambda reason: (not reason.broken, reason.page_line))
+        found.sort(key=lambda reason: (not reason.broken, reason.page_line))
+        return list(_each_change_once(found))
 
     def already_broken(self, binding: Binding) -> Reason:
         assert binding.target
@@ -97,16 +99,21 @@ class Judge:
             return self._file_reason(track, after, 4, edit)
         if not takes_any:
             return None
-        lines = edit_between(self._old.lines(before.path), self._new.lines(after.path))
-        edit = edit or (fingerprint(lines) if lines else None)
+        if not edit and format_of(before.path) != "markdown":  # Whose form is its lines already.
+            lines = edit_between(self._old.lines(before.path), self._new.lines(after.path))
+            edit = fingerprint(lines) if lines else None
         return self._file_reason(track, after, 5, edit) if edit else None
 
     def _gone(self, before: Target, after: Target, homes: set[str]) -> list[Quote]:
         page, texts = self._page_text, self._texts
-        if not page.shares_anything(texts.around_changes(before.path, after.path)):
+        changed = texts.around_changes(before.path, after.path)
+        if not page.shares_anything(changed):
             return []
         old, new = texts.old(before.path), [texts.new(before.path, home) for home in homes]
-        return sorted({*page.gone(old, new), *self._values(page.spans_gone(old, new), before)})
+        shared = page.shared(old, changed)
+        phrases, spans = (texts.left_the_code(quotes, before.path, homes) for quotes in shared)
+        values = self._values([*page.spans_gone(old, new), *spans], before)
+        return sorted({*page.gone(old, new), *phrases, *values})
 
     def _values(self, spans: Sequence[Quote], file: Target) -> list[Quote]:
         """The spans that quoted the file's code. Anchors have rules of their own."""
@@ -123,7 +130,7 @@ class Judge:
         ]
 
     def _quotes_gone(self, track: Track, after: Target, gone: Sequence[Quote]) -> Reason:
-        first = min(gone, key=lambda quote: (len(quote.words) > 2, quote.line))
+        first, *others = _clearest(gone)
         line, diff = excerpt(self._old, track.before, self._new, after, about=first.words)
         page_line = self._diff.new.entries[self._path].body_line + first.line
         phrases = sorted({" ".join(quote.words) for quote in gone})
@@ -133,7 +140,7 @@ class Judge:
             3,
             line=line,
             diff=diff,
-            quotes=_shortest(first, gone),
+            quotes=tuple(quote.shown for quote in (first, *others)),
             proof=fingerprint(phrases),
         )
 
@@ -177,14 +184,24 @@ def _not_yet_said(gone: Sequence[Quote], found: Sequence[Reason]) -> list[Quote]
     return [quote for quote in gone if said.isdisjoint(quote.words)]
 
 
-def _shortest(first: Quote, gone: Sequence[Quote]) -> tuple[str, ...]:
-    """A few quotes to show, of which none repeats a word of another."""
+def _clearest(gone: Sequence[Quote]) -> list[Quote]:
+    """A few quotes to show, of which none repeats a word of another: names, then whole lines."""
+    unbroken = [quote for quote in gone if "\n" not in quote.text] or gone
     shown: list[Quote] = []
-    for quote in (first, *sorted(gone, key=lambda quote: len(quote.words))):
+    for quote in sorted(unbroken, key=lambda one: (len(one.words) > 2, not one.is_line, one.line)):
         words = set(words_in(" ".join(quote.words)))
         if len(shown) < 5 and all(words.isdisjoint(other.words) for other in shown):
             shown.append(quote)
-    return tuple(quote.text[:80] for quote in shown)
+    return shown
+
+
+def _each_change_once(reasons: Sequence[Reason]) -> Iterator[Reason]:
+    """The reasons, each without its diff if those before it show all of that."""
+    shown: set[tuple[str, str]] = set()
+    for reason in reasons:
+        lines = {(reason.path, line) for line in reason.diff}
+        yield reason._replace(diff=()) if lines <= shown else reason
+        shown |= lines
 
 
 def _folder_of(path: str) -> str:

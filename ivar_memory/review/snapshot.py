@@ -7,6 +7,7 @@ from functools import cached_property
 from ivar_memory import config
 from ivar_memory.anchors.code import Code
 from ivar_memory.anchors.fingerprints import fingerprint
+from ivar_memory.anchors.generated import blanked
 from ivar_memory.anchors.trees import Tree
 from ivar_memory.errors import BadInput
 from ivar_memory.hall import MEMORY
@@ -33,7 +34,8 @@ class Snapshot:
         self.places = self.names.by_path
 
     def text(self, page: str) -> str:
-        return decode_page(page, self.tree.read(page))[0]
+        """What its authors wrote."""
+        return blanked(decode_page(page, self.tree.read(page))[0])
 
     def content(self, page: str) -> str:
         """A page's fingerprint. Line ends, wrapping and the encoding make no difference."""

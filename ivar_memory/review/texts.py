@@ -1,12 +1,14 @@
 """The two sides of changed files, as quotes are sought in them. Each is split once a review."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 
+from ivar_memory.anchors.fingerprints import fingerprint
+from ivar_memory.anchors.model import Target
 from ivar_memory.review.diff import Diff
 from ivar_memory.review.evidence import hunks
-from ivar_memory.review.quotes import RUN, FileText, words_in
+from ivar_memory.review.quotes import RUN, FileText, Quote, words_in
 
 _COMMENT = re.compile(r"#+|//+|--|;+|%|/\*+|<!--")
 _BLOCK_ENDS = {"/*": "*/", "<!--": "-->"}
@@ -17,11 +19,28 @@ class FileTexts:
 
     def __init__(self, diff: Diff) -> None:
         old, new = diff.old.code, diff.new.code
-        self._old = old
+        self._old, self._new, self._memo = old, new, diff.memo
+        self._form = cache(lambda code, path: FileText(code.form(Target(path)), ()))
         self._live = live = cache(lambda was, now: still_live(old.lines(was), new.lines(now)))
         self.old = cache(lambda path: FileText(old.lines(path), old.import_lines(path)))
         self.new = cache(lambda was, now: FileText(live(was, now), new.import_lines(now)))
         self.around_changes = cache(self._around_changes)
+
+    def left_the_code(
+        self, quotes: Sequence[Quote], before: str, homes: Collection[str]
+    ) -> list[Quote]:
+        """The quotes that the old code had, and that now at most a comment or docstring has."""
+        runs = sorted({quote.words for quote in quotes})
+
+        def compare() -> list[bool]:
+            was, now = self._form(self._old, before), [self._form(self._new, h) for h in homes]
+            return [was.has_run(run) and not any(file.has_run(run) for file in now) for run in runs]
+
+        if not runs:
+            return []
+        state = [self._old.key(before), *sorted(map(self._new.key, homes)), *map(" ".join, runs)]
+        left = dict(zip(runs, self._memo.get(f"left {fingerprint(state)}", compare), strict=True))
+        return [quote for quote in quotes if left[quote.words]]
 
     def _around_changes(self, before: str, after: str) -> FileText:
         """The old lines that changed, with enough beside them to hold any quote that they broke."""

@@ -6,14 +6,17 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ivar_memory.anchors.catalogue import leaf_of
-from ivar_memory.anchors.citations import read_citation
+from ivar_memory.anchors.citations import read_citation, read_text
+from ivar_memory.anchors.code import Code
 from ivar_memory.anchors.documents import format_of
+from ivar_memory.anchors.languages import language_of
 from ivar_memory.anchors.model import Binding, Target
 from ivar_memory.pages.model import Span
 from ivar_memory.review import receipts
 from ivar_memory.review.diff import Diff
 
 _WORD = re.compile(r"\w+")
+_GO_PACKAGE = re.compile(r"package (\w+)")
 
 
 class Track(NamedTuple):
@@ -137,9 +140,27 @@ def _forward(diff: Diff, span: Span, before: Target, leads_to: list[Target]) -> 
     after = diff.forward.follow(before)
     if (not after or after.symbol != before.symbol) and (file := _unreadable_home(diff, before)):
         return Track(span, before, Target(file), holds=True, resolves=True)
-    holds = after is not None and after[:2] in [target[:2] for target in leads_to]
-    stayed = after is not None and after[:2] == before[:2]
-    return Track(span, before, after, holds or stayed, resolves=bool(leads_to) or stayed)
+    if after and after[:2] == before[:2]:
+        return Track(span, before, after, holds=True, resolves=True)
+    holds = (
+        after is not None
+        and after[:2] in [target[:2] for target in leads_to]
+        and not _names_old_package(diff, span, before, after)
+    )
+    return Track(span, before, after, holds, resolves=bool(leads_to))
+
+
+def _names_old_package(diff: Diff, span: Span, before: Target, after: Target) -> bool:
+    """`db.Open` still leads to `store/db.go`, by the file's name, but Go calls it `store.Open`."""
+    citation = read_text(span.text) if before.symbol and not span.is_link else None
+    if not citation or language_of(before.path) != "go":
+        return False
+    was, now = _go_package(diff.old.code, before.path), _go_package(diff.new.code, after.path)
+    return was != now and was in citation.name[:-1]
+
+
+def _go_package(code: Code, path: str) -> str | None:
+    return next((found[1] for line in code.lines(path) if (found := _GO_PACKAGE.match(line))), None)
 
 
 def _unreadable_home(diff: Diff, symbol: Target) -> str | None:

@@ -55,6 +55,12 @@ def next_step(page: StalePage, base: str | None) -> tuple[str, str]:
     if page.broken_by_diff:
         advice = "Mend the citation, or keep it as history with ~~`strikethrough`~~. Then:"
         return advice, confirm_command(base)
+    if lines := sorted(reason.page_line for reason in page.reasons if reason.quotes):
+        if page.edited:
+            advice = f"Line {lines[0]} still quotes what is gone. If the page is right, confirm:"
+            return advice, confirm_command(base)
+        advice = f"Edit the quotes from line {lines[0]} on by hand (--fix leaves them)"
+        return f"{advice}, or say that the page still holds:", confirm_command(base, [page])
     if page.edited:
         return "The feature edited this page. If it is right now, confirm:", confirm_command(base)
     return "Edit the page, or say that it still holds:", confirm_command(base, [page])

@@ -117,3 +117,39 @@ def test_an_update_page_has_only_its_links_mended(pool):
     fixed(pool)
     assert pool.read(update) == f"Added `back_off` to [this]({LINK}/lake.py).\n"
     assert "gap.no_update_page" in [gap.code for gap in reviewed(pool).gaps]
+
+
+@pytest.mark.parametrize(
+    ("file", "code", "cited"),
+    [
+        ("naming.go", "package {}\n\nfunc ToKey(name string) {{}}\n", "`{}.ToKey(name)`"),
+        ("keys.go", "package {}\n\nfunc ToKey(name string) {{}}\n", "`{}.ToKey(name)`"),
+        ("KeyMaker.java", "package app.{};\n\nclass KeyMaker {{}}\n", "`app.{}.KeyMaker`"),
+        ("keys.py", "def to_key(name):\n    pass\n", "`{}.to_key`"),
+    ],
+)
+def test_a_citation_follows_its_renamed_package(pool, file, code, cited):
+    pool.write(f"app/naming/{file}", code.format("naming"))
+    start(pool, cited.format("naming"))
+    pool.git("mv", "app/naming", "app/names")
+    pool.write(f"app/names/{file}", code.format("names"))
+    assert changes(pool) == [(1, "moved")]
+    assert fixed(pool)["stale"] == []
+    assert cited.format("names") in pool.read(PAGE)
+
+
+def test_a_go_package_that_keeps_its_name_in_another_folder_is_cited_as_before(pool):
+    pool.write("naming/naming.go", "package naming\n\nfunc ToKey() {}\n")
+    start(pool, "`naming.ToKey()`")
+    pool.git("mv", "naming", "names")
+    assert changes(pool) == []
+
+
+def test_the_line_that_is_left_to_edit_by_hand_is_named(pool):
+    start(pool, "Call `back_off`:\n\n```\nback_off(1)\nback_off(2)\n```")
+    pool.edit(FILE, "back_off", "wait_longer")
+    assert "from line 6 on by hand" in pool.run("review", "--fix").stdout
+    pool.edit(PAGE, "back_off(1)", "wait_longer(1)  # Once.")
+    assert "Line 7 still quotes what is gone" in pool.run("gate", status=1).stdout
+    pool.edit(PAGE, "back_off(2)", "wait_longer(2)")
+    assert passes(pool)

@@ -308,3 +308,95 @@ def test_a_page_quotes_the_same_in_any_encoding(pool, codec):
     pool.commit()
     pool.edit("deploy/app.yml", "30", "60")
     assert changes(pool) == [(3, "quote_gone")]
+
+
+def write_blocks(repo):
+    repo.run("init", "--provider", "codex")
+    repo.run("export", "--agents-md")
+    assert repo.read("AGENTS.md").count("<!-- ivar-memory") == 4
+
+
+@pytest.mark.parametrize("end", ["", "\n", "\r\n"])
+@pytest.mark.parametrize("cited", ["AGENTS.md", "AGENTS.md#rules"])
+def test_the_blocks_that_the_tool_writes_outdate_no_page(pool, cited, end):
+    pool.configure(stale="file")
+    pool.write("AGENTS.md", f"# Rules{end or chr(10)}Be brief.{end}".encode())
+    start(pool, f"See `{cited}`.")
+    write_blocks(pool)
+    assert changes(pool) == []
+    pool.edit("AGENTS.md", "brief", "thorough")
+    assert only_reason(pool).diff == ("-Be brief.", "+Be thorough.")
+
+
+def test_a_generated_block_may_change_in_the_middle_of_a_file(pool):
+    pool.configure(stale="file")
+    text = "A\n\n<!-- ivar-memory-digest:begin -->\n{}<!-- ivar-memory-digest:end -->\n\n{}\n"
+    pool.write("AGENTS.md", text.format("- Mind idle_timeout\n", "Be brief."))
+    start(pool, "`AGENTS.md` and idle_timeout.")
+    pool.write("AGENTS.md", text.format("- One\n- Two\n", "Be brief."))
+    assert changes(pool) == []
+    pool.edit("AGENTS.md", "brief", "thorough")
+    assert changes(pool) == [(4, "modified")]
+
+
+def test_a_mark_without_its_partner_hides_no_edit(pool):
+    begin, end = "<!-- ivar-memory:begin -->\n", "<!-- ivar-memory:end -->\n"
+    pool.write("AGENTS.md", f"{begin}Be brief.\n{begin}Query first.\n{end}")
+    start(pool, "`AGENTS.md`")
+    pool.edit("AGENTS.md", "brief", "thorough")
+    assert changes(pool) == [(4, "modified")]
+
+
+def test_a_generated_block_does_not_pass_for_an_edit_of_its_page(pool):
+    pool.configure(sources=[{"path": "AGENTS.md", "kind": "procedure"}])
+    pool.write("AGENTS.md", "Mind `Pool.acquire`.\n")
+    start(pool, "Nothing.")
+    double_timeout(pool)
+    write_blocks(pool)
+    assert [(page.path, page.edited) for page in reviewed(pool).stale] == [("AGENTS.md", False)]
+
+
+GO = 'package ai\n// Load reads config.yaml.\nfunc Load() { read("config.yaml") }\nfunc Name() {}\n'
+PYTHON = 'def name():\n    pass\n\n\ndef load():\n    """Uses {0}."""\n    read({0})\n'
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "quote", "old", "new"),
+    [
+        ("ai.go", GO, "`Name()` `config.yaml`", '"config.yaml"', '"settings.yaml"'),
+        ("ai.py", PYTHON.format("retry_limit"), "`name()` retry_limit", "(retry_limit", "(most"),
+        ("ai.py", PYTHON.format("8080"), "`name()` `8080`", "(8080", "(90  # Was 8080.\n"),
+        ("ai.yml", "# Not db.internal!\nhost: db.internal\n", "`db.internal`", ": db.", ": pg."),
+    ],
+)
+def test_a_quote_that_only_a_comment_still_has_is_gone(pool, path, code, quote, old, new):
+    pool.configure(stale="evidence")
+    pool.write(path, code)
+    start(pool, f"`{path}` {quote}")
+    pool.edit(path, old, new)
+    assert changes(pool) == [(3, "quote_gone")]
+
+
+def test_a_quote_that_leaves_only_a_comment_is_still_there(pool):
+    pool.write("ai.go", GO)
+    start(pool, "`ai.go` `Name()` `config.yaml`")
+    pool.edit("ai.go", "reads config.yaml", "reads it")
+    pool.edit("ai.go", "read(", "open(")
+    assert changes(pool) == []
+
+
+def test_a_quote_is_shown_with_its_brackets_and_one_change_once(pool):
+    start(pool, "It tries `MAX_RETRIES` (5) times.")
+    pool.edit(FILE, "= 5", "= 20")
+    (page,) = reviewed(pool).stale
+    assert [(reason.quotes, reason.diff) for reason in page.reasons] == [
+        ((), ("-MAX_RETRIES = 5", "+MAX_RETRIES = 20")),
+        (("MAX_RETRIES (5)",), ()),
+    ]
+
+
+def test_an_excerpt_is_shown_by_its_line_that_changed(pool):
+    start(pool, f"`{FILE}`\n\n```\n{BACK_OFF}```")
+    pool.edit(FILE, "time.sleep", "clock.sleep")
+    reason = only_reason(pool)
+    assert (reason.page_line, reason.quotes) == (8, ("time.sleep(delay_seconds)",))
