@@ -31,6 +31,10 @@ class Binding(NamedTuple):
     target: Target | None = None
     choices: tuple[Target, ...] = ()
 
+    @property
+    def is_missing(self) -> bool:
+        return self.state in ("broken", "untold")
+
 
 class Anchor(NamedTuple):
     """An anchor as commands report it. `line` is in the code, `page_line` in the page."""
@@ -41,6 +45,12 @@ class Anchor(NamedTuple):
     line: int | None
     broken: bool
     page_line: int
+
+
+def files_in(bindings: Iterable[Binding]) -> list[str]:
+    """The files that the bindings name or may name."""
+    targets = (each for one in bindings for each in (one.target, *one.choices) if each)
+    return sorted({target.path for target in targets if not target.path.endswith("/")})
 
 
 def anchors_in(bindings: Iterable[Binding]) -> list[Anchor]:

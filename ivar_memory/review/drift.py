@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from ivar_memory.anchors.fingerprints import fingerprint
-from ivar_memory.anchors.model import Binding
+from ivar_memory.anchors.model import Binding, files_in
 from ivar_memory.errors import EnvironmentFailure
 from ivar_memory.git import Git
 from ivar_memory.review import receipts
@@ -72,7 +72,7 @@ def drift_of(diff: Diff, pages: Sequence[str], *, exact: bool = True) -> dict[st
     given = receipts.by_content(stored)
     state = fingerprint([*diff.new.tree.keys, *diff.new.tree.keys.values()]) if exact else ""
     for path in suspects:
-        cited = _files(bindings[path])
+        cited = files_in(bindings[path])
         # A verdict is checked against every reason. Without one, the first reason decides.
         in_full = exact or diff.new.content(path) in given
         facts = [
@@ -129,7 +129,7 @@ def _suspects(
     diff: Diff, since: Mapping[str, Commit], bindings: Mapping[str, list[Binding]]
 ) -> Iterator[str]:
     """The pages with a broken anchor or a cited file whose blob differs. The rest cannot drift."""
-    cited = {path: _files(bindings[path]) for path in since}
+    cited = {path: files_in(bindings[path]) for path in since}
     names = sorted({f"{since[path].id}:{file}" for path in since for file in cited[path]})
     then: dict[str, str] = {}
     with suppress(EnvironmentFailure):  # As in a partial clone. Then every page is suspect.
@@ -143,13 +143,8 @@ def _suspects(
             yield path
 
 
-def _files(bindings: Sequence[Binding]) -> list[str]:
-    targets = (each for one in bindings for each in (one.target, *one.choices) if each)
-    return sorted({target.path for target in targets if not target.path.endswith("/")})
-
-
 def _has_broken(bindings: Sequence[Binding]) -> bool:
-    return any(binding.state in ("broken", "untold") for binding in bindings)
+    return any(binding.is_missing for binding in bindings)
 
 
 def _reason(row: list[Any]) -> Reason:
