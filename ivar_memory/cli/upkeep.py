@@ -13,6 +13,7 @@ from ivar_memory.cli import completion
 from ivar_memory.cli.invocation import answer, can_ask, now, open_hall, open_user, working_folder
 from ivar_memory.cli.output import Line, complaint
 from ivar_memory.cli.sessions_text import local_time
+from ivar_memory.errors import BadInput
 from ivar_memory.hall import MEMORY
 from ivar_memory.providers import PROVIDERS
 from ivar_memory.records import counted
@@ -36,6 +37,7 @@ Providers = Annotated[
 
 class CiService(StrEnum):
     GITHUB = "github"
+    GITLAB = "gitlab"  # Known only so that the refusal can say where its recipe is.
 
 
 def init(
@@ -49,7 +51,8 @@ def init(
         bool, typer.Option("--yes", "-y", help="Adopt every source that is found.")
     ] = False,
     ci: Annotated[
-        CiService | None, typer.Option("--ci", help="Write a workflow that runs the gate.")
+        CiService | None,
+        typer.Option("--ci", metavar="github", help="Write a workflow that runs the gate."),
     ] = None,
     ci_source: Annotated[
         str | None,
@@ -64,12 +67,19 @@ def init(
     Example: ivar-memory init --provider codex --source docs/adr=decision
     """
     from ivar_memory.upkeep.init import init as set_up
+    from ivar_memory.upkeep.init import is_set_up
     from ivar_memory.upkeep.sources import find_offers, named_offer
 
+    if ci is CiService.GITLAB:
+        hint = "For GitLab, copy the job from ivar-memory's docs/ci.md into .gitlab-ci.yml."
+        raise BadInput("usage.invalid", "--ci writes a workflow for GitHub alone", hint)
     hall = open_hall(ctx)
+    # One who comes back for the gate has heard of the clients and the sources.
+    gate_only = bool(ci or ci_source or pre_push) and not (provider or source or yes)
+    gate_only = gate_only and is_set_up(hall)
     found = find_offers(hall, hall.settings)
     named = [named_offer(hall, argument, working_folder(ctx)) for argument in source or ()]
-    asks = not (yes or named) and can_ask(ctx)
+    asks = not (yes or named or gate_only) and can_ask(ctx)
     if not yes:
         found = [offer for offer in found if asks and _is_wanted(offer)]
     setup = set_up(
@@ -81,7 +91,8 @@ def init(
         ci_source=ci_source,
         hook=pre_push,
     )
-    answer(ctx, setup._replace(offered=[]) if asks else setup, _set_up)  # No means no.
+    setup = setup._replace(offered=[]) if asks else setup  # No means no.
+    answer(ctx, setup, lambda setup: _set_up(setup, gate_only))
 
 
 def sync(
@@ -122,12 +133,12 @@ def doctor(
 
     Example: ivar-memory doctor --fix
     """
+    from ivar_memory.upkeep.checks.wiring import has_wired_client
     from ivar_memory.upkeep.doctor import doctor as examine
 
-    diagnosis = examine(
-        open_hall(ctx), now(), os.environ.get("PATH", ""), fix=fix, user=open_user()
-    )
-    answer(ctx, diagnosis, _diagnosis, finding=not diagnosis.ok)
+    hall = open_hall(ctx)
+    found = examine(hall, now(), os.environ.get("PATH", ""), fix=fix, user=open_user())
+    answer(ctx, found, lambda _: _diagnosis(found, has_wired_client(hall)), finding=not found.ok)
 
 
 def _is_wanted(offer: Offer) -> bool:
@@ -138,7 +149,12 @@ def _pages_of(offer: Offer) -> str:
     return counted(offer.pages, f"{offer.kind} page")
 
 
-def _wired(wiring: Setup | Wiring, is_all: bool = True) -> Iterator[Line]:
+def _wired(wiring: Wiring) -> Iterator[Line]:
+    yield from _written(wiring)
+    yield from _clients(wiring)
+
+
+def _written(wiring: Setup | Wiring, is_all: bool = True) -> Iterator[Line]:
     if wiring.changed:
         yield "Wrote these files. Commit them to share the setup."
         for path in wiring.changed:
@@ -146,6 +162,9 @@ def _wired(wiring: Setup | Wiring, is_all: bool = True) -> Iterator[Line]:
             yield [f"  {path}", (remark, "yellow")]
     elif is_all:
         yield "Already set up; nothing changed."
+
+
+def _clients(wiring: Setup | Wiring) -> Iterator[Line]:
     for _, title, approval in wiring.providers:
         yield [(title, "bold"), f" is wired. {approval or 'It needs no approval.'}"]
     if wiring.providers and not wiring.on_path:
@@ -164,18 +183,21 @@ def _unwired(unwiring: Unwiring) -> Iterator[Line]:
     yield from (f"  {path}" for path in unwiring.changed)
 
 
-def _set_up(setup: Setup) -> Iterator[Line]:
+def _set_up(setup: Setup, gate_only: bool) -> Iterator[Line]:
+    from ivar_memory.upkeep import workflow
+
     for offer in setup.adopted:
         yield ["Reading ", (offer.path, "bold"), f" as {_pages_of(offer)}."]
     shared = [path for path in setup.changed if path not in setup.pre_push]
-    yield from _wired(setup._replace(changed=shared), is_all=not setup.pre_push)
+    yield from _written(setup._replace(changed=shared), is_all=not setup.pre_push)
+    if not gate_only or set(shared) - {workflow.PATH}:
+        yield from _clients(setup)
     for path in setup.pre_push:
         yield ["The gate now runs before each push, from ", (path, "bold"), "."]
     if setup.ci and not setup.ci.source:
         yield complaint("warning", "the workflow fails until it can fetch ivar-memory.")
-        yield f"  Set IVAR_MEMORY_SOURCE in {setup.ci.path} to the tool's git URL, or run:"
-        yield "  ivar-memory init --ci github --ci-source URL#TAG"
-    if setup.offered:
+        yield from _hint(workflow.HOW_TO_SET)
+    if setup.offered and not gate_only:
         yield "This markdown could be read in place, as pages:"
         for offer in setup.offered:
             yield ["  ", (offer.path, "bold"), f"  {_pages_of(offer)}"]
@@ -198,9 +220,12 @@ def _status(status: Status) -> Iterator[Line]:
     if status.spool.pending or status.spool.dropped:
         pending, size, dropped = status.spool
         yield [("Spool", "bold"), f": {pending:,} waited ({size:,} bytes), {dropped:,} dropped"]
-    for name, at in (("drain", status.last_drain), ("sweep", status.last_sweep)):
+    for name, at in (
+        ("Events last stored", status.last_drain),
+        ("Expired events last deleted", status.last_sweep),
+    ):
         if at:
-            yield [(f"Last {name} {local_time(at)}", "dim")]
+            yield [(f"{name}: {local_time(at)}", "dim")]
 
 
 def _page_counts(status: Status) -> Iterator[Line]:
@@ -216,12 +241,18 @@ def _page_counts(status: Status) -> Iterator[Line]:
         yield [(counted(status.anchors.total, "anchor"), "bold"), remark]
 
 
-def _diagnosis(diagnosis: Diagnosis) -> Iterator[Line]:
+def _diagnosis(diagnosis: Diagnosis, is_wired: bool) -> Iterator[Line]:
     for finding in diagnosis.fixed:
         yield [("fixed: ", "bold green"), finding.message, (f" [{finding.code}]", "dim")]
     for code, severity, message, hint in diagnosis.findings:
         yield complaint(severity, message, code)
-        if hint:
-            yield f"  {hint}"
+        yield from _hint(hint or "")
     if not diagnosis.findings:
-        yield "The settings, git, the pages, the local state and the hooks are in order."
+        rest = ", the local state and the hooks" if is_wired else " and the local state"
+        yield f"The settings, git, the pages{rest} are in order."
+    if not is_wired:
+        yield "No agent client is wired, so no session is recorded. `ivar-memory init` wires them."
+
+
+def _hint(text: str) -> Iterator[Line]:
+    return (f"  {line}" for line in text.splitlines())

@@ -68,6 +68,7 @@ _CHECKS = (
     repository.settings_file,
     repository.sources,
     repository.history,
+    repository.ci_workflow,
     pages.invalid_pages,
     pages.uncommitted_pages,
     local.index_file,

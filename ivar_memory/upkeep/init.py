@@ -77,6 +77,10 @@ def init(
     )
 
 
+def is_set_up(hall: Hall) -> bool:
+    return config.document(config.read(hall.root)).get("memory") is not None
+
+
 def _draft(hall: Hall, path: str) -> Draft:
     try:
         return Draft(hall, path)

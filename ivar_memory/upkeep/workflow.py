@@ -13,6 +13,8 @@ from ivar_memory.hall import Hall
 
 PATH = ".github/workflows/ivar-memory.yml"
 SETTING = "IVAR_MEMORY_SOURCE"
+_FORM = "URL is the https git URL of ivar-memory, and REF a tag or a full commit id."
+HOW_TO_SET = f"Set {SETTING} in {PATH}, or run: ivar-memory init --ci-source URL#REF\n{_FORM}"
 
 # It has no room for a user name, a password, a query or an expression of GitHub's.
 _SOURCE = re.compile(r"(https://[\w.-]+(:\d+)?|file://)/[\w./~%+:-]+(#\w[\w./+-]*)?", re.ASCII)
@@ -32,7 +34,8 @@ def workflow_text(hall: Hall, existing: str | None, source: str | None) -> str:
         raise BadInput(
             "usage.invalid",
             "--ci-source is not an https or file URL that is free of credentials",
-            "Give the git URL of ivar-memory, then `#` and a tag or a full commit id.",
+            f"Give URL#REF. {_FORM}\n"
+            "For git@HOST:OWNER/NAME.git, the URL is https://HOST/OWNER/NAME.git.",
         )
     text = existing or template("ci/github.yml").replace("@BRANCH@", json.dumps(_base(hall)))
     if source := source or (None if described(text).source else installed_source()):
@@ -43,6 +46,11 @@ def workflow_text(hall: Hall, existing: str | None, source: str | None) -> str:
 def described(text: str) -> Workflow:
     line = _LINE.search(text)
     return Workflow(PATH, (line and line[2].strip("\"' ")) or None)
+
+
+def lacks_source(text: str) -> bool:
+    """A workflow that its owners rewrote without the setting needs none."""
+    return bool(_LINE.search(text)) and not described(text).source
 
 
 def installed_source() -> str | None:

@@ -99,3 +99,26 @@ def test_state_that_others_or_git_can_see_is_hidden_again(sound):
     _, findings, fixed = doctor(sound.hall, ago(), fix=True)
     assert (findings, codes(fixed)) == ([], ["state.exposed"])
     assert sound.git("status", "--porcelain") == ""
+
+
+def test_hooks_are_in_order_only_where_a_client_is_wired_and_they_would_act(sound):
+    shown = sound.run("doctor").stdout
+    assert "hooks" not in shown and "No agent client is wired" in shown and "init`" in shown
+    sound.run("init", "--provider", "claude-code")
+    assert "No agent client" not in sound.run("doctor").stdout
+    assert "hall.not_initialized" not in codes(doctor(sound.hall, ago()).findings)
+    (sound.root / "ivar.json").unlink()
+    assert "hall.not_initialized" in codes(doctor(sound.hall, ago()).findings)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('env:\r\n  IVAR_MEMORY_SOURCE: ""\r\n', ["ci.source_missing"]),
+        ("env:\n  IVAR_MEMORY_SOURCE: https://git.example.invalid/tool.git#v1\n", []),
+        ("name: Rewritten without the setting\n", []),
+    ],
+)
+def test_a_workflow_with_an_empty_source_is_a_warning(sound, text, expected):
+    sound.write(".github/workflows/ivar-memory.yml", text.encode())
+    assert codes(doctor(sound.hall, ago()).findings) == expected

@@ -107,3 +107,24 @@ def test_an_edit_adds_its_value_and_keeps_the_others(document, indent):
     inner = document["a"] if isinstance(document.get("a"), dict) else {}
     listed = inner["b"] if isinstance(inner.get("b"), list) else []
     assert edited == document | {"a": inner | {"b": [*listed, {"x": 1}]}}
+
+
+@pytest.mark.parametrize("flags", [["--pre-push"], ["--ci", "github"]])
+def test_adding_the_gate_later_repeats_neither_the_clients_nor_the_offer(repo, flags):
+    repo.write("docs/adr/0001-use-sqlite.md", "# Use SQLite")
+    first = repo.run("init", "--provider", "claude-code").stdout
+    later = repo.run("init", *flags).stdout
+    for said in ("Claude Code", "docs/adr"):
+        assert said in first and said not in later
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        (["--ci", "gitlab"], "docs/ci.md"),
+        (["--ci-source", "git@git.example.invalid:team/tool.git"], "https://HOST/OWNER/NAME.git"),
+    ],
+)
+def test_a_ci_setup_that_cannot_be_written_says_what_would_work(repo, flags, said):
+    assert said in repo.json("init", *flags, status=2)["error"]["hint"]
+    assert not (repo.root / "ivar.json").exists()

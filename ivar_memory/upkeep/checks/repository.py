@@ -4,10 +4,11 @@ import os
 from collections.abc import Iterator
 
 from ivar_memory import config
-from ivar_memory.files import is_inside
+from ivar_memory.files import is_inside, read_inside
 from ivar_memory.git import Git
 from ivar_memory.hall import STATE, Hall
 from ivar_memory.pages.places import scan
+from ivar_memory.upkeep import workflow
 from ivar_memory.upkeep.checks.finding import Finding
 
 
@@ -50,3 +51,10 @@ def history(hall: Hall) -> Iterator[Finding]:
         message = "this clone is shallow, so broken anchors and merge bases may be out of reach"
         hint = "Run `git fetch --unshallow`. In GitHub Actions, check out with `fetch-depth: 0`."
         yield Finding("git.shallow", "warning", message, hint)
+
+
+def ci_workflow(hall: Hall) -> Iterator[Finding]:
+    data = read_inside(hall.root, hall.file(workflow.PATH), config.MAX_BYTES) or b""
+    if workflow.lacks_source(data.decode(errors="replace")):
+        message = f"{workflow.SETTING} is empty, so the workflow cannot fetch the tool, and fails"
+        yield Finding("ci.source_missing", "warning", message, workflow.HOW_TO_SET)

@@ -1,7 +1,9 @@
 """Why a client's sessions would go unrecorded."""
 
+import os
 from collections.abc import Iterator
 
+from ivar_memory import config
 from ivar_memory.hall import Hall
 from ivar_memory.providers.settings.model import PROGRAM, Hooks, Part, Plugin
 from ivar_memory.upkeep import clients
@@ -13,18 +15,25 @@ from ivar_memory.upkeep.wiring import is_wired
 
 
 def wiring_findings(hall: Hall, search_path: str) -> Iterator[Finding]:
-    names = clients.with_files(hall)
-    for name in names if hall.settings.capture else ():
+    for name in clients.with_files(hall) if hall.settings.capture else ():
         for part in clients.client(name).parts:
             if fault := _capture_fault(hall, part):
                 message = f"{clients.client(name).title} is not fully recorded: {fault}"
                 hint = f"Run `ivar-memory init --provider {name}`."
                 yield Finding("provider.capture_hook_missing", "warning", message, hint)
-    is_needed = any(is_wired(hall, name) for name in names)
-    if is_needed and not clients.is_installed(PROGRAM, search_path):
+    if not has_wired_client(hall):
+        return
+    if not os.path.exists(hall.file(config.FILE)):
+        message = f"there is no {config.FILE}, so the clients' hooks do nothing here"
+        yield Finding("hall.not_initialized", "warning", message, "Run `ivar-memory init`.")
+    if not clients.is_installed(PROGRAM, search_path):
         message = f"`{PROGRAM}` is not on PATH, so the clients' hooks and server cannot start it"
         hint = "Install it with `uv tool install` or `pipx install`, or add its folder to PATH."
         yield Finding("provider.command_missing", "warning", message, hint)
+
+
+def has_wired_client(hall: Hall) -> bool:
+    return any(is_wired(hall, name) for name in clients.with_files(hall))
 
 
 def _capture_fault(hall: Hall, part: Part) -> str | None:
