@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from ivar_memory.cli import completion, output, review_ci, review_text
-from ivar_memory.cli.invocation import answer, can_ask, now, open_hall
+from ivar_memory.cli.invocation import answer, can_ask, now, open_hall, open_user
 from ivar_memory.errors import BadInput
 from ivar_memory.review import gate as gating
 from ivar_memory.review.ci import read_ci
@@ -112,9 +112,8 @@ def _reviewed(
             verdicts = walk_through(hall, request, verdicts)
         return confirm(hall, request, verdicts, now()), review_text.confirmed_lines
     from ivar_memory.upkeep.suggest.drafts import review_with_drafts
-    from ivar_memory.user import User
 
-    found = review_with_drafts(hall, User(os.environ), request, now())
+    found = review_with_drafts(hall, open_user(), request, now())
     return found, lambda _: review_text.review_lines(found.review, request.base, found.suggestions)
 
 

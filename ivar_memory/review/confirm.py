@@ -9,7 +9,7 @@ from datetime import datetime
 from ivar_memory.errors import BadInput, Refusal
 from ivar_memory.hall import Hall
 from ivar_memory.records import Notice, counted
-from ivar_memory.redact import env_values, find_secrets
+from ivar_memory.redact import env_values, sure_secret
 from ivar_memory.review import receipts
 from ivar_memory.review.diff import Diff
 from ivar_memory.review.edits import differs_from_base
@@ -56,7 +56,7 @@ def _checked_reason(hall: Hall, text: str) -> str:
     if len(text) > _MAX_REASON:
         message = f"the reason has {len(text)} characters"
         raise BadInput("usage.invalid", message, f"Say it in {_MAX_REASON} or fewer.")
-    if text and any(secret.sure for secret in find_secrets(text, env_values(hall.root))):
+    if text and sure_secret(text, env_values(hall.root)):
         raise BadInput("lint.secret", "the reason holds a secret", "Say it without the secret.")
     return " ".join(text.split())
 

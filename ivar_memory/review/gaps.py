@@ -13,12 +13,13 @@ from ivar_memory.errors import IvarError
 from ivar_memory.events import QUERIED, TOOL, moment
 from ivar_memory.hall import MEMORY, Hall
 from ivar_memory.providers.shell import programs
-from ivar_memory.records import Notice, counted
+from ivar_memory.records import Notice, counted, elided
 from ivar_memory.review.diff import Diff
 from ivar_memory.review.edits import is_edited
-from ivar_memory.sessions import reflog, spool
+from ivar_memory.sessions import reflog
 from ivar_memory.sessions.checkpoint import files_written
-from ivar_memory.sessions.drain import drain
+from ivar_memory.sessions.drain import drain_if_free
+from ivar_memory.sessions.journal import has_observations
 from ivar_memory.state import open_copy, open_state, state_file
 
 _PATIENCE = 0.05
@@ -61,11 +62,10 @@ def _observed(diff: Diff) -> tuple[list[Call], list[Call]]:
     """The commands that failed, and each session's first step if it took it without a query."""
     hall = diff.git.hall
     with suppress(IvarError, sqlite3.Error, OSError, ValueError):
-        is_stored = os.path.exists(state_file(hall))
-        if diff.feature.name and (is_stored or spool.has_events(hall)):
+        if diff.feature.name and has_observations(hall):
+            is_stored = os.path.exists(state_file(hall))
             with open_state(hall, _PATIENCE) if is_stored else closing(open_copy(hall)) as db:
-                with suppress(sqlite3.OperationalError):  # What is stored can still be read.
-                    drain(hall, db)
+                drain_if_free(hall, db)
                 calls = list(_calls(db, diff.feature.name, _began(hall, diff)))
                 steps = {call.session: call for call in reversed(calls) if _step(call)}
                 unasked = [step for step in steps.values() if not _queried_before(db, step)]
@@ -126,8 +126,7 @@ def really_failed(data: dict[str, Any]) -> bool:
 
 def _failure_without_gotcha(failures: list[Call]) -> Notice:
     last = failures[-1].data
-    command = " ".join(str(last["command"]).replace("`", "'").split())
-    command = command if len(command) <= 80 else command[:79] + "…"
+    command = elided(" ".join(str(last["command"]).replace("`", "'").split()), 80)
     others = len({str(call.data["command"]) for call in failures}) - 1
     message = f"`{command}` failed" + (f" ({last['error']})" if last.get("error") else "")
     message += f", as did {counted(others, 'other command')}," if others else ""
