@@ -67,14 +67,17 @@ def check_pages(hall: Hall, db: sqlite3.Connection, *, strict: bool = False) -> 
             continue
         page = parse_page(place, data)
         bindings = anchors.bind(page)
-        excused = {b.span.text for b in bindings if b.state in ("broken", "untold")}
+        excused = {b.span.text for b in bindings if b.is_missing}
         issues += _own_issues(page, data, known)
         issues += checker.links(page, excused)
         issues += checker.relations(page)
         issues += _anchor_issues(place.path, bindings)
-    issues = _presentable([*issues, *anchors.doubts()], known)
+    return verdict_on(len(places), _presentable([*issues, *anchors.doubts()], known), strict)
+
+
+def verdict_on(pages: int, issues: list[Issue], strict: bool) -> Lint:
     fails = (i.severity == "error" or (strict and i.code != _LONG_HISTORY) for i in issues)
-    return Lint(not any(fails), len(places), issues)
+    return Lint(not any(fails), pages, issues)
 
 
 def errors_in(

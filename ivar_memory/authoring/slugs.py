@@ -51,6 +51,8 @@ def checked_slug(text: str) -> str:
     """A slug that someone gave, with its accents composed, as git has them on macOS."""
     if not is_slug(text):
         message = f"`{text[:80]}` is no slug: those are lower-case words joined by hyphens"
+        if len(text.encode(errors="replace")) > _MAX_BYTES:
+            message = f"the slug is longer than {_MAX_BYTES} bytes"
         example = slug_for(text.removesuffix(".md")) or "a-few-words"
         raise BadInput("page.slug_invalid", message, f"Give a slug such as `{example}`.")
     return unicodedata.normalize("NFC", text)

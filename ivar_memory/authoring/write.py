@@ -5,6 +5,7 @@ import posixpath
 from datetime import datetime
 from typing import NamedTuple
 
+from ivar_memory.authoring.anchored import anchored
 from ivar_memory.authoring.draft import Draft, checked, refuse_too_large, render, texts_of
 from ivar_memory.authoring.existing import append_only, refuse_links
 from ivar_memory.authoring.slugs import checked_slug, next_number, slug_for
@@ -16,6 +17,7 @@ from ivar_memory.pages.kinds import NUMBERED, split_number
 from ivar_memory.pages.names import folded
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import all_places
+from ivar_memory.pages.read import parse_page
 from ivar_memory.redact import env_values, sure_secret
 from ivar_memory.search.index import open_index
 from ivar_memory.search.indexing.background import refresh_for_hooks
@@ -25,11 +27,13 @@ from ivar_memory.sessions.journal import PAGE_WRITTEN, record
 
 
 class Written(NamedTuple):
-    """`similar` holds the pages that may already say the same."""
+    """`similar` holds the pages that may already say the same. See `Anchored` for the rest."""
 
     path: str
     hash: str
     similar: list[Listed]
+    cites: list[str]
+    unanchored: list[str]
 
 
 def write_page(
@@ -53,7 +57,9 @@ def write_page(
                 raise _exists(path) from None
     refresh_for_hooks(hall)
     record(hall, PAGE_WRITTEN, f"{path}: {draft.title}", now, session=session, data={"path": path})
-    return Written(path, content_hash(data), [page for page in alike if page.path != path])
+    others = [page for page in alike if page.path != path]
+    page = parse_page(Place(path, draft.kind, slug), data)
+    return Written(path, content_hash(data), others, *anchored(hall, page))
 
 
 def content_hash(data: bytes) -> str:

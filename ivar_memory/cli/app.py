@@ -2,17 +2,16 @@
 
 import importlib
 import itertools
-import keyword
 import os
 import sys
 from collections.abc import Iterable
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperArgument, TyperCommand
 
 from ivar_memory.cli import output
-from ivar_memory.cli.commands import COMMANDS, GROUPS
+from ivar_memory.cli.commands import COMMANDS, GROUPS, MEANT
 from ivar_memory.cli.completion import typed_words
 from ivar_memory.cli.free_text import text_last
 from ivar_memory.cli.invocation import Invocation
@@ -65,7 +64,7 @@ def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
             groups[group] = typer.Typer(help=about, callback=_group, invoke_without_command=True)
             app.add_typer(groups[group], name=group, rich_help_panel=panel)
         imported = importlib.import_module(f"ivar_memory.cli.{module}")
-        function = getattr(imported, name.replace(" ", "_") + "_" * keyword.iskeyword(name))
+        function = getattr(imported, name.replace(" ", "_") + "_" * (name in ("import", "list")))
         groups.get(group, app).command(
             verb,
             cls=_Command,
@@ -77,6 +76,9 @@ def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
 
 def _needed(arguments: list[str]) -> Iterable[str]:
     words = arguments[2:] if arguments[:1] == ["-C"] else arguments
+    if words and words[0] in MEANT and not typed_words(os.environ):
+        hint = f"Try `ivar-memory {MEANT[words[0]]}`."
+        raise BadInput("usage.invalid", f"there is no command `{words[0]}`", hint)
     asked = (" ".join(words[:1]), " ".join(words[:2]))
     return [name for name in COMMANDS if name in asked] or COMMANDS
 
@@ -105,8 +107,12 @@ _Directory = Annotated[
     ),
 ]
 
+# `run` has read it already, wherever it stands.
+_Json = Annotated[bool, typer.Option("--json", expose_value=False, help="Print one JSON object.")]
+
 
 def _root(
+    as_json: _Json = False,
     directory: _Directory = None,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
@@ -124,12 +130,7 @@ def _group(ctx: typer.Context, directory: _Directory = None) -> None:
         )
 
 
-def _common(
-    as_json: Annotated[
-        bool, typer.Option("--json", expose_value=False, help="Print one JSON object.")
-    ] = False,
-    directory: _Directory = None,
-) -> None:
+def _common(as_json: _Json = False, directory: _Directory = None) -> None:
     """The options of every command."""
 
 
@@ -139,6 +140,11 @@ class _Command(TyperCommand):
         holder = typer.Typer(add_completion=False)
         holder.command()(_common)
         self.params += typer.main.get_command(holder).params
+        for each in self.params:
+            each.metavar = each.metavar or _placeholder(each)
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [piece.strip("{}") for piece in super().collect_usage_pieces(ctx)]
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if ctx.resilient_parsing:  # A shell asks how to go on from half a line.
@@ -154,8 +160,21 @@ class _Command(TyperCommand):
         return super().parse_args(ctx, args)
 
 
+def _placeholder(parameter: Any) -> str | None:
+    """What stands for a value in help. Typer's own are Python's names for types."""
+    if isinstance(parameter, TyperArgument):
+        return str(parameter.name).upper()
+    if parameter.is_flag:
+        return None
+    is_number = isinstance(parameter.default, int | float)
+    return "|".join(getattr(parameter.type, "choices", ())) or ("N" if is_number else "TEXT")
+
+
 def _explained(error: Exception) -> IvarError:
     if isinstance(error, typer.TyperException):
         command = getattr(getattr(error, "ctx", None), "command_path", "ivar-memory")
-        return BadInput("usage.invalid", error.format_message(), f"See `{command} --help`.")
+        message, hint = error.format_message(), f"See `{command} --help`."
+        if "extra argument" in message:
+            hint = f"Put text with spaces in quotes. {hint}"
+        return BadInput("usage.invalid", message, hint)
     return explained(error)

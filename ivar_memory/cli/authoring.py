@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ivar_memory.cli import completion
-from ivar_memory.cli.invocation import answer, now, open_hall
-from ivar_memory.cli.output import Line, complaint
+from ivar_memory.cli.invocation import answer, now, open_hall, working_folder
+from ivar_memory.cli.output import Line, complaint, print_lines
 from ivar_memory.config import DURABLE_KINDS
 from ivar_memory.errors import BadInput
 from ivar_memory.records import counted
@@ -46,11 +46,20 @@ def new(
 
     hall = open_hall(ctx)
     draft = Draft(kind, title, _standard_input() if body == "-" else body, slug, tag or ())
-    answer(ctx, write_page(hall, draft, now()), _written)
+    written = write_page(hall, draft, now())
+    answer(ctx, written, _written)
+    if body is not None and not ctx.obj.as_json:
+        print_lines(_anchored(written), sys.stderr)
 
 
 def lint(
     ctx: typer.Context,
+    pages: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[PAGE]...", help="Report on these alone.", autocompletion=completion.pages
+        ),
+    ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
 ) -> None:
     """Check every page: its front matter, links, anchors and place, and that it holds no secret.
@@ -59,7 +68,7 @@ def lint(
     """
     from ivar_memory.upkeep.lint import lint_hall
 
-    result = lint_hall(open_hall(ctx), strict=strict)
+    result = lint_hall(open_hall(ctx), pages or (), working_folder(ctx), strict=strict)
     answer(ctx, result, _linted, finding=not result.ok)
 
 
@@ -86,6 +95,22 @@ def _written(written: Written) -> Iterator[Line]:
         yield [("Similar pages, in case one of them is the better place:", "yellow")]
     for page in written.similar:
         yield [f"  {page.path}  ", (page.title, "dim")]
+
+
+def _anchored(written: Written) -> Iterator[Line]:
+    if written.cites:
+        yield [(f"Cites {_some(written.cites)}.", "dim")]
+    if written.unanchored:
+        said = f"Not watched, as no one file or symbol has the name: {_some(written.unanchored)}."
+        yield [(said, "yellow")]
+    if not written.cites:
+        said = "It cites no code, so no change will flag it. Put files and symbols in `code spans`."
+        yield [(said, "yellow")]
+
+
+def _some(texts: list[str], most: int = 8) -> str:
+    more = f" and {len(texts) - most:,} more" if texts[most:] else ""
+    return ", ".join(f"`{text}`" for text in texts[:most]) + more
 
 
 def _linted(result: Lint) -> Iterator[Line]:

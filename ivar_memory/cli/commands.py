@@ -1,7 +1,7 @@
 """Every command, as `--help` lists them: the everyday ones first.
 
 A command is the function of its name in the module beside it, which is imported only when it
-runs. `session list` is the function `session_list`.
+runs. `session list` is the function `session_list`, and `list` is `list_`.
 """
 
 from typing import NamedTuple
@@ -17,6 +17,7 @@ _PANELS = {
         "init": "upkeep",
         "new": "authoring",
         "query": "search",
+        "list": "search",
         "show": "search",
         "related": "search",
         "review": "review",
@@ -85,6 +86,17 @@ COMMANDS = {
     name: Command(module, panel)
     for panel, modules in _PANELS.items()
     for name, module in modules.items()
+}
+
+# What people type from habit, and what they are after.
+MEANT = {
+    **dict.fromkeys(("search", "find", "ask"), "query"),
+    **dict.fromkeys(("add", "create", "write"), "new"),
+    **dict.fromkeys(("cat", "read", "open", "edit"), "show"),
+    **dict.fromkeys(("check", "verify"), "gate"),
+    "ls": "list",
+    "version": "--version",
+    "completion": "--install-completion",
 }
 
 # What each group of commands is for, and an example.

@@ -1,4 +1,4 @@
-"""`query`, `show`, `related` and `reindex`."""
+"""`query`, `list`, `show`, `related` and `reindex`."""
 
 from typing import Annotated
 
@@ -10,8 +10,30 @@ from ivar_memory.pages.kinds import KINDS, TIERS
 from ivar_memory.review.trust import judge_drift
 from ivar_memory.search.answer import answer_query
 from ivar_memory.search.index import open_index
-from ivar_memory.search.query import DEFAULT_LIMIT, MAX_LIMIT, Filters
+from ivar_memory.search.query import DEFAULT_LIMIT, MAX_LIMIT, Filters, list_pages
 
+Kinds = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--kind",
+        metavar="KIND",
+        help=f"Any of: {', '.join(KINDS)}. Repeatable.",
+        autocompletion=completion.one_of(KINDS),
+    ),
+]
+Tier = Annotated[
+    str | None,
+    typer.Option(
+        "--tier",
+        metavar="TIER",
+        help=f"One of: {', '.join(TIERS)}.",
+        autocompletion=completion.one_of(TIERS),
+    ),
+]
+Tags = Annotated[
+    list[str] | None,
+    typer.Option("--tag", metavar="TAG", help="A tag that pages must have. Repeatable."),
+]
 IncludeExpired = Annotated[
     bool, typer.Option("--include-expired", help="Also list pages that have expired.")
 ]
@@ -22,28 +44,9 @@ def query(
     text: Annotated[
         list[str], typer.Argument(metavar="TEXT", help="Words, a question, a name or an error.")
     ],
-    kind: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--kind",
-            metavar="KIND",
-            help=f"Any of: {', '.join(KINDS)}. Repeatable.",
-            autocompletion=completion.one_of(KINDS),
-        ),
-    ] = None,
-    tier: Annotated[
-        str | None,
-        typer.Option(
-            "--tier",
-            metavar="TIER",
-            help=f"One of: {', '.join(TIERS)}.",
-            autocompletion=completion.one_of(TIERS),
-        ),
-    ] = None,
-    tag: Annotated[
-        list[str] | None,
-        typer.Option("--tag", metavar="TAG", help="A tag that pages must have. Repeatable."),
-    ] = None,
+    kind: Kinds = None,
+    tier: Tier = None,
+    tag: Tags = None,
     limit: Annotated[
         int, typer.Option("--limit", metavar="N", help=f"How many pages, {MAX_LIMIT} at most.")
     ] = DEFAULT_LIMIT,
@@ -61,6 +64,22 @@ def query(
 
 
 query.context_settings = {"ignore_unknown_options": True}  # type: ignore[attr-defined]
+
+
+def list_(
+    ctx: typer.Context,
+    kind: Kinds = None,
+    tier: Tier = None,
+    tag: Tags = None,
+    include_expired: IncludeExpired = False,
+) -> None:
+    """List the pages.
+
+    Example: ivar-memory list --kind gotcha
+    """
+    with open_index(open_hall(ctx), verify=False) as index:
+        pages = list_pages(index, now(), Filters(kind or (), tier, tag or (), include_expired))
+    answer(ctx, {"pages": pages}, lambda _: search_text.listing(pages))
 
 
 def show(

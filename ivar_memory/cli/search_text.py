@@ -11,6 +11,7 @@ from ivar_memory.cli.output import Line, Piece
 from ivar_memory.records import counted
 
 if TYPE_CHECKING:
+    from ivar_memory.search.listing import Listed
     from ivar_memory.search.query import Explanation, Hit, Results
     from ivar_memory.search.reindex import Reindexed
     from ivar_memory.search.related import Citing, Related
@@ -19,6 +20,11 @@ if TYPE_CHECKING:
 _INDENT = "    "
 _WIDEST = 100
 _ANCHORS_LISTED = 3
+_HITS_IN_FULL = 3  # Below these, a weak match is only named.
+_DRIFTED: Line = [
+    ("drifted: its code changed since it was last edited or confirmed", "yellow"),
+    (" (see `review --all`)", "dim"),
+]
 
 
 def hits(results: Results) -> Iterator[Line]:
@@ -34,26 +40,40 @@ def hits(results: Results) -> Iterator[Line]:
         yield ""
         yield [("Observations", "bold"), (" (raw events, which nobody has reviewed)", "dim")]
         yield from event_lines(results.observations)
+    has_strong = not all(hit.weak for hit in results.hits)
     for number, hit in enumerate(results.hits, 1):
         if number > 1:
             yield ""
         weak = [("  weak match", "dim")] if hit.weak else []
-        yield [(f"{number}.".ljust(len(_INDENT)), "dim"), *_heading(hit), *weak]
+        drifted = [("  drifted", "yellow")] if hit.drifted else []
+        yield [(f"{number}.".ljust(len(_INDENT)), "dim"), *_heading(hit), *weak, *drifted]
         section = f" › {hit.section}" if hit.section not in (None, hit.title) else ""
         yield [_INDENT, (f"{hit.path}:{hit.line}", "cyan"), (section, "dim")]
         yield from _standing(hit, _INDENT)
-        yield from _drift(hit, _INDENT)
-        yield from _wrapped(hit.snippet, hit.marks)
-        yield from _cites(hit.anchors)
+        if hit.explain or not (hit.weak and has_strong and number > _HITS_IN_FULL):
+            yield from _wrapped(hit.snippet, hit.marks)
+            yield from _cites(hit.anchors)
         if hit.explain:
             yield from _explanation(hit.score, hit.explain)
+    if any(hit.drifted for hit in results.hits):
+        yield ""
+        yield _DRIFTED
+
+
+def listing(pages: Sequence[Listed]) -> Iterator[Line]:
+    if not pages:
+        yield "No pages. Write one with `ivar-memory new`."
+    width = min(max((len(each.path) for each in pages), default=0), 60)
+    for path, _, title in pages:
+        yield [(path.ljust(width), "cyan"), f"  {title}"]
 
 
 def page(shown: Shown) -> Iterator[Line]:
     yield _heading(shown)
     yield [(shown.path, "cyan"), *((f"  #{tag}", "dim") for tag in shown.tags)]
     yield from _standing(shown, "")
-    yield from _drift(shown, "")
+    if shown.drifted:
+        yield _DRIFTED
     if shown.expires_at and not shown.expired:
         yield [(f"expires {shown.expires_at}", "dim")]
     for relation in shown.relations:
@@ -65,6 +85,9 @@ def page(shown: Shown) -> Iterator[Line]:
         yield ""
         yield [("Anchors", "bold")]
         yield from _anchor_table(shown.anchors, "  ")
+    elif shown.kind != "session":
+        yield ""
+        yield [("It cites no file or symbol, so no change will flag it.", "dim")]
     if shown.backlinks:
         yield ""
         yield [("Linked from", "bold")]
@@ -105,12 +128,6 @@ def _standing(found: Hit | Shown | Citing, indent: str) -> Iterator[Line]:
         yield [indent, (f"superseded by {found.superseded_by}", "yellow")]
     if found.expired:
         yield [indent, ("expired", "yellow")]
-
-
-def _drift(found: Hit | Shown, indent: str) -> Iterator[Line]:
-    if found.drifted:
-        said = "drifted: its code changed since it was last edited or confirmed"
-        yield [indent, (said, "yellow"), (" (see `review --all`)", "dim")]
 
 
 def _wrapped(text: str, marks: Sequence[tuple[int, int]]) -> Iterator[Line]:
@@ -169,5 +186,6 @@ def _explanation(score: float, explanation: Explanation) -> Iterator[Line]:
     width = max((len(each.term) for each in explanation.terms), default=0)
     for term, weight, pages, found in explanation.terms:
         where = ", ".join(f"{column} ×{count}" for column, count in found.items()) or "absent"
+        where = where.replace("tags", "tags and slug")
         row = f"  {term:{width}}  weight {weight:.2f}, in {counted(pages, 'page')}; here: {where}"
         yield [_INDENT, (row, "dim")]

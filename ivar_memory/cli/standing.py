@@ -7,9 +7,10 @@ import typer
 
 from ivar_memory.cli import output
 from ivar_memory.cli.invocation import DataDir, answer, now, open_hall, open_user, working_folder
+from ivar_memory.config import MEMORY_BUDGET
 from ivar_memory.context.frame import shortened
 from ivar_memory.context.standing import memories, pins
-from ivar_memory.context.standing.blocks import CATEGORIES, MEMORY, PIN
+from ivar_memory.context.standing.blocks import CATEGORIES, MEMORY, PIN, memory_block
 from ivar_memory.context.standing.compose import compose, text_of
 from ivar_memory.context.standing.shelves import HALL, SCOPES, USER, Audience, Entry, Shelves
 from ivar_memory.errors import BadInput
@@ -32,7 +33,10 @@ def remember(
         str | None, typer.Option(metavar="NAME", help=f"One of {', '.join(CATEGORIES)}; else fact.")
     ] = None,
     scope: Annotated[
-        str | None, typer.Option(metavar="NAME", help="user (every hall), session, or else hall.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="hall (this repository; the default), user (every one) or session."
+        ),
     ] = None,
     agent: Agent = None,
     tag: Annotated[list[str] | None, typer.Option(help="A tag. Repeatable.")] = None,
@@ -79,7 +83,11 @@ def remember(
             verb = "Saved to" if saved["created"] else "Already in"
             answer(ctx, saved, lambda _: [f"{verb} {slot}: {saved['id'] or shortened(text, 200)}"])
             return
-        answer(ctx, memories.remember(shelves, fact, now()), _saved)
+        kept = memories.remember(shelves, fact, now())
+        budget = shelves.hall.settings.memory_budget if shelves.hall else MEMORY_BUDGET
+    if not memory_block([kept.entry], budget).entries:
+        output.warn(f"it is too long for `memory.memory_budget` ({budget:,}), so no agent gets it")
+    answer(ctx, kept, _saved)
 
 
 def forget(

@@ -1,6 +1,5 @@
 """`tidy`."""
 
-from collections.abc import Iterator
 from enum import StrEnum
 from typing import Annotated
 
@@ -11,7 +10,7 @@ from ivar_memory.cli.invocation import answer, now, open_hall, open_user
 from ivar_memory.context.standing.shelves import Shelves
 from ivar_memory.errors import BadInput
 from ivar_memory.upkeep.tidy import survey
-from ivar_memory.upkeep.tidy.rename import rename
+from ivar_memory.upkeep.tidy.rename import Relinked, rename
 from ivar_memory.upkeep.tidy.supersede import supersede
 
 
@@ -34,7 +33,9 @@ def tidy(
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Merge no memories.")] = False,
 ) -> None:
-    """List near-duplicates, dead pages and unanswered queries; or supersede or rename a page.
+    """List what could be tidied, and merge duplicate memories; or supersede or rename a page.
+
+    It lists near-duplicates, dead pages and unanswered queries, and deletes no page.
 
     Example: ivar-memory tidy supersede gotcha/old-timeouts gotcha/pool-timeouts
     """
@@ -44,22 +45,29 @@ def tidy(
             answer(ctx, survey.tidy(hall, shelves, now(), dry_run=dry_run), _survey)
     elif old and new and not dry_run:
         change = supersede if action is Action.SUPERSEDE else rename
-        answer(ctx, change(hall, old, new, now()), lambda done: output.changed_lines(done.changed))
+        answer(ctx, change(hall, old, new, now()), _relinked)
     else:
         message = f"`tidy {action}` takes OLD and NEW, and no --dry-run"
         raise BadInput("usage.invalid", message, "See `ivar-memory tidy --help`.")
 
 
-def _survey(found: survey.Survey) -> Iterator[output.Line]:
+def _relinked(done: Relinked) -> list[str]:
+    if not done.renamed_from:
+        return output.changed_lines(done.changed)
+    others = [path for path in done.changed if path not in (done.path, done.renamed_from)]
+    return [f"Renamed {done.renamed_from} to {done.path}", *(f"Changed {it}" for it in others)]
+
+
+def _survey(found: survey.Survey) -> list[output.Line]:
     twins = (f"{each.similarity:.0%}  {'  '.join(each.pages)}" for each in found.duplicates)
-    yield from output.listed("Nearly the same (see `tidy supersede OLD NEW`)", twins)
-    yield from output.listed("Expired", found.expired)
-    yield from output.listed("Every anchor is gone", found.anchors_gone)
-    yield from output.listed("Never recalled on this machine", found.never_recalled)
-    yield from output.listed(
-        "Asked, and not found", (f"{n}×  {text}" for text, n in found.unanswered)
-    )
+    asked = (f"{times}×  {text}" for text, times in found.unanswered)
     merged = (f"{', '.join(gone)} into {kept}" for kept, gone in found.merged_memories)
-    yield from output.listed("Duplicate memories", merged)
-    if not any(found):
-        yield "Nothing to tidy."
+    unused = found.never_recalled if found.recalled else ()  # Else that is all of them, so far.
+    return [
+        *output.listed("Nearly the same (see `tidy supersede OLD NEW`)", twins),
+        *output.listed("Expired", found.expired),
+        *output.listed("Every anchor is gone", found.anchors_gone),
+        *output.listed("Never recalled on this machine", unused),
+        *output.listed("Asked, and not found", asked),
+        *output.listed("Duplicate memories", merged),
+    ] or ["Nothing to tidy."]

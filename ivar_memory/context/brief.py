@@ -86,7 +86,7 @@ def _handoffs(
     lines = []
     for name, summary, pending, sender, created in newest:
         origin = f"{sender or 'a person'}, {created[:16].replace('T', ' ')} UTC"
-        tasks = f" Pending: {shortened('; '.join(pending), 250)}" if pending else ""
+        tasks = f" | Pending: {shortened('; '.join(pending), 250)}" if pending else ""
         lines.append(f"- {name} ({origin}): {shortened(summary, 350)}{tasks}")
     lines = lines[: _fitting(lines, _HANDOFF_BYTES)]
     shown = f"{len(lines)} of {count}" if count > len(lines) else count

@@ -1,5 +1,6 @@
 """The names by which arguments, wiki links and relations mean a page."""
 
+import os
 import posixpath
 import re
 import unicodedata
@@ -7,7 +8,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from ivar_memory.errors import BadInput
-from ivar_memory.hall import MEMORY
+from ivar_memory.hall import MEMORY, Hall
 from ivar_memory.pages.kinds import split_number
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import is_markdown
@@ -41,6 +42,11 @@ class PageNames:
         near = self.near(name)
         hint = f"Did you mean {' or '.join(near)}?" if near else "Find it with `ivar-memory query`."
         raise BadInput("page.not_found", f"no page is named {name}", hint)
+
+    def find_from(self, hall: Hall, folder: str | None, name: str) -> Place:
+        """`find`, where a path may also be absolute, or start from the absolute `folder`."""
+        path = hall.relative(os.path.join(folder or hall.root, name.replace("\0", "")))
+        return self.by_path.get(path or "") or self.find(name)
 
     def lookup(self, name: str) -> Place | None:
         """The one page that a wiki link or a relation names, if there is exactly one."""

@@ -160,6 +160,18 @@ def _hit(
     )
 
 
+@healing
+def list_pages(index: Index, now: datetime, filters: Filters) -> list[Listed]:
+    """Every page that passes the filters, by path. Session pages only when asked for."""
+    condition, values = _condition(filters, now)
+    if not (filters.kinds or filters.tier):
+        condition += " AND kind != 'session'"
+    rows = index.db.execute(
+        f"SELECT path, kind, title FROM pages WHERE {condition} ORDER BY 1", values
+    )
+    return list(map(Listed._make, rows))
+
+
 def _condition(filters: Filters, now: datetime) -> tuple[str, list[object]]:
     kinds = {_one_of("kind", kind, KINDS) for kind in filters.kinds} or set(KINDS)
     if filters.tier is not None:

@@ -1,6 +1,5 @@
 """One page, with what it cites and what links to it."""
 
-import os
 import re
 import sqlite3
 from datetime import datetime
@@ -55,8 +54,7 @@ def show_page(
     hall, db = index.hall, index.db
     by_id = places(db)
     names = PageNames(by_id.values())
-    from_folder = hall.relative(os.path.join(folder or hall.root, name.replace("\0", "")))
-    place = names.by_path.get(from_folder or "") or names.find(name)
+    place = names.find_from(hall, folder, name)
     bind(index, [page for page, each in by_id.items() if each == place])
     return show_indexed(index, place, names, now, judge)
 

@@ -1,11 +1,21 @@
 """Everything that `lint` checks: the pages, and the hall's bundles."""
 
-from ivar_memory.authoring.lint import Lint, lint
+from collections.abc import Sequence
+
+from ivar_memory.authoring.lint import Lint, lint, verdict_on
 from ivar_memory.context.bundles.library import bundle_issues
 from ivar_memory.hall import Hall
+from ivar_memory.pages.names import PageNames
+from ivar_memory.pages.places import all_places
 
 
-def lint_hall(hall: Hall, *, strict: bool = False) -> Lint:
-    pages, bundles = lint(hall, strict=strict), sorted(bundle_issues(hall))
-    ok = pages.ok and not any(strict or issue.severity == "error" for issue in bundles)
-    return pages._replace(ok=ok, issues=[*pages.issues, *bundles])
+def lint_hall(
+    hall: Hall, only: Sequence[str] = (), folder: str | None = None, *, strict: bool = False
+) -> Lint:
+    """With `only`, the issues of those pages alone. A path may start from `folder`."""
+    names = PageNames(all_places(hall) if only else ())
+    paths = {names.find_from(hall, folder, name).path for name in only}
+    found = lint(hall)
+    if paths:
+        return verdict_on(len(paths), [it for it in found.issues if it.path in paths], strict)
+    return verdict_on(found.pages, [*found.issues, *sorted(bundle_issues(hall))], strict)

@@ -69,3 +69,10 @@ def test_a_page_gives_a_ci_runner_no_command(repo, runner):
     assert json.loads(as_json)["body"] == body
     for line in (text + as_json).splitlines():
         assert not line.lstrip().startswith("::") and "##[" not in line and "##vso[" not in line
+
+
+def test_a_command_line_from_habit_works_or_says_what_to_type(repo):
+    assert json.loads(repo.run("--json", "list").stdout) == {"pages": []}
+    assert "ivar-memory query" in repo.run("search", "pool", status=2).stderr
+    assert "in quotes" in repo.run("new", "gotcha", "Two", "words", status=2).stderr
+    assert "new [OPTIONS] KIND TITLE" in repo.run("new", "-h").stdout

@@ -62,12 +62,13 @@ def test_query_answers_in_json(repo):
 
 def test_a_hit_reads_as_title_place_snippet_and_anchors(repo):
     assert repo.run("query", "verify").stdout.splitlines() == [
-        "1.  Hooks hang  [gotcha]",
+        "1.  Hooks hang  [gotcha]  drifted",
         "    docs/memory/gotcha/hooks.md:3 › Fix",
-        "    drifted: its code changed since it was last edited or confirmed (see `review --all`)",
         "    Pass --no-verify, -march or -x to [bold]`Pool.acquire`, never `Pool.release`.",
         "    broken: Pool.release",
         "    cites: Pool.acquire",
+        "",
+        "drifted: its code changed since it was last edited or confirmed (see `review --all`)",
     ]
     assert "has 100% of the query" in repo.run("query", "verify", "--explain").stdout
 
@@ -98,3 +99,18 @@ def test_an_everyday_query_does_without_typer_and_answers_the_same(repo, options
     quick = repo.run("query", "hooks", "hang", *options, env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert "typer" not in quick.stderr
     assert quick.stdout == repo.run("query", *options, "--", "hooks", "hang").stdout != ""
+
+
+def test_list_names_the_pages_that_pass_its_filters(repo):
+    assert repo.run("list").stdout.splitlines() == [
+        "docs/memory/concept/linker.md  linker",
+        "docs/memory/gotcha/hooks.md    Hooks hang",
+    ]
+    hooks = {"path": "docs/memory/gotcha/hooks.md", "kind": "gotcha", "title": "Hooks hang"}
+    assert repo.json("list", "--kind", "gotcha") == {"pages": [hooks]}
+    assert repo.json("list", "--kind", "gotcha", "--tag", "git") == {"pages": []}
+
+
+def test_show_says_when_nothing_would_flag_a_page(repo):
+    assert "cites no file or symbol" in repo.run("show", "linker").stdout
+    assert "cites no file or symbol" not in repo.run("show", "hooks").stdout

@@ -158,7 +158,16 @@ class Tour:
         self.ask("native read", "build.md")
         self.ask("launch", "reviewer", *AS_CLAUDE, "--dry-run")
         self.ask("import", self.folder / "backup.json")
-        for command in ("status", "reindex", "timeline", "context", "tidy", "export", "sync"):
+        for command in (
+            "list",
+            "status",
+            "reindex",
+            "timeline",
+            "context",
+            "tidy",
+            "export",
+            "sync",
+        ):
             self.ask(command)
         for group in ("session", "handoff", "pin", "slot", "bundle", "native"):
             self.ask(f"{group} list")

@@ -138,7 +138,8 @@ def test_half_an_emoji_is_replaced(client):
 def test_a_page_is_written_patched_and_deleted_and_each_is_recorded(client, repo):
     written = write(client, "Quokka shards", tags="db", session="author")
     path = "docs/memory/concept/quokka-shards.md"
-    assert written | {"hash": ""} == {"path": path, "hash": "", "indexed": True, "similar": []}
+    assert (written["path"], written["indexed"], written["similar"]) == (path, True, [])
+    assert written["cites"] == written["unanchored"] == []
     patched = client.call("memory_patch_page", path=path, old="Text", new="Yak", session="author")
     assert patched["hash"] != written["hash"]
     assert hits(client, "yak", tag="db") == [path]

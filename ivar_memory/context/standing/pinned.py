@@ -31,7 +31,7 @@ def pin_blocks(hall: Hall, pins: Iterable[Entry]) -> Iterator[Block]:
         try:
             content = read_pinned(hall, path, pin.data["symbol"]) if path else pin.text
             if (size := len(content.encode())) > room:
-                raise Unreadable("does not fit: the pins before it fill their 32 KB")
+                raise Unreadable("does not fit: the pins before it fill their 32 KiB")
             room -= size
         except Unreadable as unreadable:
             content = f"[The pin {name if path else pin.id} {unreadable}.]"
@@ -63,7 +63,7 @@ def read_pinned(hall: Hall, path: str, symbol: str | None) -> str:
     if symbol:
         text = _symbol_text(path, data, text.split("\n"), symbol)
     if len(text.encode() if symbol else data) > MAX_PIN_BYTES:
-        raise Unreadable("is too large to show, at over 16 KB: read it yourself")
+        raise Unreadable("is too large to show, at over 16 KiB: read it yourself")
     return text
 
 

@@ -22,7 +22,7 @@ from ivar_memory.events import moment
 def pin_text(shelves: Shelves, text: str, agent: str | None, now: datetime) -> Saved:
     text = checked_text(shelves, text, MAX_PIN_BYTES)
     if len(text.encode()) > MAX_PIN_BYTES:
-        raise BadInput("usage.invalid", "the text is over 16 KB", "Write it as a page.")
+        raise BadInput("usage.invalid", "the text is over 16 KiB", "Write it as a page.")
     return _save(shelves, f"text {text}", text, {"path": None, "symbol": None}, agent, now)
 
 

@@ -31,6 +31,7 @@ from ivar_memory.sessions.journal import record
 class Relinked(NamedTuple):
     path: str
     changed: list[str]
+    renamed_from: str | None = None
 
 
 def rename(hall: Hall, name: str, new_name: str, now: datetime) -> Relinked:
@@ -51,7 +52,7 @@ def rename(hall: Hall, name: str, new_name: str, now: datetime) -> Relinked:
     refresh_for_hooks(hall)
     paths = {"path": new.path, "old": old.path}
     record(hall, "page.renamed", f"{old.path} to {new.path}", now, data=paths)
-    return Relinked(new.path, sorted({new.path, old.path, *edits}))
+    return Relinked(new.path, sorted({new.path, old.path, *edits}), old.path)
 
 
 def _new_place(hall: Hall, old: Place, name: str, places: list[Place]) -> Place:

@@ -41,6 +41,7 @@ class Survey(NamedTuple):
     never_recalled: list[str]
     unanswered: list[Unanswered]
     merged_memories: list[Merged]
+    recalled: int  # How many pages hooks have offered here.
 
 
 def tidy(hall: Hall, shelves: Shelves, now: datetime, *, dry_run: bool = False) -> Survey:
@@ -79,6 +80,7 @@ def _survey(index: Index, recalled: set[str], asked: Counter[str], now: datetime
             if query and times >= _FREQUENT and not search(index, query, now).hits
         ],
         merged_memories=[],
+        recalled=len(recalled),
     )
 
 
