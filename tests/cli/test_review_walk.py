@@ -1,6 +1,5 @@
 import os
 import shlex
-import signal
 import subprocess
 import sys
 
@@ -25,7 +24,7 @@ def stale(repo):
 
 
 def converse(repo, replies, arguments=("review", "--confirm"), **env):
-    """Give each question its reply: a line, or a function of the process that gives one."""
+    """Give each question its reply: a line, or a function that gives one."""
     ours, theirs = pty.openpty()
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
     with subprocess.Popen(
@@ -36,8 +35,7 @@ def converse(repo, replies, arguments=("review", "--confirm"), **env):
             shown = b""
             while question.encode() not in shown:
                 shown += os.read(ours, 4096) or pytest.fail(f"it never asked: {question}")
-            if (line := reply(process) if callable(reply) else reply) is not None:
-                os.write(ours, f"{line}\n".encode())
+            os.write(ours, f"{reply() if callable(reply) else reply}\n".encode())
         shown = b""
         while chunk := read_or_end(ours):
             shown += chunk
@@ -57,7 +55,7 @@ def verdicts(repo):
 
 
 def test_a_page_that_no_longer_holds_is_looked_at_again_after_its_edit(stale):
-    def edit(_):
+    def edit():
         stale.edit(PAGE, "under load", "as it waits twice")
         return ""
 
@@ -74,10 +72,8 @@ def test_the_users_editor_opens_the_page(stale):
     assert verdicts(stale) == ["still_valid", "updated"]
 
 
-@pytest.mark.parametrize(
-    ("leaving", "expected"),
-    [("s", 1), ("q", 1), (lambda process: process.send_signal(signal.SIGINT), 130)],
-)
+# A prompt takes Ctrl-D as it takes Ctrl-C, whose signal can come just before it starts to read.
+@pytest.mark.parametrize(("leaving", "expected"), [("s", 1), ("q", 1), ("\x04", 130)])
 def test_leaving_early_records_nothing_and_gives_the_command_that_goes_on(stale, leaving, expected):
     status, shown = converse(stale, [(HOLDS, "y"), (HOLDS, leaving)], NO_COLOR="1")
     command = "review --confirm --stale gotcha/load=still_valid"
