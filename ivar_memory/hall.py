@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
 MEMORY = "docs/memory"
+RECEIPTS = f"{MEMORY}/.reviews"
 STATE = ".ivar"
 STATE_VARIABLE = "IVAR_MEMORY_STATE"
 

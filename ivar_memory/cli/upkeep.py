@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -35,11 +34,6 @@ Providers = Annotated[
 ]
 
 
-class CiService(StrEnum):
-    GITHUB = "github"
-    GITLAB = "gitlab"  # Known only so that the refusal can say where its recipe is.
-
-
 def init(
     ctx: typer.Context,
     provider: Providers = None,
@@ -51,7 +45,7 @@ def init(
         bool, typer.Option("--yes", "-y", help="Adopt every source that is found.")
     ] = False,
     ci: Annotated[
-        CiService | None,
+        str | None,
         typer.Option("--ci", metavar="github", help="Write a workflow that runs the gate."),
     ] = None,
     ci_source: Annotated[
@@ -70,8 +64,8 @@ def init(
     from ivar_memory.upkeep.init import is_set_up
     from ivar_memory.upkeep.sources import find_offers, named_offer
 
-    if ci is CiService.GITLAB:
-        hint = "For GitLab, copy the job from ivar-memory's docs/ci.md into .gitlab-ci.yml."
+    if ci not in (None, "github"):
+        hint = "Give `--ci github`. ivar-memory's docs/ci.md has a recipe for GitLab."
         raise BadInput("usage.invalid", "--ci writes a workflow for GitHub alone", hint)
     hall = open_hall(ctx)
     # One who comes back for the gate has heard of the clients and the sources.

@@ -10,6 +10,7 @@ from ivar_memory.anchors.log import Commit as Commit
 from ivar_memory.anchors.model import Target
 from ivar_memory.anchors.trees import Tree
 from ivar_memory.git import Git, Listing
+from ivar_memory.hall import RECEIPTS
 from ivar_memory.review import receipts
 from ivar_memory.review.diff import Diff
 from ivar_memory.review.model import Reason
@@ -31,14 +32,14 @@ def last_vouched(diff: Diff, pages: Sequence[str]) -> dict[str, Commit]:
     found: dict[str, Commit] = {}
     added: dict[str, Commit] = {}
     age: dict[Commit, int] = {}
-    with closing(read_log(diff.git, "HEAD", [*tops, receipts.FOLDER], "--full-history")) as log:
+    with closing(read_log(diff.git, "HEAD", [*tops, RECEIPTS], "--full-history")) as log:
         for commit, changes in log:
             age[commit] = len(age)
             for path, (_, blob) in changes.items():
                 if path in waiting and blob == tree.keys[path]:
                     found[path] = commit
                     waiting.remove(path)
-                elif path.startswith(f"{receipts.FOLDER}/") and blob.strip("0"):
+                elif path.startswith(f"{RECEIPTS}/") and blob.strip("0"):
                     added.setdefault(blob, commit)
             if not waiting:
                 break

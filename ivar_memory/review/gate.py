@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from ivar_memory.errors import BadInput, EnvironmentFailure
-from ivar_memory.hall import MEMORY, Hall
+from ivar_memory.hall import MEMORY, RECEIPTS, Hall
 from ivar_memory.pages.model import Issue
 from ivar_memory.records import Notice, counted
 from ivar_memory.review import receipts
@@ -60,7 +60,7 @@ def _left_behind(diff: Diff) -> list[Notice]:
         return []
     message = (
         f"{counted(len(paths), 'receipt')} not committed, and so unseen by a push or by CI:"
-        f" {some_of(paths)}. Run `git add {receipts.FOLDER}`, then `git commit`."
+        f" {some_of(paths)}. Run `git add {RECEIPTS}`, then `git commit`."
     )
     return [Notice("review.receipt_uncommitted", message)]
 
@@ -88,7 +88,7 @@ def _lint_errors(diff: Diff, review: Review) -> list[Issue]:
         binding.span.text
         for path in review.written
         for binding in diff.bind_new(path, [s for s in new.entries[path].spans if s.is_link])
-        if binding.state in ("broken", "untold")
+        if binding.is_missing
     }
     files = {path: new.tree.read(path) for path in paths}
     return errors_in(files, new.settings, new.names, new.tree.exists, once_there)

@@ -11,13 +11,12 @@ from ivar_memory.anchors.model import Target
 from ivar_memory.anchors.trees import Tree
 from ivar_memory.errors import EnvironmentFailure
 from ivar_memory.files import decode, write_atomic
-from ivar_memory.hall import MEMORY, Hall
+from ivar_memory.hall import RECEIPTS, Hall
 from ivar_memory.records import Notice, plain
 from ivar_memory.review.diff import Diff
 from ivar_memory.review.model import VERDICTS, Reason, StalePage
 from ivar_memory.review.snapshot import Snapshot
 
-FOLDER = f"{MEMORY}/.reviews"
 VERSION = 1
 
 Value = TypeVar("Value")
@@ -52,7 +51,7 @@ Given = Mapping[str, Sequence[Verdict]]  # By the content of their page, the lat
 
 
 def paths_in(tree: Tree) -> list[str]:
-    inside = (path for path in tree.keys if path.startswith(f"{FOLDER}/"))
+    inside = (path for path in tree.keys if path.startswith(f"{RECEIPTS}/"))
     return sorted(path for path in inside if path.endswith(".json"))
 
 
@@ -61,9 +60,9 @@ def uncommitted(diff: Diff) -> list[str]:
     stored = paths_in(diff.new.tree)
     if diff.feature.is_working:  # One that is staged goes with the next commit.
         return [path for path in stored if path in diff.unstaged]
-    names = glob.glob("*.json", root_dir=diff.git.hall.file(FOLDER))
-    others = {f"{FOLDER}/{name}" for name in names}.difference(stored)
-    return sorted(others.intersection(diff.git.status(FOLDER))) if others else []
+    names = glob.glob("*.json", root_dir=diff.git.hall.file(RECEIPTS))
+    others = {f"{RECEIPTS}/{name}" for name in names}.difference(stored)
+    return sorted(others.intersection(diff.git.status(RECEIPTS))) if others else []
 
 
 def read_receipts(tree: Tree, paths: Sequence[str]) -> tuple[list[Receipt], list[Notice]]:
@@ -114,7 +113,7 @@ def write_receipt(
     refuse_linked_folder(hall)
     verdicts = [_verdict_on(diff.new, page, page.verdict) for page in pages if page.verdict]
     day = now.date().isoformat()
-    path = f"{FOLDER}/{day}-{os.urandom(6).hex()}.json"
+    path = f"{RECEIPTS}/{day}-{os.urandom(6).hex()}.json"
     document = {"version": VERSION, "branch": branch, "date": day, "verdicts": sorted(verdicts)}
     if not_required:
         document["not_required"] = not_required
@@ -127,9 +126,9 @@ def write_receipt(
 
 def refuse_linked_folder(hall: Hall) -> None:
     """Git would not commit a receipt behind a link, and the link may lead anywhere."""
-    folder = hall.file(FOLDER)
+    folder = hall.file(RECEIPTS)
     if os.path.realpath(folder).casefold() != folder.casefold():
-        message = f"{FOLDER} is a symbolic link, or lies behind one"
+        message = f"{RECEIPTS} is a symbolic link, or lies behind one"
         raise EnvironmentFailure("review.folder_unsafe", message, "Make it a real folder.")
 
 

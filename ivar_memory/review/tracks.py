@@ -11,8 +11,8 @@ from ivar_memory.anchors.code import Code
 from ivar_memory.anchors.documents import format_of
 from ivar_memory.anchors.languages import language_of
 from ivar_memory.anchors.model import Binding, Target
+from ivar_memory.hall import RECEIPTS
 from ivar_memory.pages.model import Span
-from ivar_memory.review import receipts
 from ivar_memory.review.diff import Diff
 
 _WORD = re.compile(r"\w+")
@@ -118,7 +118,7 @@ class Follower:
         diff = self._diff
         names = [leaf_of(added.symbol or "") for added in diff.symbols.added]
         for path in diff.changed - diff.old.tree.keys.keys():
-            if not path.startswith(f"{receipts.FOLDER}/"):
+            if not path.startswith(f"{RECEIPTS}/"):
                 names.append(path.rpartition(".")[0] or path)
         return set(_WORD.findall(" ".join(names)))
 

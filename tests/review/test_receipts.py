@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from ivar_memory.anchors.trees import MAX_READ, Tree
 from ivar_memory.errors import BadInput, EnvironmentFailure, Refusal
 from ivar_memory.git import Git, Listing
-from ivar_memory.review.receipts import FOLDER, read_receipts
+from ivar_memory.hall import RECEIPTS
+from ivar_memory.review.receipts import read_receipts
 from tests.review.features import FILE, PAGE, confirmed, double_timeout, passes, reviewed, start
 
 RULES = {
@@ -186,7 +187,7 @@ def test_any_value_in_any_field_gives_a_usable_receipt_or_a_warning(vouched):
 @pytest.mark.skipif(os.name == "nt", reason="links need a privilege there")
 def test_no_receipt_is_written_through_a_link_or_read_from_one(pool):
     start(pool, "Nothing.")
-    folder = pool.root / FOLDER
+    folder = pool.root / RECEIPTS
     folder.symlink_to("../../.git")
     with pytest.raises(EnvironmentFailure, match="symbolic link"):
         confirmed(pool)

@@ -10,10 +10,9 @@ from typing import NamedTuple
 from ivar_memory.branches import Branches
 from ivar_memory.errors import BadInput, Refusal
 from ivar_memory.git import Git
-from ivar_memory.hall import Hall
+from ivar_memory.hall import RECEIPTS, Hall
 from ivar_memory.pages.places import place_of
 from ivar_memory.records import Notice, counted
-from ivar_memory.review import receipts
 from ivar_memory.review.delivery import pull_request
 from ivar_memory.review.delivery.remote import Push, Remote, find_remote, push, push_needed
 from ivar_memory.review.delivery.worktrees import operation, worktrees
@@ -143,9 +142,7 @@ def _left_in_worktree(git: Git, name: str) -> tuple[list[Notice], list[Notice]]:
         return [Notice("deliver.in_progress", f"{doing} is in progress: finish or abort it")], []
     paths = list(Git(hall).status())
     memory = [
-        path
-        for path in paths
-        if path.startswith(f"{receipts.FOLDER}/") or place_of(path, hall.settings)
+        path for path in paths if path.startswith(f"{RECEIPTS}/") or place_of(path, hall.settings)
     ]
     if memory:
         message = f"commit these pages and receipts first: {', '.join(memory)}"

@@ -6,11 +6,9 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 
 from ivar_memory.db import Transaction
 from ivar_memory.errors import IvarError
-from ivar_memory.hall import MEMORY
+from ivar_memory.hall import RECEIPTS
 from ivar_memory.search.index import Index, healing
 from ivar_memory.search.indexing.stamps import stamp
-
-RECEIPTS = f"{MEMORY}/.reviews"
 
 # The rules live in review/, above this layer, so they are passed in.
 DriftJudge = Callable[[Index, Collection[str]], Mapping[str, bool | None]]

@@ -5,11 +5,12 @@ from contextlib import closing, suppress
 
 from ivar_memory.anchors.binder import Binder
 from ivar_memory.anchors.log import read_log
-from ivar_memory.anchors.model import Binding
+from ivar_memory.anchors.model import Binding, files_in
 from ivar_memory.anchors.trees import Tree
 from ivar_memory.errors import EnvironmentFailure
+from ivar_memory.hall import RECEIPTS
 from ivar_memory.search.anchoring.affected import Change
-from ivar_memory.search.anchoring.drift import RECEIPTS, surroundings
+from ivar_memory.search.anchoring.drift import surroundings
 from ivar_memory.search.index import Index
 
 _MOST_PATHSPECS = 100
@@ -20,10 +21,7 @@ Cited = tuple[str, ...] | None
 
 def cited_files(bindings: Sequence[Binding]) -> Cited:
     """None when something that a page names is missing, which only the rules can judge."""
-    if any(binding.state in ("broken", "untold") for binding in bindings):
-        return None
-    targets = (each for one in bindings for each in (one.target, *one.choices) if each)
-    return tuple({target.path for target in targets if not target.path.endswith("/")})
+    return None if any(each.is_missing for each in bindings) else tuple(files_in(bindings))
 
 
 def settle(index: Index, binder: Binder, pages: Mapping[str, tuple[int, Cited]]) -> None:
