@@ -188,6 +188,7 @@ class Tour:
             call("memory_query", query="pool timeouts")
             call("graph_explore", query="acquire")
             call("memory_read_session_observations")
+            call("memory_recent", limit=100)
             fact = call("memory_remember", text="Tests need a database")
             call("memory_list_memories")
             call("memory_forget", id=fact["id"])
@@ -196,7 +197,7 @@ class Tour:
             call("profile__remove_memory", id=call("profile__save_memory", text="Likes Go")["id"])
             call("memory_native_write", name="a.md", content="A note.", provider="claude-code")
             call("memory_native_read", name="a.md")
-            for tool in ("lint", "status", "review", "recent", "native_list"):
+            for tool in ("lint", "status", "review", "native_list"):
                 call(f"memory_{tool}")
             first, second = (call("memory_handoff_begin", summary=text)["id"] for text in "AB")
             call("memory_handoff_list")
