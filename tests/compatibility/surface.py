@@ -22,6 +22,12 @@ FILE = Path(__file__).with_name("surface.txt")
 _TYPES = {bool: "boolean", int: "number", float: "number", str: "string"}
 # Objects whose keys are paths, or the signals of today's ranking.
 _OPEN_ENDED = ("launch .files", "launch .folders", ".recalls", ".verdicts", ".explain.parts")
+# A server records some events after it has answered. The commands promise these keys.
+_OPEN_ENDED += (
+    "memory_status .events",
+    "memory_recent .events[].data",
+    "memory_read_session_observations .observations[].data",
+)
 
 
 def promised():

@@ -151,6 +151,7 @@ class Tour:
         self.ask("related", "pool.py")
         self.ask("eval", "../queries.jsonl")
         self.ask("review", "--all")
+        self.ask("timeline", "--limit", "100")
         self.ask("remember", "--list")
         self.ask("session show", "first")
         self.ask("message list", "--provider", "codex")
@@ -158,16 +159,7 @@ class Tour:
         self.ask("native read", "build.md")
         self.ask("launch", "reviewer", *AS_CLAUDE, "--dry-run")
         self.ask("import", self.folder / "backup.json")
-        for command in (
-            "list",
-            "status",
-            "reindex",
-            "timeline",
-            "context",
-            "tidy",
-            "export",
-            "sync",
-        ):
+        for command in ("list", "status", "reindex", "context", "tidy", "export", "sync"):
             self.ask(command)
         for group in ("session", "handoff", "pin", "slot", "bundle", "native"):
             self.ask(f"{group} list")
