@@ -48,7 +48,7 @@ def drain(hall: Hall, db: sqlite3.Connection) -> int:
         claimed = [name for file in waiting(hall) if (name := _claim(hall, file))]
         added = add_rows(db, (row for file in claimed for row in _rows(hall, file)))
         write_meta(db, "last_drain", moment(time.time()))
-    for file in claimed:
+    for file in (file for file in claimed if file.endswith(_CLAIMED)):
         try:
             os.unlink(file)
         except (FileNotFoundError, PermissionError):  # Another drain has it, and will delete it.
@@ -92,7 +92,7 @@ def waiting(hall: Hall) -> list[str]:
 
 
 def _claim(hall: Hall, file: str) -> str | None:
-    """A name that no writer opens."""
+    """A name that no writer opens; in a read-only folder the file's own, and the file stays."""
     folder = os.path.dirname(file)
     claimed = os.path.join(folder, spool.own_prefix(folder) + os.urandom(8).hex() + _CLAIMED)
     try:
@@ -104,9 +104,10 @@ def _claim(hall: Hall, file: str) -> str | None:
         return None
     except OSError as error:
         # Windows renames no file that a writer has open, and the next drain takes it.
-        if not (os.name == "nt" and isinstance(error, PermissionError)):
-            spool.note_failure(hall, DRAIN, str(error))
-        return None
+        if os.name == "nt" and isinstance(error, PermissionError):
+            return None
+        spool.note_failure(hall, DRAIN, str(error))
+        return file if os.access(file, os.R_OK) and not file.endswith(_CLAIMED) else None
     return file
 
 

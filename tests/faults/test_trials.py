@@ -1,5 +1,6 @@
 """A short run of `tests/benchmarks/fault_trial.py`."""
 
+import json
 import os
 import random
 import shutil
@@ -14,6 +15,8 @@ from tests.faults.crowd import crowd
 from tests.faults.garbles import STORES, garble, stock
 from tests.faults.trial import Stage
 from tests.faults.world import World
+from tests.repos import COMMAND
+from tests.sessions.recording import converse
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the launcher needs Linux")
 
@@ -78,10 +81,23 @@ def test_hooks_two_servers_a_rebase_and_the_terminal_work_at_once(stage):
     assert crowd(stage, rounds=1) == []
 
 
-def test_a_full_or_read_only_disk_loses_nothing():
+@pytest.fixture
+def mounts():
     may_mount = ["unshare", "-Urm", "mount", "-t", "tmpfs", "none", os.getcwd()]
     if not shutil.which("unshare") or subprocess.run(may_mount, capture_output=True).returncode:
         pytest.skip("this system lets no user mount a disk of their own")
+
+
+def test_events_in_a_read_only_spool_are_stored_and_only_once(mounts, repo):
+    converse(repo)
+    frozen = 'mount -o bind,ro "$0" "$0" && "$@"'
+    command = ["unshare", "-Urm", "sh", "-c", frozen, ".ivar/spool/memory", *COMMAND]
+    done = subprocess.run([*command, "timeline", "--json"], cwd=repo.root, capture_output=True)
+    events = json.loads(done.stdout)["events"]
+    assert events and repo.json("timeline")["events"] == events
+
+
+def test_a_full_or_read_only_disk_loses_nothing(mounts):
     trial = "-m tests.benchmarks.fault_trial --kills 0 --full 4 --read-only 2 --scene new --scene"
     done = subprocess.run(
         [sys.executable, *trial.split(), "doctor --fix"], capture_output=True, text=True

@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from ivar_memory.errors import BadInput
+from ivar_memory.errors import BadInput, EnvironmentFailure
 from ivar_memory.files import write_atomic
 from ivar_memory.hall import Hall
 from ivar_memory.providers.memory_folders import memory_folder
@@ -78,7 +78,12 @@ class Mirror:
         make_private(os.path.dirname(file))
         memory_folder(self.provider, self.hall, self.user, claim=True)
         write_atomic(file, data, replace=True)
-        return self.refresh()[self._spelling(name)]
+        written = self.refresh()[self._spelling(name)]
+        if not written.mirrored:
+            message = f"{name} was written, but not mirrored: {self.failure}"
+            hint = "Make room in your data folder, or make it writable, and write the file again."
+            raise EnvironmentFailure("io.failed", message, hint)
+        return written
 
     def remove(self, name: str) -> None:
         """Other agents' copies go too: all of a live file, else those that hold the same."""

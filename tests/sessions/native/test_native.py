@@ -184,6 +184,12 @@ def test_a_mirror_that_cannot_be_written_hides_no_file(repo, tmp_path):
     assert memories.read_file(mirrors(repo), "MEMORY.md").content == "Kept"
 
 
+def test_a_write_that_misses_the_mirror_is_not_reported_as_done(repo, tmp_path):
+    (tmp_path / "data").write_bytes(b"")
+    done = repo.run("native", "write", "a.md", "--provider", "claude-code", stdin="A", status=3)
+    assert "written, but not mirrored" in done.stderr
+
+
 def test_a_binary_file_is_not_served_as_text(repo):
     client_writes(repo, "blob", "\0\1")
     with pytest.raises(BadInput, match="not text"):
