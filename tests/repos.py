@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import sysconfig
 import textwrap
 from datetime import UTC, datetime
 from pathlib import Path
@@ -24,6 +25,8 @@ def scratch_environment(home):
         encoding="utf-8",
     )
     kept = {name: value for name, value in os.environ.items() if name.upper() in _KEPT}
+    # The command is at hand whether or not its environment has been activated.
+    kept["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
     return kept | {"HOME": str(home), "USERPROFILE": str(home), "GIT_CONFIG_NOSYSTEM": "1"}
 
 

@@ -3,7 +3,6 @@
 import os
 import re
 import subprocess
-import sysconfig
 from pathlib import Path
 
 import pytest
@@ -36,7 +35,6 @@ def test_the_commands_print_what_the_manual_shows(tmp_path, file, heading):
     done = subprocess.run(
         ["sh", "-c", f"\nprintf '{NEXT}'\n".join(commands)],
         cwd=tmp_path,
-        env=os.environ | {"PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
