@@ -3,12 +3,12 @@
 import os
 import time
 
+from ivar_memory.base.errors import BadInput
+from ivar_memory.base.user import User
 from ivar_memory.context.standing.compose import compose, text_of
-from ivar_memory.context.standing.shelves import Audience, Shelves
-from ivar_memory.errors import BadInput
-from ivar_memory.events import moment
-from ivar_memory.hall import find_hall
-from ivar_memory.user import User
+from ivar_memory.context.standing.entries import Audience, Shelves
+from ivar_memory.repo.hall import find_hall
+from ivar_memory.storage.events import moment
 
 
 def augment(

@@ -4,6 +4,7 @@ import os
 import pytest
 from hypothesis import settings
 
+from tests.features import POOL
 from tests.repos import Repo, scratch_environment
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -26,6 +27,14 @@ def scratch_home(tmp_path_factory):
 def repo(tmp_path):
     """An empty repository on the unborn branch `main`."""
     return Repo.create(tmp_path / "repo")
+
+
+@pytest.fixture
+def pool(repo):
+    """A repository with some code, not yet committed."""
+    repo.write("src/db/pool.py", POOL)
+    repo.write("deploy/app.yml", "replicas: 3\ntimeout: 30\nregion: north\n")
+    return repo
 
 
 def pytest_make_parametrize_id(val):

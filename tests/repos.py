@@ -9,7 +9,7 @@ import textwrap
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ivar_memory.hall import find_hall
+from ivar_memory.repo.hall import find_hall
 
 NOW = datetime(2030, 6, 15, 12, tzinfo=UTC)
 COMMAND = [sys.executable, "-m", "ivar_memory"]

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from ivar_memory.config import Settings
+from ivar_memory.repo.config import Settings
 from tests import reference
 
 ROOT = Path(__file__).parent.parent

@@ -11,17 +11,17 @@ from ivar_memory.anchors import resolve, vocabulary
 from ivar_memory.anchors.catalogue import Catalogue, leaf_of
 from ivar_memory.anchors.citations import Citation, composed, read_citation, read_text
 from ivar_memory.anchors.documents import format_of
-from ivar_memory.anchors.doubts import Doubts
+from ivar_memory.anchors.exemptions import Doubts
 from ivar_memory.anchors.history import History
 from ivar_memory.anchors.languages import language_of
 from ivar_memory.anchors.model import Binding, Target
-from ivar_memory.anchors.syntax import missing_grammars
+from ivar_memory.anchors.parsing.syntax import missing_grammars
 from ivar_memory.anchors.trees import Tree, last_part
-from ivar_memory.config import Settings
-from ivar_memory.git import Git
-from ivar_memory.hall import MEMORY, Hall
 from ivar_memory.pages.model import Span
 from ivar_memory.pages.places import place_of
+from ivar_memory.repo.config import Settings
+from ivar_memory.repo.git import Git
+from ivar_memory.repo.hall import MEMORY, Hall
 
 # Once so many lost names lead to one commit, parsing all its files in a batch is cheaper.
 _MANY_VISITS = 50

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from ivar_memory.anchors.documents import format_of
 from ivar_memory.anchors.languages import language_of
-from ivar_memory.anchors.symbols import Outline, outline
+from ivar_memory.anchors.parsing.symbols import Outline, outline
 from ivar_memory.anchors.trees import Tree
-from ivar_memory.db import Transaction
+from ivar_memory.storage.sqlite import Transaction
 
 
 class Definition(NamedTuple):
@@ -128,7 +128,7 @@ class Catalogue:
         return {number: paths[key] for key, number in numbers.items()}
 
     def _parse(self, paths: list[str]) -> Iterator[tuple[str, int]]:
-        from ivar_memory.anchors.workers import outline_all
+        from ivar_memory.anchors.parsing.batches import outline_all
 
         files = ((path, data) for path, data in self.tree.read_each(paths) if data is not None)
         for batch in outline_all(files):

@@ -4,14 +4,14 @@ import re
 from typing import Any
 
 from ivar_memory.anchors.documents import format_of
-from ivar_memory.anchors.fingerprints import file_form, fingerprint, symbol_forms
-from ivar_memory.anchors.generated import blanked
 from ivar_memory.anchors.memo import Memo
 from ivar_memory.anchors.model import Target
-from ivar_memory.anchors.symbols import Symbol, import_lines, outline, start_of
-from ivar_memory.anchors.syntax import trust
+from ivar_memory.anchors.parsing.fingerprints import file_form, fingerprint, symbol_forms
+from ivar_memory.anchors.parsing.generated import blanked
+from ivar_memory.anchors.parsing.symbols import Symbol, import_lines, outline, start_of
+from ivar_memory.anchors.parsing.syntax import trust
 from ivar_memory.anchors.trees import MAX_READ, Tree
-from ivar_memory.files import decode
+from ivar_memory.base.files import decode
 
 _LINE_END = re.compile(r"\r\n?|\n")
 

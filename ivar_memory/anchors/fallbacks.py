@@ -4,7 +4,7 @@ from ivar_memory.anchors.citations import read_citation
 from ivar_memory.anchors.documents import format_of
 from ivar_memory.anchors.documents.document import read_document
 from ivar_memory.anchors.languages import language_of
-from ivar_memory.anchors.syntax import refusal
+from ivar_memory.anchors.parsing.syntax import refusal
 from ivar_memory.anchors.trees import Tree, last_part
 from ivar_memory.pages.model import Span
 

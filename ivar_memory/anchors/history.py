@@ -14,9 +14,9 @@ from ivar_memory.anchors.citations import composed
 from ivar_memory.anchors.documents import may_hold
 from ivar_memory.anchors.languages import SUFFIXES
 from ivar_memory.anchors.trees import MAX_READ, Tree
-from ivar_memory.db import Transaction
-from ivar_memory.errors import EnvironmentFailure
-from ivar_memory.git import Git, Listing
+from ivar_memory.base.errors import EnvironmentFailure
+from ivar_memory.repo.git import Git, Listing
+from ivar_memory.storage.sqlite import Transaction
 
 # Bounds are counts of commits, never times, so that every clone gives the same answer.
 PATH_COMMITS = 20_000

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Callable
 from typing import Any
 
-from ivar_memory.db import Transaction
+from ivar_memory.storage.sqlite import Transaction
 
 _MOST_KEPT = 100_000
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
 
 from ivar_memory.anchors.citations import composed
-from ivar_memory.anchors.syntax import reading_of
-from ivar_memory.files import blob_id, is_inside, read_inside
-from ivar_memory.git import LINK_MODE, SUBMODULE_MODE, Git, Listing
+from ivar_memory.anchors.parsing.syntax import reading_of
+from ivar_memory.base.files import blob_id, is_inside, read_inside
+from ivar_memory.repo.git import LINK_MODE, SUBMODULE_MODE, Git, Listing
 
 MAX_READ = 8 << 20
 _MAX_HASHED = 1 << 20

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from ivar_memory.anchors.citations import read_text
 from ivar_memory.anchors.vocabulary import is_compound
-from ivar_memory.errors import EnvironmentFailure
-from ivar_memory.hall import Hall
+from ivar_memory.base.errors import EnvironmentFailure
+from ivar_memory.index.anchors import keep_bound, stored_anchors
+from ivar_memory.index.database import open_index
 from ivar_memory.pages.model import Page
-from ivar_memory.search.anchoring.bindings import keep_bound, stored_anchors
-from ivar_memory.search.index import open_index
+from ivar_memory.repo.hall import Hall
 
 
 class Anchored(NamedTuple):

@@ -5,11 +5,11 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ivar_memory.authoring.existing import changeable_page, file_of
-from ivar_memory.db import Transaction
-from ivar_memory.hall import Hall
-from ivar_memory.search.index import open_index
+from ivar_memory.index.database import open_index
+from ivar_memory.repo.hall import Hall
 from ivar_memory.search.show import backlinks_of
-from ivar_memory.sessions.journal import record
+from ivar_memory.sessions.recording import record
+from ivar_memory.storage.sqlite import Transaction
 
 PAGE_DELETED = "page.deleted"
 

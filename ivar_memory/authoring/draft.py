@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import yaml
 
-from ivar_memory.config import DURABLE_KINDS
-from ivar_memory.errors import BadInput
-from ivar_memory.files import template
+from ivar_memory.base.errors import BadInput
+from ivar_memory.base.files import template
 from ivar_memory.pages.expiry import parse_time
 from ivar_memory.pages.fields import Fields
 from ivar_memory.pages.header import split_header
@@ -17,6 +16,7 @@ from ivar_memory.pages.model import MAX_TITLE
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import MAX_BYTES
 from ivar_memory.pages.text import normalized
+from ivar_memory.repo.config import DURABLE_KINDS
 
 
 class Draft(NamedTuple):

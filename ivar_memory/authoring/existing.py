@@ -3,12 +3,12 @@
 import ntpath
 import os
 
-from ivar_memory.errors import BadInput
-from ivar_memory.hall import MEMORY, Hall
+from ivar_memory.base.errors import BadInput
 from ivar_memory.pages.names import PageNames
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import all_places, place_of, session_place
 from ivar_memory.pages.sessions import scan_sessions, session_file
+from ivar_memory.repo.hall import MEMORY, Hall
 
 
 def changeable_page(hall: Hall, name: str) -> Place:

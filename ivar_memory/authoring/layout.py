@@ -4,13 +4,13 @@ import os
 from collections.abc import Collection, Iterable, Iterator
 
 from ivar_memory.authoring.slugs import is_slug, slug_for
-from ivar_memory.config import DURABLE_KINDS, Settings
-from ivar_memory.files import is_inside
-from ivar_memory.hall import MEMORY, Hall
+from ivar_memory.base.files import is_inside
 from ivar_memory.pages.kinds import NUMBERED, split_number
 from ivar_memory.pages.model import Issue
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import is_linked, is_markdown, place_of, walk
+from ivar_memory.repo.config import DURABLE_KINDS, Settings
+from ivar_memory.repo.hall import MEMORY, Hall
 
 
 def stray_issue(path: str, settings: Settings) -> Issue | None:

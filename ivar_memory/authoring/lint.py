@@ -12,17 +12,17 @@ from ivar_memory.anchors.model import Binding, Target
 from ivar_memory.authoring.layout import linked_issues, name_issues, stray_issue, unseen_issues
 from ivar_memory.authoring.links import LinkChecker
 from ivar_memory.authoring.secrets import secret_issues
-from ivar_memory.config import Settings
-from ivar_memory.errors import EnvironmentFailure
-from ivar_memory.files import is_inside
-from ivar_memory.hall import MEMORY, Hall
+from ivar_memory.base.errors import EnvironmentFailure
+from ivar_memory.base.files import is_inside
+from ivar_memory.base.secrets.redact import env_values, redact
+from ivar_memory.index.database import open_index
 from ivar_memory.pages.model import Issue, Page
 from ivar_memory.pages.names import PageNames
 from ivar_memory.pages.places import all_places, place_of, read_bytes
 from ivar_memory.pages.read import parse_page, unreadable_page
 from ivar_memory.pages.text import decode_page
-from ivar_memory.redact import env_values, redact
-from ivar_memory.search.index import open_index
+from ivar_memory.repo.config import Settings
+from ivar_memory.repo.hall import MEMORY, Hall
 
 _CHOICES_SHOWN = 3
 _LONG_HISTORY = "lint.history_long"  # Nobody can mend this one, so it fails no strict run.

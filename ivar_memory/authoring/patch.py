@@ -10,18 +10,18 @@ from ivar_memory.authoring.draft import Draft, checked, too_large
 from ivar_memory.authoring.existing import changeable_page, file_of
 from ivar_memory.authoring.splice import Document
 from ivar_memory.authoring.write import content_hash, refuse_secrets
-from ivar_memory.db import Transaction
-from ivar_memory.errors import BadInput
-from ivar_memory.files import with_newlines, write_atomic
-from ivar_memory.hall import Hall
+from ivar_memory.base.errors import BadInput
+from ivar_memory.base.files import with_newlines, write_atomic
+from ivar_memory.base.secrets.redact import env_values, find_secrets
+from ivar_memory.index.database import open_index
 from ivar_memory.pages.header import split_header
 from ivar_memory.pages.model import Page
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import MAX_BYTES, read_bytes
 from ivar_memory.pages.read import parse_page
-from ivar_memory.redact import env_values, find_secrets
-from ivar_memory.search.index import open_index
-from ivar_memory.sessions.journal import record
+from ivar_memory.repo.hall import Hall
+from ivar_memory.sessions.recording import record
+from ivar_memory.storage.sqlite import Transaction
 
 PAGE_PATCHED = "page.patched"
 

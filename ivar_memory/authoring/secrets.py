@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from ivar_memory.base.secrets.redact import find_secrets
 from ivar_memory.pages.model import Issue
-from ivar_memory.redact import find_secrets
 
 
 def secret_issues(path: str, text: str, known: Sequence[tuple[str, str, bool]]) -> Iterator[Issue]:

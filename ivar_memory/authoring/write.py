@@ -9,21 +9,21 @@ from ivar_memory.authoring.anchored import anchored
 from ivar_memory.authoring.draft import Draft, checked, refuse_too_large, render, texts_of
 from ivar_memory.authoring.existing import append_only, refuse_links
 from ivar_memory.authoring.slugs import checked_slug, next_number, slug_for
-from ivar_memory.db import Transaction
-from ivar_memory.errors import BadInput
-from ivar_memory.files import write_atomic
-from ivar_memory.hall import MEMORY, Hall
+from ivar_memory.base.errors import BadInput
+from ivar_memory.base.files import write_atomic
+from ivar_memory.base.secrets.redact import env_values, sure_secret
+from ivar_memory.index.background import refresh_for_hooks
+from ivar_memory.index.database import open_index
 from ivar_memory.pages.kinds import NUMBERED, split_number
 from ivar_memory.pages.names import folded
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import all_places
 from ivar_memory.pages.read import parse_page
-from ivar_memory.redact import env_values, sure_secret
-from ivar_memory.search.index import open_index
-from ivar_memory.search.indexing.background import refresh_for_hooks
+from ivar_memory.repo.hall import MEMORY, Hall
 from ivar_memory.search.listing import Listed
 from ivar_memory.search.query import similar
-from ivar_memory.sessions.journal import PAGE_WRITTEN, record
+from ivar_memory.sessions.recording import PAGE_WRITTEN, record
+from ivar_memory.storage.sqlite import Transaction
 
 
 class Written(NamedTuple):

@@ -10,12 +10,12 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperArgument, TyperCommand
 
+from ivar_memory.base.errors import BadInput, IvarError, explained
 from ivar_memory.cli import output
 from ivar_memory.cli.commands import COMMANDS, GROUPS, MEANT
 from ivar_memory.cli.completion import typed_words
 from ivar_memory.cli.free_text import text_last
 from ivar_memory.cli.invocation import Invocation
-from ivar_memory.errors import BadInput, IvarError, explained
 
 _FIRST_STEPS = "Start with `ivar-memory init`. Every command takes --json, -C DIR and --help."
 

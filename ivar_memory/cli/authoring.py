@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ivar_memory.base.errors import BadInput
+from ivar_memory.base.records import counted
 from ivar_memory.cli import completion
 from ivar_memory.cli.invocation import answer, now, open_hall, working_folder
 from ivar_memory.cli.output import Line, complaint, print_lines
-from ivar_memory.config import DURABLE_KINDS
-from ivar_memory.errors import BadInput
-from ivar_memory.records import counted
+from ivar_memory.repo.config import DURABLE_KINDS
 
 if TYPE_CHECKING:
     from ivar_memory.authoring.lint import Lint

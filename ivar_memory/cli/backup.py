@@ -8,15 +8,15 @@ from typing import Annotated
 
 import typer
 
+from ivar_memory.base.errors import BadInput
+from ivar_memory.base.files import is_inside, write_atomic
+from ivar_memory.base.records import counted
 from ivar_memory.cli import output
 from ivar_memory.cli.invocation import DataDir, answer, now, open_hall, open_user, working_folder
-from ivar_memory.context.standing.shelves import Shelves
-from ivar_memory.errors import BadInput
-from ivar_memory.files import is_inside, write_atomic
-from ivar_memory.hall import Hall
-from ivar_memory.records import counted
-from ivar_memory.search.index import open_index
-from ivar_memory.sessions.journal import do_what_is_due
+from ivar_memory.context.standing.entries import Shelves
+from ivar_memory.index.database import open_index
+from ivar_memory.repo.hall import Hall
+from ivar_memory.sessions.recording import do_what_is_due
 from ivar_memory.upkeep.backup import markdown
 from ivar_memory.upkeep.backup.document import MAX_FILE_BYTES
 from ivar_memory.upkeep.backup.export import backup

@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
+from ivar_memory.base.secrets.redact import redact
+from ivar_memory.base.user import User
 from ivar_memory.cli import output
 from ivar_memory.cli.invocation import answer, can_ask, open_hall, open_user
-from ivar_memory.context.bundles import approval, library
-from ivar_memory.context.bundles.model import Bundle
-from ivar_memory.hall import Hall
-from ivar_memory.redact import redact
-from ivar_memory.user import User
+from ivar_memory.launch.bundles import approval, library
+from ivar_memory.launch.bundles.model import Bundle
+from ivar_memory.repo.hall import Hall
 
 Name = Annotated[str, typer.Argument(help="The bundle's name.")]
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 
 import typer
 
+from ivar_memory.base.errors import IvarError
 from ivar_memory.cli.invocation import open_hall
-from ivar_memory.errors import IvarError
 
 _VERDICTS = ("still_valid", "updated")
 _ASKED = "_IVAR_MEMORY_COMPLETE"
@@ -66,8 +66,8 @@ def local_branches(ctx: typer.Context) -> list[str]:
 
 
 def _branches(ctx: typer.Context, *, remote: bool) -> list[str]:
-    from ivar_memory.branches import Branches
-    from ivar_memory.git import Git
+    from ivar_memory.repo.branches import Branches
+    from ivar_memory.repo.git import Git
 
     try:
         found = Branches(Git(open_hall(ctx)))

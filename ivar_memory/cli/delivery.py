@@ -6,14 +6,14 @@ from typing import Annotated
 
 import typer
 
+from ivar_memory.base.errors import BadInput
+from ivar_memory.base.records import counted
 from ivar_memory.cli import completion, review_text
 from ivar_memory.cli.invocation import answer, now, open_hall
 from ivar_memory.cli.output import Line
 from ivar_memory.cli.review import BaseOption, SkipOption
-from ivar_memory.errors import BadInput
-from ivar_memory.records import counted
-from ivar_memory.review.delivery import cleanup as closing
-from ivar_memory.review.delivery import deliver as delivering
+from ivar_memory.delivery import cleanup as closing
+from ivar_memory.delivery import deliver as delivering
 from ivar_memory.review.gate import NOT_REVIEWED
 
 _PUSHES = {

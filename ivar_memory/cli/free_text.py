@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from typer.core import TyperOption
 
-from ivar_memory.errors import BadInput
+from ivar_memory.base.errors import BadInput
 
 _FLAG = re.compile(r"--?[A-Za-z][\w-]*(=\S*)?")
 

@@ -15,8 +15,8 @@ from ivar_memory.handoffs.model import ALREADY_CLAIMED, Outcome
 from ivar_memory.handoffs.queue import Desk, cancel, claim
 from ivar_memory.handoffs.waiting import HANDOFF, MESSAGE
 from ivar_memory.providers import PROVIDERS
-from ivar_memory.sessions.journal import observations
-from ivar_memory.sessions.parties import address, terminal_caller
+from ivar_memory.sessions.callers import address, terminal_caller
+from ivar_memory.sessions.recording import observations
 
 _NAMES = completion.one_of(PROVIDERS)
 

@@ -8,9 +8,9 @@ from typing import Annotated, TypeVar
 
 import typer
 
+from ivar_memory.base.user import User
 from ivar_memory.cli import output
-from ivar_memory.hall import Hall, find_hall
-from ivar_memory.user import User
+from ivar_memory.repo.hall import Hall, find_hall
 
 Result = TypeVar("Result")
 DataDir = Annotated[

@@ -11,15 +11,15 @@ import typer
 from ivar_memory.cli import completion, output
 from ivar_memory.cli.bundles import is_approved_now
 from ivar_memory.cli.invocation import answer, can_ask, open_hall, open_user
-from ivar_memory.context.bundles import approval, library
-from ivar_memory.context.launch.compose import (
+from ivar_memory.launch.bundles import approval, library
+from ivar_memory.launch.compose import (
     Launch,
     Request,
     compose_launch,
     find_client,
     preview_launch,
 )
-from ivar_memory.providers.launch.plan import LAUNCHABLE
+from ivar_memory.providers.launching import LAUNCHABLE
 
 
 def launch(
@@ -59,7 +59,7 @@ def launch(
     if dry_run:
         answer(ctx, preview_launch(hall, user, request), _preview)
         return
-    from ivar_memory.context.launch.start import start
+    from ivar_memory.launch.start import start
 
     program = find_client(hall, user, provider)
     unapproved = bundle if bundle and not approval.is_approved(hall, user, bundle) else None

@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
+from ivar_memory.base.errors import BadInput, explained
+from ivar_memory.base.files import decode
+from ivar_memory.base.records import counted
 from ivar_memory.cli import completion, output
 from ivar_memory.cli.invocation import DataDir, answer, now, open_hall, open_user
-from ivar_memory.config import DURABLE_KINDS
-from ivar_memory.errors import BadInput, explained
-from ivar_memory.files import decode
 from ivar_memory.providers.memory_folders import KEEPERS
-from ivar_memory.records import counted
+from ivar_memory.repo.config import DURABLE_KINDS
 from ivar_memory.sessions.native import memories
 from ivar_memory.sessions.native.folder import MAX_BYTES
 from ivar_memory.sessions.native.mirror import Mirror, NativeFile

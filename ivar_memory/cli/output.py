@@ -8,8 +8,8 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import TextIO
 
-from ivar_memory.errors import IvarError
-from ivar_memory.records import plain
+from ivar_memory.base.errors import IvarError
+from ivar_memory.base.records import plain
 
 # A line is text, or a list of pieces; a piece is text, or text and a Rich style.
 Piece = str | tuple[str, str]

@@ -3,8 +3,8 @@
 import os
 import sys
 
-from ivar_memory.hall import Hall, find_hall
-from ivar_memory.search.indexing.summary import begin_summary
+from ivar_memory.index.freshness import begin_summary
+from ivar_memory.repo.hall import Hall, find_hall
 
 
 def plain_query(arguments: list[str]) -> bool:
@@ -39,9 +39,9 @@ def _answer(hall: Hall, text: str, limit: str | None, as_json: bool) -> None:
     from datetime import UTC, datetime
 
     from ivar_memory.cli import output
-    from ivar_memory.review.trust import judge_drift
     from ivar_memory.search.answer import answer_query
     from ivar_memory.search.query import DEFAULT_LIMIT
+    from ivar_memory.staleness.trust import judge_drift
 
     output.prepare_streams()
     results = answer_query(

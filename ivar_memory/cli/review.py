@@ -7,12 +7,12 @@ from typing import Annotated, Any
 
 import typer
 
+from ivar_memory.base.errors import BadInput
 from ivar_memory.cli import completion, output, review_ci, review_text
 from ivar_memory.cli.invocation import answer, can_ask, now, open_hall, open_user
-from ivar_memory.errors import BadInput
 from ivar_memory.review import gate as gating
-from ivar_memory.review.ci import read_ci
-from ivar_memory.review.feature import Request
+from ivar_memory.staleness.base import Request
+from ivar_memory.staleness.ci import read_ci
 
 FeatureArgument = Annotated[
     str | None,

@@ -3,9 +3,9 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
+from ivar_memory.base.records import counted
 from ivar_memory.cli.output import Line
 from ivar_memory.cli.review_text import note_lines, page_lines
-from ivar_memory.records import counted
 from ivar_memory.review.audit import Audit, Drifted
 from ivar_memory.review.fix import Fix
 

@@ -7,15 +7,15 @@ import subprocess
 
 import typer
 
+from ivar_memory.base.errors import Refusal
+from ivar_memory.base.programs import on_path
+from ivar_memory.base.records import counted
 from ivar_memory.cli import output, review_text
 from ivar_memory.cli.invocation import now
-from ivar_memory.errors import Refusal
-from ivar_memory.hall import Hall
-from ivar_memory.programs import on_path
-from ivar_memory.records import counted
+from ivar_memory.repo.hall import Hall
 from ivar_memory.review.confirm import unsettled
-from ivar_memory.review.feature import Request
-from ivar_memory.review.model import StalePage
+from ivar_memory.staleness.base import Request
+from ivar_memory.staleness.reasons import StalePage
 
 Verdicts = list[tuple[str, str]]
 

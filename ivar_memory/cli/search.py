@@ -6,11 +6,11 @@ import typer
 
 from ivar_memory.cli import completion, search_text
 from ivar_memory.cli.invocation import answer, now, open_hall, working_folder
+from ivar_memory.index.database import open_index
 from ivar_memory.pages.kinds import KINDS, TIERS
-from ivar_memory.review.trust import judge_drift
 from ivar_memory.search.answer import answer_query
-from ivar_memory.search.index import open_index
 from ivar_memory.search.query import DEFAULT_LIMIT, MAX_LIMIT, Filters, list_pages
+from ivar_memory.staleness.trust import judge_drift
 
 Kinds = Annotated[
     list[str] | None,

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ivar_memory.anchors.model import Anchor
+from ivar_memory.base.records import counted
 from ivar_memory.cli.output import Line, Piece
-from ivar_memory.records import counted
 
 if TYPE_CHECKING:
     from ivar_memory.search.listing import Listed

@@ -8,10 +8,10 @@ from functools import partial
 
 import typer
 
+from ivar_memory.base.errors import BadInput
+from ivar_memory.base.records import counted
 from ivar_memory.cli import search_text
 from ivar_memory.cli.invocation import answer, open_hall, working_folder
-from ivar_memory.errors import BadInput
-from ivar_memory.records import counted
 from ivar_memory.search.reindex import Reindexed
 from ivar_memory.search.semantic.build import embed_pages
 from ivar_memory.search.semantic.fetch import source_of

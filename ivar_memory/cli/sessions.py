@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ivar_memory.base.records import counted
 from ivar_memory.cli.invocation import answer, now, open_hall
 from ivar_memory.cli.output import Line, complaint
 from ivar_memory.cli.sessions_text import event_lines, local_time
-from ivar_memory.records import counted
-from ivar_memory.sessions.journal import observations
+from ivar_memory.sessions.recording import observations
 from ivar_memory.sessions.timeline import list_sessions, session_observations
 from ivar_memory.sessions.timeline import timeline as latest
 

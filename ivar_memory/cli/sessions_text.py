@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from ivar_memory.base.records import elided
 from ivar_memory.cli.output import Line
-from ivar_memory.records import elided
 
 if TYPE_CHECKING:
     from ivar_memory.search.observations import Observed

@@ -8,11 +8,11 @@ import typer
 from ivar_memory.cli import output
 from ivar_memory.cli.invocation import DataDir, answer, now
 from ivar_memory.cli.standing import Agent, Session, caller, open_shelves
-from ivar_memory.config import MEMORY_BUDGET
 from ivar_memory.context.slots import slots
 from ivar_memory.context.standing.blocks import BUILT_IN, SLOT
+from ivar_memory.context.standing.entries import HALL, SCOPES, USER
 from ivar_memory.context.standing.memories import listed
-from ivar_memory.context.standing.shelves import HALL, SCOPES, USER
+from ivar_memory.repo.config import MEMORY_BUDGET
 
 Name = Annotated[str, typer.Argument(help="The slot's name.")]
 

@@ -5,17 +5,17 @@ from typing import Annotated
 
 import typer
 
+from ivar_memory.base.errors import BadInput
 from ivar_memory.cli import output
 from ivar_memory.cli.invocation import DataDir, answer, now, open_hall, open_user, working_folder
-from ivar_memory.config import MEMORY_BUDGET
 from ivar_memory.context.frame import shortened
 from ivar_memory.context.standing import memories, pins
 from ivar_memory.context.standing.blocks import CATEGORIES, MEMORY, PIN, memory_block
 from ivar_memory.context.standing.compose import compose, text_of
-from ivar_memory.context.standing.shelves import HALL, SCOPES, USER, Audience, Entry, Shelves
-from ivar_memory.errors import BadInput
-from ivar_memory.sessions.journal import has_observations, observations
-from ivar_memory.sessions.parties import terminal_caller
+from ivar_memory.context.standing.entries import HALL, SCOPES, USER, Audience, Entry, Shelves
+from ivar_memory.repo.config import MEMORY_BUDGET
+from ivar_memory.sessions.callers import terminal_caller
+from ivar_memory.sessions.recording import has_observations, observations
 
 Agent = Annotated[
     str | None, typer.Option("--agent", metavar="NAME", help="For this agent alone; else for all.")

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
+from ivar_memory.base.errors import BadInput
 from ivar_memory.cli.invocation import answer, now, open_hall, open_user
 from ivar_memory.cli.output import Line
-from ivar_memory.errors import BadInput
-from ivar_memory.review.ci import read_ci
-from ivar_memory.review.feature import Request
+from ivar_memory.staleness.base import Request
+from ivar_memory.staleness.ci import read_ci
 from ivar_memory.upkeep.suggest import drafts
 
 

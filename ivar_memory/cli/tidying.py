@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
+from ivar_memory.base.errors import BadInput
 from ivar_memory.cli import completion, output
 from ivar_memory.cli.invocation import answer, now, open_hall, open_user
-from ivar_memory.context.standing.shelves import Shelves
-from ivar_memory.errors import BadInput
+from ivar_memory.context.standing.entries import Shelves
 from ivar_memory.upkeep.tidy import survey
 from ivar_memory.upkeep.tidy.rename import Relinked, rename
 from ivar_memory.upkeep.tidy.supersede import supersede

@@ -8,21 +8,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ivar_memory.base.errors import BadInput
+from ivar_memory.base.records import counted
 from ivar_memory.cli import completion
 from ivar_memory.cli.invocation import answer, can_ask, now, open_hall, open_user, working_folder
 from ivar_memory.cli.output import Line, complaint
 from ivar_memory.cli.sessions_text import local_time
-from ivar_memory.errors import BadInput
-from ivar_memory.hall import MEMORY
 from ivar_memory.providers import PROVIDERS
-from ivar_memory.records import counted
+from ivar_memory.repo.hall import MEMORY
 
 if TYPE_CHECKING:
+    from ivar_memory.install.init import Setup
+    from ivar_memory.install.sources import Offer
+    from ivar_memory.install.wiring import Unwiring, Wiring
     from ivar_memory.upkeep.doctor import Diagnosis
-    from ivar_memory.upkeep.init import Setup
-    from ivar_memory.upkeep.sources import Offer
     from ivar_memory.upkeep.status import Status
-    from ivar_memory.upkeep.wiring import Unwiring, Wiring
 
 Providers = Annotated[
     list[str] | None,
@@ -60,9 +60,9 @@ def init(
 
     Example: ivar-memory init --provider codex --source docs/adr=decision
     """
-    from ivar_memory.upkeep.init import init as set_up
-    from ivar_memory.upkeep.init import is_set_up
-    from ivar_memory.upkeep.sources import find_offers, named_offer
+    from ivar_memory.install.init import init as set_up
+    from ivar_memory.install.init import is_set_up
+    from ivar_memory.install.sources import find_offers, named_offer
 
     if ci not in (None, "github"):
         hint = "Give `--ci github`. ivar-memory's docs/ci.md has a recipe for GitLab."
@@ -100,7 +100,7 @@ def sync(
 
     Example: ivar-memory sync --remove --provider cursor
     """
-    from ivar_memory.upkeep import wiring
+    from ivar_memory.install import wiring
 
     hall = open_hall(ctx)
     if remove:
@@ -178,7 +178,7 @@ def _unwired(unwiring: Unwiring) -> Iterator[Line]:
 
 
 def _set_up(setup: Setup, gate_only: bool) -> Iterator[Line]:
-    from ivar_memory.upkeep import workflow
+    from ivar_memory.install import workflow
 
     for offer in setup.adopted:
         yield ["Reading ", (offer.path, "bold"), f" as {_pages_of(offer)}."]

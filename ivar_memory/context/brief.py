@@ -6,20 +6,20 @@ import os
 import sqlite3
 from itertools import accumulate
 
+from ivar_memory.base.errors import IvarError
 from ivar_memory.context.cards import card
 from ivar_memory.context.frame import framed, shortened
-from ivar_memory.errors import IvarError
-from ivar_memory.events import moment as moment_at
 from ivar_memory.handoffs.waiting import left_handoff, open_handoffs, waiting_messages
-from ivar_memory.search.indexing import read_only
+from ivar_memory.index import read
 from ivar_memory.sessions.checkpoint import checkpoint, last_session
 from ivar_memory.sessions.drain import drain_if_free, waiting
-from ivar_memory.state import open_state, state_file
+from ivar_memory.storage.events import moment as moment_at
+from ivar_memory.storage.memory_db import open_state, state_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ivar_memory.hall import Hall
-    from ivar_memory.providers.moment import Moment
+    from ivar_memory.providers.hook_event import Moment
+    from ivar_memory.repo.hall import Hall
     from ivar_memory.sessions.offers import Offers
 
 MOST_HANDOFFS = 5
@@ -37,17 +37,17 @@ def brief(hall: Hall, provider: str, moment: Moment, offers: Offers, now: float)
     if moment.source in ("compact", "clear"):
         offers.forget()
     lines = _left_behind(hall, provider, moment, now) if moment.kind == "started" else []
-    index = read_only.open_as_is(hall)
+    index = read.open_as_is(hall)
     try:
         if index:
             lines += _pinned(hall, index, offers, now, MAX_BYTES - sum(map(_size, lines)))
-        is_behind = read_only.is_behind(hall, index)
+        is_behind = read.is_behind(hall, index)
     except sqlite3.DatabaseError:  # A damaged index costs no handoff, and a refresh rebuilds it.
         is_behind = True
     if index:
         index.close()
     if is_behind:
-        read_only.start_refresh(hall)
+        read.start_refresh(hall)
     if moment.subagent:  # Or MCP tools would take it for its parent.
         lines.append("Give this tag's `session` to memory_todo and memory_state: they are yours.")
     return framed(lines, moment.conversation)
@@ -121,7 +121,7 @@ def _so_far(db: sqlite3.Connection, moment: Moment) -> list[str]:
 def _pinned(
     hall: Hall, index: sqlite3.Connection, offers: Offers, now: float, room: int
 ) -> list[str]:
-    live, values = read_only.worth_offering(now)
+    live, values = read.worth_offering(now)
     rows = index.execute(f"SELECT id FROM pages WHERE pinned AND {live} ORDER BY path", values)
     pages = [page for (page,) in rows]
     cards = list(filter(None, (card(hall, index, page) for page in pages[:MOST_PINNED])))

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import os
 
+from ivar_memory.base.files import blob_id, read_inside
 from ivar_memory.context.frame import shortened
-from ivar_memory.files import blob_id, read_inside
-from ivar_memory.search.indexing.stamps import code_stamp, git_stamp, stamp
+from ivar_memory.index.stamps import code_stamp, git_stamp, stamp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
     from collections.abc import Iterable
 
-    from ivar_memory.hall import Hall
+    from ivar_memory.repo.hall import Hall
 
 _TITLE, _GIST = 100, 200
 _READ = 1 << 20

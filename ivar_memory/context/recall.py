@@ -9,16 +9,16 @@ import sqlite3
 
 from ivar_memory.context.cards import card
 from ivar_memory.context.frame import framed, shortened
-from ivar_memory.events import RECALLED, Event
-from ivar_memory.search.indexing.read_only import open_as_is, worth_offering
+from ivar_memory.index.read import open_as_is, worth_offering
 from ivar_memory.sessions import spool
+from ivar_memory.storage.events import RECALLED, Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from ivar_memory.hall import Hall
-    from ivar_memory.providers.moment import Moment
+    from ivar_memory.providers.hook_event import Moment
+    from ivar_memory.repo.hall import Hall
     from ivar_memory.sessions.offers import Offers
 
 TURN = 2000  # Characters.
@@ -129,7 +129,7 @@ class _Finder:
         ids = {row[:3]: row[3] for row in rows if f"{row[0]}\0{row[1]}" not in self._taken}
         if not ids:
             return []
-        from ivar_memory.context.edits import changed_citations
+        from ivar_memory.context.edit_notices import changed_citations
 
         heading = "Your edit changed code that a page cites. If the page is now stale, update it:"
         found: dict[str, _Offer] = {}

@@ -11,10 +11,10 @@ import sqlite3
 from itertools import pairwise
 
 from ivar_memory.context.vocabulary import EMPTY, EVERYDAY
+from ivar_memory.index.terms import words
 from ivar_memory.search.ranking.candidates import COLUMN_WEIGHTS
 from ivar_memory.search.ranking.matching import Term, offsets, pages_having, stems
 from ivar_memory.search.ranking.scoring import follows
-from ivar_memory.search.ranking.terms import words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

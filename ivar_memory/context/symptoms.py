@@ -10,8 +10,8 @@ import sqlite3
 from itertools import pairwise
 
 from ivar_memory.context.vocabulary import BOILERPLATE, EMPTY, EVERYDAY
+from ivar_memory.index.terms import terms, words
 from ivar_memory.search.ranking.matching import pages_having
-from ivar_memory.search.ranking.terms import terms, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 Counting pages cannot tell: in a small hall, "please" is as rare as "deadlock".
 """
 
-from ivar_memory.search.ranking.matching import STOP_WORDS
+from ivar_memory.index.terms import STOP_WORDS
 
 _CHAT = """actually afternoon again ago ahead all almost already also alright always another anyone
 anything anyway around aren awesome away back basically best better bit both btw bye cheers cool

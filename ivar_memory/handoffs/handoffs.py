@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ivar_memory.branches import Branches
-from ivar_memory.errors import BadInput
-from ivar_memory.git import Git
+from ivar_memory.base.errors import BadInput
+from ivar_memory.base.secrets.redact import env_values, redact
 from ivar_memory.handoffs.model import (
     MAX_BYTES,
     MAX_ITEMS,
@@ -17,8 +16,9 @@ from ivar_memory.handoffs.model import (
 )
 from ivar_memory.handoffs.queue import Desk, put, select
 from ivar_memory.handoffs.waiting import ADDRESSED, HANDOFF, IN_REACH, OPEN
-from ivar_memory.redact import env_values, redact
-from ivar_memory.store import scrubbed
+from ivar_memory.repo.branches import Branches
+from ivar_memory.repo.git import Git
+from ivar_memory.storage.observations import scrubbed
 
 
 class Draft(NamedTuple):

@@ -1,11 +1,11 @@
 """Messages: a note to a provider or a session, which one reader takes."""
 
-from ivar_memory.errors import BadInput
+from ivar_memory.base.errors import BadInput
+from ivar_memory.base.secrets.redact import env_values, redact
 from ivar_memory.handoffs.model import Item, Listing, Party, check_size
 from ivar_memory.handoffs.queue import Desk, put, select
 from ivar_memory.handoffs.waiting import MESSAGE, WAITING
-from ivar_memory.redact import env_values, redact
-from ivar_memory.store import scrubbed
+from ivar_memory.storage.observations import scrubbed
 
 _BOXES = {
     "inbox": WAITING,

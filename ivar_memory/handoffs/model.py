@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from ivar_memory.errors import BadInput
+from ivar_memory.base.errors import BadInput
 
 MAX_BYTES = 16 * 1024
 MAX_ITEMS = 50

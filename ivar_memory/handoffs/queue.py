@@ -6,10 +6,7 @@ import sqlite3
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from ivar_memory.db import Transaction
-from ivar_memory.errors import BadInput, Refusal
-from ivar_memory.events import MAX_TEXT, Event, moment
-from ivar_memory.hall import Hall
+from ivar_memory.base.errors import BadInput, Refusal
 from ivar_memory.handoffs.model import (
     ALREADY_CLAIMED,
     CANCELLED,
@@ -29,7 +26,10 @@ from ivar_memory.handoffs.waiting import (
     ORDER,
     WAITING,
 )
-from ivar_memory.store import add_event, scrubbed
+from ivar_memory.repo.hall import Hall
+from ivar_memory.storage.events import MAX_TEXT, Event, moment
+from ivar_memory.storage.observations import add_event, scrubbed
+from ivar_memory.storage.sqlite import Transaction
 
 _EVENTS = {
     (HANDOFF, "open"): "handoff.begun",

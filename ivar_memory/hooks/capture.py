@@ -9,8 +9,8 @@ from ivar_memory.sessions.spool import append
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ivar_memory.hall import Hall
-    from ivar_memory.providers.moment import Moment
+    from ivar_memory.providers.hook_event import Moment
+    from ivar_memory.repo.hall import Hall
 
 _AGENT_VARIABLE = "IVAR_MEMORY_AGENT"  # As in `user`, which is not worth an import here.
 

@@ -11,18 +11,18 @@ import os
 import sys
 import time
 
-from ivar_memory import config
-from ivar_memory.errors import IvarError
-from ivar_memory.hall import Hall, find_hall
+from ivar_memory.base.errors import IvarError
 from ivar_memory.hooks.payload import read_payload
 from ivar_memory.providers import PROVIDERS
-from ivar_memory.providers.moment import provider_named
+from ivar_memory.providers.hook_event import provider_named
+from ivar_memory.repo import config
+from ivar_memory.repo.hall import Hall, find_hall
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
-    from ivar_memory.providers.moment import Moment
+    from ivar_memory.providers.hook_event import Moment
 
 # Cursor runs Claude Code's hooks as well as its own, and their payload may never arrive.
 _SET_BY_CURSOR = {"CURSOR_VERSION", "CURSOR_PROJECT_DIR"}

@@ -6,13 +6,13 @@ import json
 import os
 import sys
 
-from ivar_memory.providers.moment import provider_named
+from ivar_memory.providers.hook_event import provider_named
 from ivar_memory.sessions.offers import Offers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ivar_memory.hall import Hall
-    from ivar_memory.providers.moment import Moment
+    from ivar_memory.providers.hook_event import Moment
+    from ivar_memory.repo.hall import Hall
 
 # Bytes. Most clients cut a hook's text at 10,000 characters; one that takes more sets `ROOM`.
 _USUAL_ROOM = 9_800
@@ -48,8 +48,8 @@ def inject(hook: str, hall: Hall, provider: str, moment: Moment, now: float) -> 
 
 
 def _with_instructions(text: str, provider: str, moment: Moment, limit: int) -> str:
-    from ivar_memory.context.launch.pending import take_pending
-    from ivar_memory.user import User
+    from ivar_memory.base.user import User
+    from ivar_memory.launch.pending import take_pending
 
     room = limit - len(text.encode(errors="replace")) - _LEFT_FOR_STANDING
     return "\n\n".join(filter(None, [take_pending(User(os.environ), provider, moment, room), text]))

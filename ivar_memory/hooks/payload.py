@@ -6,12 +6,12 @@ import _thread
 import json
 import os
 
-from ivar_memory.errors import IvarError
-from ivar_memory.files import decode
+from ivar_memory.base.errors import IvarError
+from ivar_memory.base.files import decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ivar_memory.providers.moment import Payload
+    from ivar_memory.providers.hook_event import Payload
 
 MAX_BYTES = 8 << 20
 PATIENCE = 0.8  # Seconds. Codex gives the hook for a session's end only one.

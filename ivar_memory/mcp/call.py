@@ -4,14 +4,14 @@ from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from ivar_memory.context.standing.shelves import Shelves
-from ivar_memory.errors import IvarError
-from ivar_memory.hall import Hall
-from ivar_memory.search.index import Index
-from ivar_memory.search.indexing.warm import KeptIndex
+from ivar_memory.base.errors import IvarError
+from ivar_memory.base.user import User
+from ivar_memory.context.standing.entries import Shelves
+from ivar_memory.index.database import Index
+from ivar_memory.index.kept_open import KeptIndex
+from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions.active import active_session
-from ivar_memory.sessions.journal import has_observations, observations
-from ivar_memory.user import User
+from ivar_memory.sessions.recording import has_observations, observations
 
 
 class Call(NamedTuple):

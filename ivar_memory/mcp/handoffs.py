@@ -11,8 +11,8 @@ from ivar_memory.handoffs.queue import Desk, cancel, claim, find
 from ivar_memory.handoffs.waiting import HANDOFF, MESSAGE
 from ivar_memory.mcp.call import Call
 from ivar_memory.mcp.tool import Tool
-from ivar_memory.sessions.journal import observations
-from ivar_memory.sessions.parties import address, agent_caller
+from ivar_memory.sessions.callers import address, agent_caller
+from ivar_memory.sessions.recording import observations
 
 MAX_LISTED = 20
 

@@ -11,13 +11,13 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from ivar_memory.errors import IvarError
-from ivar_memory.hall import Hall, find_hall
-from ivar_memory.lock import Lock
-from ivar_memory.review.trust import judge_drift
-from ivar_memory.search.indexing.background import refresh_for_hooks
+from ivar_memory.base.errors import IvarError
+from ivar_memory.index.background import refresh_for_hooks
+from ivar_memory.repo.hall import Hall, find_hall
 from ivar_memory.sessions.drain import waiting
-from ivar_memory.sessions.journal import do_what_is_due
+from ivar_memory.sessions.recording import do_what_is_due
+from ivar_memory.staleness.trust import judge_drift
+from ivar_memory.storage.lock import Lock
 
 LOCK = "leader.lock"
 

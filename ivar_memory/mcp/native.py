@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-from ivar_memory.errors import IvarError
-from ivar_memory.hall import Hall
+from ivar_memory.base.errors import IvarError
+from ivar_memory.base.user import User
 from ivar_memory.mcp.call import Call
 from ivar_memory.mcp.tool import Tool
 from ivar_memory.providers.memory_folders import KEEPERS
+from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions.native import memories
 from ivar_memory.sessions.native.mirror import Mirror
-from ivar_memory.user import User
 
 
 def memory_native_list(call: Call) -> object:

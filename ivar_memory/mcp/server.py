@@ -13,7 +13,9 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
-from ivar_memory.errors import explained
+from ivar_memory.base.errors import explained
+from ivar_memory.base.records import plain
+from ivar_memory.index.kept_open import KeptIndex
 from ivar_memory.mcp.call import Call
 from ivar_memory.mcp.leader import Leader
 from ivar_memory.mcp.native import native_tools
@@ -24,9 +26,7 @@ from ivar_memory.mcp.tools import TOOLS
 from ivar_memory.mcp.wire import Wire
 from ivar_memory.mcp.worker import Worker
 from ivar_memory.mcp.worktrees import Worktrees, has_others
-from ivar_memory.records import plain
-from ivar_memory.search.indexing.warm import KeptIndex
-from ivar_memory.store import scrubbed
+from ivar_memory.storage.observations import scrubbed
 
 NAME = "ivar-memory"
 

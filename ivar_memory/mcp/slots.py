@@ -5,16 +5,16 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 
+from ivar_memory.base.errors import BadInput, IvarError
+from ivar_memory.base.user import User
 from ivar_memory.context.slots import slots
 from ivar_memory.context.slots.outside import offer_later
 from ivar_memory.context.standing.blocks import SLOT
+from ivar_memory.context.standing.entries import Entry, Shelves
 from ivar_memory.context.standing.memories import Fact, listed
-from ivar_memory.context.standing.shelves import Entry, Shelves
-from ivar_memory.errors import BadInput, IvarError
-from ivar_memory.hall import Hall
 from ivar_memory.mcp.call import Call
 from ivar_memory.mcp.tool import Tool
-from ivar_memory.user import User
+from ivar_memory.repo.hall import Hall
 
 
 def slot_tools(hall: Hall | None, environ: Mapping[str, str]) -> dict[str, Tool]:

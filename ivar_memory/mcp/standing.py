@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ivar_memory.context.standing import memories, notes
 from ivar_memory.context.standing.blocks import MEMORY
-from ivar_memory.context.standing.shelves import SESSION
+from ivar_memory.context.standing.entries import SESSION
 from ivar_memory.mcp.call import Call
 from ivar_memory.mcp.tool import Tool
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from mcp import types
 from pydantic import ConfigDict, ValidationError, create_model
 
-from ivar_memory.errors import BadInput
+from ivar_memory.base.errors import BadInput
 
 MAX_ARGUMENTS = 600_000  # Characters: a patch can hold two pages of the largest size.
 

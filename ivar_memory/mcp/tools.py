@@ -12,8 +12,7 @@ from ivar_memory.authoring.delete import delete_page
 from ivar_memory.authoring.draft import Draft
 from ivar_memory.authoring.patch import Patch, patch_page
 from ivar_memory.authoring.write import write_page
-from ivar_memory.errors import BadInput
-from ivar_memory.events import QUERIED
+from ivar_memory.base.errors import BadInput
 from ivar_memory.mcp.call import Call
 from ivar_memory.mcp.explored import markdown
 from ivar_memory.mcp.handoffs import QUEUE_TOOLS
@@ -21,15 +20,16 @@ from ivar_memory.mcp.standing import STANDING_TOOLS
 from ivar_memory.mcp.tool import Tool
 from ivar_memory.review import confirm as confirming
 from ivar_memory.review import fix as fixing
-from ivar_memory.review.ci import read_ci
-from ivar_memory.review.feature import Request
-from ivar_memory.review.trust import judge_drift
 from ivar_memory.search.answer import answer_from
 from ivar_memory.search.explore import explore
 from ivar_memory.search.query import DEFAULT_LIMIT, Filters
 from ivar_memory.search.show import show_page
-from ivar_memory.sessions.journal import observations, record
+from ivar_memory.sessions.recording import observations, record
 from ivar_memory.sessions.timeline import Transcript, session_observations, timeline
+from ivar_memory.staleness.base import Request
+from ivar_memory.staleness.ci import read_ci
+from ivar_memory.staleness.trust import judge_drift
+from ivar_memory.storage.events import QUERIED
 from ivar_memory.upkeep.lint import lint_hall
 from ivar_memory.upkeep.status import status
 from ivar_memory.upkeep.suggest.drafts import review_with_drafts

@@ -13,7 +13,7 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Any
 
-from ivar_memory.store import scrubbed
+from ivar_memory.storage.observations import scrubbed
 
 MAX_LINE = 8 << 20
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
 
-from ivar_memory.errors import IvarError
-from ivar_memory.hall import Hall, find_hall
-from ivar_memory.sessions.journal import has_observations, observations
+from ivar_memory.base.errors import IvarError
+from ivar_memory.repo.hall import Hall, find_hall
+from ivar_memory.sessions.recording import has_observations, observations
 
 
 class Worktrees:

@@ -3,12 +3,12 @@
 import re
 from typing import Literal
 
-from ivar_memory.config import DURABLE_KINDS
-from ivar_memory.hall import MEMORY
 from ivar_memory.pages.expiry import parse_time
 from ivar_memory.pages.header import FIELDS, Header, Node
 from ivar_memory.pages.model import Issue, Relation
 from ivar_memory.pages.place import Place
+from ivar_memory.repo.config import DURABLE_KINDS
+from ivar_memory.repo.hall import MEMORY
 
 _FLAGS = {
     **dict.fromkeys(("true", "yes", "on", "y", "1"), True),

@@ -1,6 +1,6 @@
 """The kinds of page, and the tiers that group them. Hooks import this module."""
 
-from ivar_memory.config import DURABLE_KINDS
+from ivar_memory.repo.config import DURABLE_KINDS
 
 KINDS = (*DURABLE_KINDS, "session")
 TIERS: dict[str, tuple[str, ...]] = {

@@ -7,11 +7,11 @@ import unicodedata
 from collections.abc import Iterable
 from functools import cached_property
 
-from ivar_memory.errors import BadInput
-from ivar_memory.hall import MEMORY, Hall
+from ivar_memory.base.errors import BadInput
 from ivar_memory.pages.kinds import split_number
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import is_markdown
+from ivar_memory.repo.hall import MEMORY, Hall
 
 _SHOWN = 5
 

@@ -5,12 +5,12 @@ import os
 import stat
 from collections.abc import Iterator
 
-from ivar_memory.config import DURABLE_KINDS, Settings, Source
-from ivar_memory.errors import BadInput, EnvironmentFailure
-from ivar_memory.files import is_inside
-from ivar_memory.hall import MEMORY, Hall
+from ivar_memory.base.errors import BadInput, EnvironmentFailure
+from ivar_memory.base.files import is_inside
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.sessions import PREFIX, is_session_path, session_file
+from ivar_memory.repo.config import DURABLE_KINDS, Settings, Source
+from ivar_memory.repo.hall import MEMORY, Hall
 
 MAX_BYTES = 256 * 1024
 SUFFIXES = (".md", ".markdown", ".mdx")

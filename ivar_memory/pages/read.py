@@ -1,6 +1,5 @@
 """Reading one page. This imports the YAML and markdown parsers, so import it only to parse."""
 
-from ivar_memory.hall import Hall
 from ivar_memory.pages.body import parse_body
 from ivar_memory.pages.fields import Fields
 from ivar_memory.pages.header import split_header
@@ -8,6 +7,7 @@ from ivar_memory.pages.model import MAX_TITLE, Issue, Page
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import read_bytes
 from ivar_memory.pages.text import decode_page
+from ivar_memory.repo.hall import Hall
 
 
 def read_page(hall: Hall, place: Place) -> Page:

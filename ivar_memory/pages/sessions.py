@@ -6,8 +6,8 @@ Hooks import this module.
 import os
 import stat
 
-from ivar_memory.errors import EnvironmentFailure
-from ivar_memory.hall import STATE, Hall
+from ivar_memory.base.errors import EnvironmentFailure
+from ivar_memory.repo.hall import STATE, Hall
 
 FOLDER = "memory/session"
 PREFIX = f"{STATE}/{FOLDER}/"

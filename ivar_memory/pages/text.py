@@ -2,7 +2,7 @@
 
 import codecs
 
-from ivar_memory.files import with_newlines
+from ivar_memory.base.files import with_newlines
 from ivar_memory.pages.model import Issue
 from ivar_memory.pages.places import MAX_BYTES
 

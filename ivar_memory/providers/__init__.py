@@ -1,7 +1,6 @@
 """Agent clients: what their hooks send, how they are wired, and how they are launched."""
 
-# Each client's name, which is also that of its module in `settings/`, and the module here that
-# reads its payloads.
+# Each client's name, and its folder here.
 PROVIDERS = {
     "claude-code": "claude_code",
     "codex": "codex",
@@ -9,6 +8,6 @@ PROVIDERS = {
     "opencode": "opencode",
     "omp": "omp",
     "cursor": "cursor",
-    "t3": "claude_shaped",
+    "t3": "t3",
     "deepseek": "deepseek",
 }

@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
-from ivar_memory.providers.moment import MAX_ID, Moment, object_at, text_at, text_of_parts, value_at
+from ivar_memory.providers.hook_event import (
+    MAX_ID,
+    Moment,
+    object_at,
+    text_at,
+    text_of_parts,
+    value_at,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ivar_memory.providers.moment import Kind, Payload
+    from ivar_memory.providers.hook_event import Kind, Payload
 
 HOOKS: dict[str, Kind] = {
     "SessionStart": "started",

@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 import re
 
-from ivar_memory.files import decode, write_atomic
-from ivar_memory.providers.moment import object_at, object_in, text_at
+from ivar_memory.base.files import decode, write_atomic
+from ivar_memory.providers.hook_event import object_at, object_in, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ivar_memory.hall import Hall
-    from ivar_memory.user import User
+    from ivar_memory.base.user import User
+    from ivar_memory.repo.hall import Hall
 
 CLAUDE = "claude-code"
 KEEPERS = (CLAUDE, "gemini")

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 
-from ivar_memory.providers.moment import Moment, text_at
+from ivar_memory.providers.hook_event import Moment, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ivar_memory.hall import Hall
+    from ivar_memory.repo.hall import Hall
 
 MOST_FILES = 50
 

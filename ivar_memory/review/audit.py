@@ -4,20 +4,20 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from ivar_memory.errors import Refusal
-from ivar_memory.git import Git
-from ivar_memory.hall import Hall
-from ivar_memory.records import Notice, counted
-from ivar_memory.review import receipts
-from ivar_memory.review.commits import Commit, culprits
+from ivar_memory.base.errors import Refusal
+from ivar_memory.base.records import Notice, counted
+from ivar_memory.repo.git import Git
+from ivar_memory.repo.hall import Hall
 from ivar_memory.review.confirm import not_recorded, refuse_unsettled, verdicts_by_path
-from ivar_memory.review.diff import Diff
-from ivar_memory.review.drift import Drift, drift_of, uncommitted
 from ivar_memory.review.fix import Fix, Mended, mend, write_mended
-from ivar_memory.review.model import StalePage
 from ivar_memory.review.report import with_diff
-from ivar_memory.review.tracks import Follower
-from ivar_memory.sessions.journal import REVIEW_CONFIRMED, record
+from ivar_memory.sessions.recording import REVIEW_CONFIRMED, record
+from ivar_memory.staleness import receipts
+from ivar_memory.staleness.commits import Commit, culprits
+from ivar_memory.staleness.diff import Diff
+from ivar_memory.staleness.drift import Drift, drift_of, uncommitted
+from ivar_memory.staleness.follow import Follower
+from ivar_memory.staleness.reasons import StalePage
 
 _WEIGHT = {1: 8, 3: 4, 2: 2, 4: 1, 5: 1, None: 0}
 

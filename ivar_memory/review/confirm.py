@@ -6,17 +6,17 @@ import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 
-from ivar_memory.errors import BadInput, Refusal
-from ivar_memory.hall import Hall
-from ivar_memory.records import Notice, counted
-from ivar_memory.redact import env_values, sure_secret
-from ivar_memory.review import receipts
-from ivar_memory.review.diff import Diff
+from ivar_memory.base.errors import BadInput, Refusal
+from ivar_memory.base.records import Notice, counted
+from ivar_memory.base.secrets.redact import env_values, sure_secret
+from ivar_memory.repo.hall import Hall
 from ivar_memory.review.edits import differs_from_base
-from ivar_memory.review.feature import Request
-from ivar_memory.review.model import VERDICTS, Review, StalePage
 from ivar_memory.review.report import is_own, review_diff, with_diff
-from ivar_memory.sessions.journal import REVIEW_CONFIRMED, record
+from ivar_memory.sessions.recording import REVIEW_CONFIRMED, record
+from ivar_memory.staleness import receipts
+from ivar_memory.staleness.base import Request
+from ivar_memory.staleness.diff import Diff
+from ivar_memory.staleness.reasons import VERDICTS, Review, StalePage
 
 _MAX_REASON = 500
 

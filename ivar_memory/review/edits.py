@@ -3,7 +3,7 @@
 import re
 
 from ivar_memory.anchors.trees import last_part
-from ivar_memory.review.diff import Diff
+from ivar_memory.staleness.diff import Diff
 
 _UNIT = re.compile(r"\[[^\[\]\n]{0,400}\]\([^()\n]{0,400}\)|`[^`\n]+`|[^\s`\[]+|\S")
 

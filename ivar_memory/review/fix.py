@@ -7,17 +7,17 @@ from typing import NamedTuple
 from ivar_memory.anchors.catalogue import leaf_of
 from ivar_memory.anchors.respell import spellings
 from ivar_memory.anchors.trees import last_part
-from ivar_memory.authoring.recite import Cited, recite
-from ivar_memory.errors import BadInput
-from ivar_memory.files import read_inside, write_atomic
-from ivar_memory.hall import Hall
+from ivar_memory.authoring.rewrite_citations import Cited, recite
+from ivar_memory.base.errors import BadInput
+from ivar_memory.base.files import read_inside, write_atomic
+from ivar_memory.base.records import plain
 from ivar_memory.pages.model import Span
 from ivar_memory.pages.places import MAX_BYTES
-from ivar_memory.records import plain
-from ivar_memory.review.diff import Diff
-from ivar_memory.review.feature import Request
+from ivar_memory.repo.hall import Hall
 from ivar_memory.review.report import with_diff
-from ivar_memory.review.tracks import Follower, Track
+from ivar_memory.staleness.base import Request
+from ivar_memory.staleness.diff import Diff
+from ivar_memory.staleness.follow import Follower, Track
 
 
 class Fix(NamedTuple):

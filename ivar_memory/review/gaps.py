@@ -8,19 +8,18 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from typing import Any, NamedTuple
 
-from ivar_memory import config
-from ivar_memory.errors import IvarError
-from ivar_memory.events import QUERIED, TOOL, moment
-from ivar_memory.hall import MEMORY, Hall
+from ivar_memory.base.errors import IvarError
+from ivar_memory.base.records import Notice, counted, elided
 from ivar_memory.providers.shell import programs
-from ivar_memory.records import Notice, counted, elided
-from ivar_memory.review.diff import Diff
+from ivar_memory.repo import config, reflog
+from ivar_memory.repo.hall import MEMORY, Hall
 from ivar_memory.review.edits import is_edited
-from ivar_memory.sessions import reflog
 from ivar_memory.sessions.checkpoint import files_written
 from ivar_memory.sessions.drain import drain_if_free
-from ivar_memory.sessions.journal import has_observations
-from ivar_memory.state import open_copy, open_state, state_file
+from ivar_memory.sessions.recording import has_observations
+from ivar_memory.staleness.diff import Diff
+from ivar_memory.storage.events import QUERIED, TOOL, moment
+from ivar_memory.storage.memory_db import open_copy, open_state, state_file
 
 _PATIENCE = 0.05
 _PROSE = (".md", ".mdx", ".rst", ".txt")

@@ -2,16 +2,15 @@
 
 from datetime import datetime
 
-from ivar_memory.errors import BadInput, EnvironmentFailure
-from ivar_memory.hall import MEMORY, RECEIPTS, Hall
+from ivar_memory.base.errors import BadInput, EnvironmentFailure
+from ivar_memory.base.records import Notice, counted, some_of
 from ivar_memory.pages.model import Issue
-from ivar_memory.records import Notice, counted
-from ivar_memory.review import receipts
-from ivar_memory.review.diff import Diff
-from ivar_memory.review.feature import Request
-from ivar_memory.review.model import Gate, Review
+from ivar_memory.repo.hall import MEMORY, RECEIPTS, Hall
 from ivar_memory.review.report import review_diff, with_diff
-from ivar_memory.review.wording import some_of
+from ivar_memory.staleness import receipts
+from ivar_memory.staleness.base import Request
+from ivar_memory.staleness.diff import Diff
+from ivar_memory.staleness.reasons import Gate, Review
 
 NOT_REVIEWED = "deliver.memory_not_reviewed"
 INVALID = "deliver.memory_invalid"

@@ -4,22 +4,22 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import TypeVar
 
-from ivar_memory import config
-from ivar_memory.git import Git
-from ivar_memory.hall import Hall
-from ivar_memory.records import Notice
-from ivar_memory.review import receipts
-from ivar_memory.review.diff import Diff
+from ivar_memory.base.records import Notice
+from ivar_memory.index.database import entries, open_index
+from ivar_memory.repo import config
+from ivar_memory.repo.git import Git
+from ivar_memory.repo.hall import Hall
 from ivar_memory.review.edits import is_edited
-from ivar_memory.review.feature import Request
 from ivar_memory.review.gaps import find_gaps
-from ivar_memory.review.model import Reason, Review, StalePage
-from ivar_memory.review.renames import Renames
-from ivar_memory.review.rules import Judge
-from ivar_memory.review.texts import FileTexts
-from ivar_memory.review.tracks import Follower
 from ivar_memory.review.unparsed import unparsed_files
-from ivar_memory.search.index import entries, open_index
+from ivar_memory.staleness import receipts
+from ivar_memory.staleness.base import Request
+from ivar_memory.staleness.diff import Diff
+from ivar_memory.staleness.follow import Follower
+from ivar_memory.staleness.reasons import Reason, Review, StalePage
+from ivar_memory.staleness.renames import Renames
+from ivar_memory.staleness.rules import Judge
+from ivar_memory.staleness.texts import FileTexts
 
 Result = TypeVar("Result")
 

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from ivar_memory.anchors.fallbacks import fallback_message, means_a_symbol
-from ivar_memory.records import Notice
-from ivar_memory.review.diff import Diff
-from ivar_memory.review.tracks import Track
+from ivar_memory.base.records import Notice
+from ivar_memory.staleness.diff import Diff
+from ivar_memory.staleness.follow import Track
 
 
 def unparsed_files(diff: Diff, tracks: Mapping[str, Sequence[Track]]) -> list[Notice]:

@@ -1,20 +1,13 @@
 """A review in words: the sentences that the terminal, CI annotations and summaries share."""
 
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from ivar_memory.records import counted
-from ivar_memory.review.model import Reason, Review, StalePage
+from ivar_memory.base.records import counted
+from ivar_memory.staleness.reasons import Reason, Review, StalePage
 
 QUIETER = "Citing a symbol or quoting a line, not just the file, would make this page quieter."
-MOST_NAMED = 20
 MOST_REASONS = 6
-
-
-def some_of(names: Sequence[str]) -> str:
-    """A list for one sentence, however long it is."""
-    more = f" and {len(names) - MOST_NAMED:,} more" if names[MOST_NAMED:] else ""
-    return ", ".join(names[:MOST_NAMED]) + more
 
 
 def scope(review: Review) -> str:

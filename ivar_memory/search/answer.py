@@ -3,16 +3,16 @@
 import os
 from datetime import datetime
 
-from ivar_memory import config
-from ivar_memory.errors import IvarError
-from ivar_memory.events import QUERIED
-from ivar_memory.hall import Hall
-from ivar_memory.search.anchoring.drift import DriftJudge, drift_marks
-from ivar_memory.search.index import Index, open_index
-from ivar_memory.search.indexing.refresh import refresh
-from ivar_memory.search.indexing.summary import Summary
+from ivar_memory.base.errors import IvarError
+from ivar_memory.index.database import Index, open_index
+from ivar_memory.index.drift_cache import DriftJudge, drift_marks
+from ivar_memory.index.freshness import Summary
+from ivar_memory.index.refresh import refresh
+from ivar_memory.repo import config
+from ivar_memory.repo.hall import Hall
 from ivar_memory.search.query import DEFAULT_LIMIT, MAX_LIMIT, Filters, Results, search
 from ivar_memory.sessions.spool import has_events
+from ivar_memory.storage.events import QUERIED
 
 _PATIENCE = 2.0
 
@@ -36,7 +36,7 @@ def answer_query(
         results = answer_from(index, text, now, filters, limit, explain, judge)
     is_recording = hall.settings.capture and os.path.exists(hall.file(config.FILE))
     if is_recording and not results.hits and filters == Filters() and text.strip():
-        from ivar_memory.sessions.journal import record
+        from ivar_memory.sessions.recording import record
 
         record(hall, QUERIED, text, now, data={"action": "query", "hits": 0})  # For `tidy`.
     return results
@@ -85,8 +85,8 @@ def _with_sessions(
     explain: bool,
 ) -> Results:
     from ivar_memory.search.observations import search_observations
-    from ivar_memory.sessions.journal import catch_up, has_observations
-    from ivar_memory.state import open_state
+    from ivar_memory.sessions.recording import catch_up, has_observations
+    from ivar_memory.storage.memory_db import open_state
 
     hall = index.hall
     if not has_observations(hall):

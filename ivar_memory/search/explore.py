@@ -12,16 +12,16 @@ from ivar_memory.anchors.languages import language_of
 from ivar_memory.anchors.memo import Memo
 from ivar_memory.anchors.model import Target
 from ivar_memory.anchors.trees import last_part
-from ivar_memory.errors import BadInput
-from ivar_memory.hall import MEMORY
+from ivar_memory.base.errors import BadInput
+from ivar_memory.base.secrets.redact import env_values, redact
+from ivar_memory.index.anchors import bind
+from ivar_memory.index.citing import anchors_on
+from ivar_memory.index.database import Index, healing
+from ivar_memory.index.terms import STOP_WORDS
 from ivar_memory.pages.expiry import timestamp
-from ivar_memory.redact import env_values, redact
-from ivar_memory.search.anchoring.bindings import bind
-from ivar_memory.search.anchoring.citing import anchors_on
-from ivar_memory.search.index import Index, healing
+from ivar_memory.repo.hall import MEMORY
 from ivar_memory.search.listing import Listed
 from ivar_memory.search.query import one_line, search
-from ivar_memory.search.ranking.matching import STOP_WORDS
 
 MAX_FILES = 10
 MAX_SYMBOLS = 20

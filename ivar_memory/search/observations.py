@@ -4,8 +4,9 @@ import re
 import sqlite3
 from typing import NamedTuple
 
+from ivar_memory.index.terms import STOP_WORDS
 from ivar_memory.search.query import one_line
-from ivar_memory.search.ranking.matching import MAX_TERMS, STOP_WORDS
+from ivar_memory.search.ranking.matching import MAX_TERMS
 
 _SNIPPET_WORDS = 40
 _SNIPPET_LENGTH = 400

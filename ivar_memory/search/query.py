@@ -8,19 +8,19 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from ivar_memory.anchors.model import Anchor
-from ivar_memory.db import Snapshot
-from ivar_memory.errors import BadInput
+from ivar_memory.base.errors import BadInput
+from ivar_memory.index.anchors import freshen, keep_bound, stored_anchors
+from ivar_memory.index.database import Index, healing
+from ivar_memory.index.schema import LISTED, as_text, tag_key
 from ivar_memory.pages.expiry import is_expired, timestamp
 from ivar_memory.pages.kinds import KINDS, TIERS
-from ivar_memory.search.anchoring.bindings import freshen, keep_bound, stored_anchors
-from ivar_memory.search.index import Index, healing
-from ivar_memory.search.indexing.schema import LISTED, as_text, tag_key
 from ivar_memory.search.listing import Listed, successor_of
 from ivar_memory.search.ranking.candidates import CANDIDATES
 from ivar_memory.search.ranking.exact import clues_in, code_names, is_one_quotation
 from ivar_memory.search.ranking.excerpt import excerpt, literal_excerpt
 from ivar_memory.search.ranking.matching import Term, clipped
 from ivar_memory.search.ranking.scoring import Match, in_order, rank
+from ivar_memory.storage.sqlite import Snapshot
 
 if TYPE_CHECKING:
     from ivar_memory.search.observations import Observed

@@ -5,9 +5,9 @@ import json
 import re
 from typing import NamedTuple
 
-from ivar_memory.errors import BadInput
-from ivar_memory.files import with_newlines
-from ivar_memory.search.ranking.terms import fold
+from ivar_memory.base.errors import BadInput
+from ivar_memory.base.files import with_newlines
+from ivar_memory.index.terms import fold
 
 MAX_BYTES = 16 << 20
 

@@ -2,15 +2,15 @@
 
 from typing import NamedTuple
 
-from ivar_memory.db import Transaction
-from ivar_memory.errors import EnvironmentFailure
-from ivar_memory.hall import STATE_VARIABLE, Hall
-from ivar_memory.search.anchoring.bindings import bind_all
-from ivar_memory.search.anchoring.drift import DriftJudge, judge_all
-from ivar_memory.search.index import Index, healing
-from ivar_memory.search.indexing.refresh import refresh
-from ivar_memory.search.indexing.schema import FILE
-from ivar_memory.search.indexing.store import empty
+from ivar_memory.base.errors import EnvironmentFailure
+from ivar_memory.index.anchors import bind_all
+from ivar_memory.index.database import Index, healing
+from ivar_memory.index.drift_cache import DriftJudge, judge_all
+from ivar_memory.index.file import empty
+from ivar_memory.index.refresh import refresh
+from ivar_memory.index.schema import FILE
+from ivar_memory.repo.hall import STATE_VARIABLE, Hall
+from ivar_memory.storage.sqlite import Transaction
 
 
 class Reindexed(NamedTuple):

@@ -7,14 +7,14 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ivar_memory.anchors.model import Anchor, Target
-from ivar_memory.db import Snapshot
-from ivar_memory.errors import BadInput
+from ivar_memory.base.errors import BadInput
+from ivar_memory.index.anchors import bind, stored_anchors
+from ivar_memory.index.citing import anchors_on
+from ivar_memory.index.database import Index, healing
+from ivar_memory.index.schema import as_text
 from ivar_memory.pages.expiry import is_expired
-from ivar_memory.search.anchoring.bindings import bind, stored_anchors
-from ivar_memory.search.anchoring.citing import anchors_on
-from ivar_memory.search.index import Index, healing
-from ivar_memory.search.indexing.schema import as_text
 from ivar_memory.search.listing import successor_of
+from ivar_memory.storage.sqlite import Snapshot
 
 _LINE = re.compile(r"(?::\d+(?:[-:]\d+)?|#L\d+(?:-L?\d+)?)$")
 _MEMBER = re.compile(r"#|::")

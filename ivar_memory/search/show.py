@@ -6,17 +6,17 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ivar_memory.anchors.model import Anchor
+from ivar_memory.index.anchors import bind, freshen, stored_anchors
+from ivar_memory.index.database import Index, healing
+from ivar_memory.index.drift_cache import DriftJudge, drift_marks
+from ivar_memory.index.refresh import places
+from ivar_memory.index.schema import MARKDOWN_LINK
 from ivar_memory.pages.expiry import is_expired
 from ivar_memory.pages.model import Relation
 from ivar_memory.pages.names import PageNames, link_path
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import read_bytes
 from ivar_memory.pages.read import parse_page
-from ivar_memory.search.anchoring.bindings import bind, freshen, stored_anchors
-from ivar_memory.search.anchoring.drift import DriftJudge, drift_marks
-from ivar_memory.search.index import Index, healing
-from ivar_memory.search.indexing.refresh import places
-from ivar_memory.search.indexing.schema import MARKDOWN_LINK
 from ivar_memory.search.listing import successor_of
 
 

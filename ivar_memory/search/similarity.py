@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cache
 
+from ivar_memory.index.terms import STOP_WORDS, terms
 from ivar_memory.search.listing import Listed
-from ivar_memory.search.ranking.matching import STOP_WORDS, pages_with, rarity, stems
+from ivar_memory.search.ranking.matching import pages_with, rarity, stems
 from ivar_memory.search.ranking.scoring import rank
-from ivar_memory.search.ranking.terms import terms
 
 MAX_PAGES = 3
 _CANDIDATES = 5

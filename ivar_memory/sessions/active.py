@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from ivar_memory.errors import BadInput
-from ivar_memory.events import ENDED, moment
-from ivar_memory.store import CAPTURED, scrubbed
+from ivar_memory.base.errors import BadInput
+from ivar_memory.storage.events import ENDED, moment
+from ivar_memory.storage.observations import CAPTURED, scrubbed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
     from datetime import datetime
 
-    from ivar_memory.hall import Hall
+    from ivar_memory.repo.hall import Hall
 
 IDLE_SECONDS = 30 * 60
 

@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
-from ivar_memory.hall import Hall
+from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions import spool
 from ivar_memory.sessions.drain import waiting
 

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import json
 
-from ivar_memory.events import PROMPTED, TOOL
-from ivar_memory.store import scrubbed
+from ivar_memory.storage.events import PROMPTED, TOOL
+from ivar_memory.storage.observations import scrubbed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
     from typing import Any
 
-    from ivar_memory.hall import Hall
+    from ivar_memory.repo.hall import Hall
 
 _MOST_CALLS = 300
 _MOST_FILES = 6

@@ -11,19 +11,19 @@ import os
 import sqlite3
 import time
 
-from ivar_memory import state
-from ivar_memory.db import Transaction, write_meta
-from ivar_memory.events import moment
 from ivar_memory.sessions import spool
 from ivar_memory.sessions.native.ends import mirror_ended
-from ivar_memory.store import add_rows, row_of, scrubbed_row
+from ivar_memory.storage import memory_db
+from ivar_memory.storage.events import moment
+from ivar_memory.storage.observations import add_rows, row_of, scrubbed_row
+from ivar_memory.storage.sqlite import Transaction, write_meta
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from ivar_memory.hall import Hall
-    from ivar_memory.store import Row
+    from ivar_memory.repo.hall import Hall
+    from ivar_memory.storage.observations import Row
 
 DRAIN = "drain"  # Its name among the failures.
 
@@ -37,7 +37,7 @@ def drain(hall: Hall, db: sqlite3.Connection) -> int:
     """
     if not (files := waiting(hall)):
         return 0
-    if state.is_copy(db):
+    if memory_db.is_copy(db):
         db.execute("PRAGMA query_only = OFF")
         try:
             return add_rows(db, (row for file in files for row in _rows(hall, file)))
@@ -67,7 +67,7 @@ def drain_if_free(hall: Hall, db: sqlite3.Connection) -> None:
 
 def pretend_drain(hall: Hall, db: sqlite3.Connection) -> None:
     """Show the waiting events to this connection alone, until it closes. The spool keeps them."""
-    if state.is_copy(db):
+    if memory_db.is_copy(db):
         drain(hall, db)
     elif files := waiting(hall):
         db.execute("BEGIN IMMEDIATE")  # Never committed.
@@ -85,8 +85,10 @@ def waiting(hall: Hall) -> list[str]:
     names = [name for name in names if name.endswith(spool.EVENTS)]
     prefix = spool.own_prefix(folder) if names else ""
     if not all(name.startswith(prefix) for name in names):  # The hall was moved, or cloned.
-        committed = state.committed_state(hall)
-        names = [name for name in names if not state.is_among(f"spool/memory/{name}", committed)]
+        committed = memory_db.committed_state(hall)
+        names = [
+            name for name in names if not memory_db.is_among(f"spool/memory/{name}", committed)
+        ]
     names.sort(key=lambda name: not name.endswith(_CLAIMED))
     return [os.path.join(folder, name) for name in names]
 

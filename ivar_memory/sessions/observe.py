@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from ivar_memory import events
-from ivar_memory.errors import IvarError
-from ivar_memory.events import MAX_TEXT, Event
-from ivar_memory.redact import env_values, redact, redact_end
+from ivar_memory.base.errors import IvarError
+from ivar_memory.base.secrets.redact import env_values, redact, redact_end
+from ivar_memory.storage import events
+from ivar_memory.storage.events import MAX_TEXT, Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ivar_memory.hall import Hall
-    from ivar_memory.providers.moment import Moment
-    from ivar_memory.redact import Known
+    from ivar_memory.base.secrets.redact import Known
+    from ivar_memory.providers.hook_event import Moment
+    from ivar_memory.repo.hall import Hall
 
 # Bytes. A tool's event holds each of these, and the command twice: together under MAX_TEXT.
 _NAME, _COMMAND, _GIST, _FILES, _HEAD, _TAIL = 128, 512, 200, 600, 500, 1400

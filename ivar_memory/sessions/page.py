@@ -5,17 +5,17 @@ import re
 import sqlite3
 from datetime import datetime, timedelta
 
-from ivar_memory.db import Transaction
-from ivar_memory.files import decode, write_atomic
-from ivar_memory.hall import Hall
+from ivar_memory.base.files import decode, write_atomic
 from ivar_memory.pages.expiry import timestamp
 from ivar_memory.pages.sessions import is_session_path, session_file, session_path
+from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions.active import STATE, around
 from ivar_memory.sessions.retention import KEPT_DAYS
 from ivar_memory.sessions.spool import checksum
 from ivar_memory.sessions.summary import Summary, summarise
 from ivar_memory.sessions.timeline import session_observations
-from ivar_memory.state import is_copy
+from ivar_memory.storage.memory_db import is_copy
+from ivar_memory.storage.sqlite import Transaction
 
 _START = "<!-- ivar-memory:generated v1 {} -->"
 _END = "<!-- /ivar-memory:generated -->"

@@ -13,15 +13,15 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from ivar_memory.db import Transaction, read_meta, write_meta
-from ivar_memory.errors import IvarError
-from ivar_memory.events import Event, moment
-from ivar_memory.hall import Hall
-from ivar_memory.sessions import reflog
-from ivar_memory.sessions.reflog import HEADS, REMOTES, Entry
+from ivar_memory.base.errors import IvarError
+from ivar_memory.repo import reflog
+from ivar_memory.repo.hall import Hall
+from ivar_memory.repo.reflog import HEADS, REMOTES, Entry
 from ivar_memory.sessions.spool import checksum
-from ivar_memory.state import is_copy
-from ivar_memory.store import add_rows, remove, scrubbed, scrubbed_row
+from ivar_memory.storage.events import Event, moment
+from ivar_memory.storage.memory_db import is_copy
+from ivar_memory.storage.observations import add_rows, remove, scrubbed, scrubbed_row
+from ivar_memory.storage.sqlite import Transaction, read_meta, write_meta
 
 PUSH = "delivery.push"
 REBASE = "delivery.rebase"

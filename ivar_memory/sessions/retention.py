@@ -5,15 +5,15 @@ import sqlite3
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from ivar_memory.db import Transaction, read_meta, write_meta
-from ivar_memory.events import QUERIED, moment
-from ivar_memory.hall import Hall
 from ivar_memory.pages.expiry import is_expired
 from ivar_memory.pages.places import session_place
 from ivar_memory.pages.sessions import FOLDER, scan_sessions, session_file
+from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions import offers
-from ivar_memory.state import is_committed, is_copy
-from ivar_memory.store import CAPTURED, remove
+from ivar_memory.storage.events import QUERIED, moment
+from ivar_memory.storage.memory_db import is_committed, is_copy
+from ivar_memory.storage.observations import CAPTURED, remove
+from ivar_memory.storage.sqlite import Transaction, read_meta, write_meta
 
 KEPT_DAYS = 30
 SWEEP_EVERY = timedelta(hours=1)

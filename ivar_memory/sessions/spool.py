@@ -12,13 +12,13 @@ import os
 import sys
 import time
 
-from ivar_memory.events import moment
-from ivar_memory.hall import prepare_state, refuse_link
+from ivar_memory.repo.hall import prepare_state, refuse_link
+from ivar_memory.storage.events import moment
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ivar_memory.events import Event
-    from ivar_memory.hall import Hall
+    from ivar_memory.repo.hall import Hall
+    from ivar_memory.storage.events import Event
 
 MAX_BYTES = 8 * 1024 * 1024
 
@@ -50,7 +50,7 @@ def append(hall: Hall, event: Event) -> None:
 def note_failure(hall: Hall, hook: str, cause: str) -> None:
     """Keep a silent hook's own failure for `doctor`. Only the latest stay. Never raises."""
     try:
-        from ivar_memory.redact import env_values, redact
+        from ivar_memory.base.secrets.redact import env_values, redact
 
         cause = redact(cause, env_values(hall.root), _MAX_CAUSE)
         entry = {"at": moment(time.time()), "hook": hook[:40], "cause": cause}

@@ -4,15 +4,15 @@ import sqlite3
 from datetime import datetime
 from typing import NamedTuple
 
-from ivar_memory.db import Transaction
-from ivar_memory.events import ENDED, Event
-from ivar_memory.hall import Hall
+from ivar_memory.base.records import Notice
 from ivar_memory.handoffs.waiting import left_handoff
-from ivar_memory.records import Notice
+from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions.active import STATE, active_session, around
 from ivar_memory.sessions.page import write_session_page
 from ivar_memory.sessions.timeline import find_session
-from ivar_memory.store import add_event, scrubbed
+from ivar_memory.storage.events import ENDED, Event
+from ivar_memory.storage.observations import add_event, scrubbed
+from ivar_memory.storage.sqlite import Transaction
 
 
 class Stopped(NamedTuple):

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from string import Template
 from typing import NamedTuple
 
-from ivar_memory.events import PROMPTED, TOOL
-from ivar_memory.files import template
-from ivar_memory.records import counted
+from ivar_memory.base.files import template
+from ivar_memory.base.records import counted
 from ivar_memory.sessions.checkpoint import files_written
 from ivar_memory.sessions.timeline import Observation
+from ivar_memory.storage.events import PROMPTED, TOOL
 
 # With these, the longest page stays far below the limit for pages.
 _ITEMS = 30

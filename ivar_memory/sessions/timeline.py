@@ -5,10 +5,10 @@ import sqlite3
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from ivar_memory.errors import BadInput
+from ivar_memory.base.errors import BadInput
 from ivar_memory.pages.sessions import session_path
 from ivar_memory.sessions.active import STATE, around
-from ivar_memory.store import scrubbed
+from ivar_memory.storage.observations import scrubbed
 
 COLUMNS = "at, event, session, provider, feature, text, data"
 

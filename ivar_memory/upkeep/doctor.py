@@ -5,12 +5,12 @@ from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
-from ivar_memory.hall import Hall
+from ivar_memory.base.user import User
+from ivar_memory.repo.hall import Hall
 from ivar_memory.upkeep.checks import local, pages, repository, semantic, sessions
 from ivar_memory.upkeep.checks import user as users
 from ivar_memory.upkeep.checks.finding import Finding, attempt
 from ivar_memory.upkeep.checks.wiring import wiring_findings
-from ivar_memory.user import User
 
 
 class Diagnosis(NamedTuple):

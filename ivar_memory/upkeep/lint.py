@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from ivar_memory.authoring.lint import Lint, lint, verdict_on
-from ivar_memory.context.bundles.library import bundle_issues
-from ivar_memory.hall import Hall
+from ivar_memory.launch.bundles.library import bundle_issues
 from ivar_memory.pages.names import PageNames
 from ivar_memory.pages.places import all_places
+from ivar_memory.repo.hall import Hall
 
 
 def lint_hall(

@@ -3,14 +3,14 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from ivar_memory.db import read_meta
-from ivar_memory.events import RECALLED
-from ivar_memory.hall import Hall
+from ivar_memory.index.anchors import bind
+from ivar_memory.index.database import Index, healing, open_index
 from ivar_memory.pages.kinds import KINDS
-from ivar_memory.search.anchoring.bindings import bind
-from ivar_memory.search.index import Index, healing, open_index
+from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions.backlog import Backlog, backlog
-from ivar_memory.sessions.journal import has_observations, observations
+from ivar_memory.sessions.recording import has_observations, observations
+from ivar_memory.storage.events import RECALLED
+from ivar_memory.storage.sqlite import read_meta
 
 
 class Anchors(NamedTuple):

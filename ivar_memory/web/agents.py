@@ -2,18 +2,18 @@
 
 from typing import NamedTuple
 
-from ivar_memory.context.bundles.library import all_bundles
-from ivar_memory.context.bundles.model import Bundle
+from ivar_memory.base.user import User
 from ivar_memory.context.standing.blocks import MEMORY, PIN, SLOT
 from ivar_memory.context.standing.compose import compose, text_of
+from ivar_memory.context.standing.entries import Audience, Entry, Shelves
 from ivar_memory.context.standing.pinned import MAX_PINS_BYTES
-from ivar_memory.context.standing.shelves import Audience, Entry, Shelves
-from ivar_memory.hall import Hall
+from ivar_memory.install import clients
+from ivar_memory.launch.bundles.library import all_bundles
+from ivar_memory.launch.bundles.model import Bundle
 from ivar_memory.providers import PROVIDERS
 from ivar_memory.providers.memory_folders import KEEPERS
+from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions.native.memories import list_files, mirrors_of
-from ivar_memory.upkeep import clients
-from ivar_memory.user import User
 
 
 class Budget(NamedTuple):

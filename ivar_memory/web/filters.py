@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
-from ivar_memory.records import counted
+from ivar_memory.base.records import counted
 from ivar_memory.review import wording
 
 _UNITS = (

@@ -11,12 +11,12 @@ from markdown_it.token import Token
 from markupsafe import Markup
 
 from ivar_memory.anchors.model import Anchor
-from ivar_memory.files import decode, read_inside
-from ivar_memory.hall import Hall
+from ivar_memory.base.files import decode, read_inside
+from ivar_memory.base.secrets.redact import redact
+from ivar_memory.index.comments import without_comments
+from ivar_memory.index.database import Index
 from ivar_memory.pages.names import PageNames, link_path
-from ivar_memory.redact import redact
-from ivar_memory.search.index import Index
-from ivar_memory.search.indexing.comments import without_comments
+from ivar_memory.repo.hall import Hall
 from ivar_memory.search.show import Shown
 from ivar_memory.web.filters import page_url
 

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from ivar_memory.errors import BadInput, explained
+from ivar_memory.base.errors import BadInput, explained
 from ivar_memory.web import filters
 from ivar_memory.web.site import VIEWS, Site
 

@@ -5,28 +5,28 @@ from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from ivar_memory.hall import Hall, find_hall
+from ivar_memory.base.user import User
 from ivar_memory.handoffs.handoffs import list_handoffs
 from ivar_memory.handoffs.model import Party
 from ivar_memory.handoffs.queue import Desk
+from ivar_memory.index.database import Index
+from ivar_memory.index.kept_open import KeptIndex
+from ivar_memory.index.refresh import places
 from ivar_memory.pages.kinds import KINDS
 from ivar_memory.pages.names import PageNames
-from ivar_memory.review.feature import Request
+from ivar_memory.repo.hall import Hall, find_hall
 from ivar_memory.review.report import review
-from ivar_memory.review.trust import judge_drift
 from ivar_memory.search.answer import answer_from
-from ivar_memory.search.index import Index
-from ivar_memory.search.indexing.refresh import places
-from ivar_memory.search.indexing.warm import KeptIndex
 from ivar_memory.search.query import MAX_LIMIT, Filters
 from ivar_memory.search.show import show_indexed
-from ivar_memory.sessions.journal import has_observations, observations
+from ivar_memory.sessions.recording import has_observations, observations
 from ivar_memory.sessions.timeline import list_sessions, session_observations, timeline
-from ivar_memory.upkeep import census
+from ivar_memory.staleness.base import Request
+from ivar_memory.staleness.trust import judge_drift
 from ivar_memory.upkeep.doctor import doctor
-from ivar_memory.user import User
+from ivar_memory.web import overview
 from ivar_memory.web.agents import agents_of
-from ivar_memory.web.later import Later
+from ivar_memory.web.background import Later
 from ivar_memory.web.page import excerpts, graph_around, rendered
 
 Asked = Mapping[str, str]
@@ -37,7 +37,7 @@ class Site:
     def __init__(self, hall: Hall, environ: Mapping[str, str]) -> None:
         self.name = os.path.basename(hall.root)
         self.environ = environ
-        self.counts = Later(lambda: census.census(self.hall(), _now()))
+        self.counts = Later(lambda: overview.census(self.hall(), _now()))
         self.health = Later(lambda: doctor(self.hall(), _now(), environ.get("PATH", "")))
         self.review = Later(lambda: review(self.hall(), Request(), _now()))
         self._root = hall.root
@@ -65,8 +65,8 @@ def _overview(site: Site, _: Asked) -> Shown:
     return {
         "counts": site.counts.get(),
         "health": site.health.get(),
-        "providers": census.wiring(site.hall()),
-        "recent": census.recent_pages(site.index()),
+        "providers": overview.wiring(site.hall()),
+        "recent": overview.recent_pages(site.index()),
     }
 
 
@@ -74,8 +74,8 @@ def _search(site: Site, asked: Asked) -> Shown:
     index, text, kind = site.index(), asked.get("q", ""), asked.get("kind")
     filters = Filters([kind] if kind else ())
     results = answer_from(index, text, _now(), filters, MAX_LIMIT, judge=judge_drift)
-    changed = census.changed_at(index, [hit.path for hit in results.hits])
-    listed = [] if text.strip() else census.recent_pages(index, kind, limit=100)
+    changed = overview.changed_at(index, [hit.path for hit in results.hits])
+    listed = [] if text.strip() else overview.recent_pages(index, kind, limit=100)
     return {"results": results, "changed": changed, "listed": listed, "kinds": KINDS}
 
 

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from ivar_memory.anchors.languages import SUFFIXES, language_of
-from ivar_memory.anchors.symbols import Outline, Symbol, import_lines, outline
+from ivar_memory.anchors.parsing.symbols import Outline, Symbol, import_lines, outline
 from tests.anchors.samples import SAMPLES
 
 every_language = pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.path)
@@ -76,6 +76,8 @@ def test_a_branch_that_the_grammar_leaves_unread_is_reported():
 
 
 def test_importing_the_modules_loads_no_grammar():
-    code = "import sys, ivar_memory.anchors.fingerprints; print('tree_sitter' in sys.modules)"
+    code = (
+        "import sys, ivar_memory.anchors.parsing.fingerprints; print('tree_sitter' in sys.modules)"
+    )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
     assert done.stdout.strip() == b"False"

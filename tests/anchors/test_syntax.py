@@ -1,8 +1,8 @@
 import pytest
 
-from ivar_memory.anchors.fingerprints import file_form, symbol_forms
-from ivar_memory.anchors.symbols import Outline, outline
-from ivar_memory.anchors.syntax import MOST_BYTES
+from ivar_memory.anchors.parsing.fingerprints import file_form, symbol_forms
+from ivar_memory.anchors.parsing.symbols import Outline, outline
+from ivar_memory.anchors.parsing.syntax import MOST_BYTES
 
 
 def nested(indent):

@@ -6,9 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from ivar_memory.anchors import guard, syntax
-from ivar_memory.anchors.symbols import outline
-from ivar_memory.anchors.workers import outline_all
+from ivar_memory.anchors.parsing import guard, syntax
+from ivar_memory.anchors.parsing.batches import outline_all
+from ivar_memory.anchors.parsing.symbols import outline
 
 
 def test_workers_outline_as_one_process_does_and_import_nothing_from_the_repository(
@@ -73,7 +73,7 @@ def test_a_worker_ends_when_its_parent_is_killed(tmp_path):
         "db.execute('BEGIN EXCLUSIVE'); open('started', 'w').close()"
     )
     program = (
-        "from ivar_memory.workers import ask_worker;"
+        "from ivar_memory.base.workers import ask_worker;"
         f"ask_worker(exec, [({held!r},)] + [('import time; time.sleep(0.05)',)] * 2000, 0)"
     )
     with subprocess.Popen([sys.executable, "-c", program], cwd=tmp_path) as parent:

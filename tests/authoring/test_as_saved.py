@@ -9,9 +9,9 @@ import pytest
 from ivar_memory.authoring.draft import Draft
 from ivar_memory.authoring.lint import lint
 from ivar_memory.authoring.patch import Patch, patch_page
-from ivar_memory.authoring.recite import recite
+from ivar_memory.authoring.rewrite_citations import recite
 from ivar_memory.authoring.write import write_page
-from ivar_memory.errors import BadInput
+from ivar_memory.base.errors import BadInput
 from ivar_memory.pages.places import scan
 from ivar_memory.upkeep.tidy.rename import rename
 from tests.repos import COMMAND, NOW

@@ -3,9 +3,9 @@ import os
 import pytest
 
 from ivar_memory.authoring.lint import errors_in, lint
-from ivar_memory.config import Settings
 from ivar_memory.pages.names import PageNames
 from ivar_memory.pages.places import place_of
+from ivar_memory.repo.config import Settings
 
 TOKEN = "ghp_" + "aB3d" * 9
 

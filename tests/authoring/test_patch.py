@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from ivar_memory.authoring.delete import delete_page
 from ivar_memory.authoring.patch import Patch, patch_page
 from ivar_memory.authoring.splice import Document
-from ivar_memory.errors import BadInput
-from ivar_memory.events import ENDED, PROMPTED, TOOL, Event
+from ivar_memory.base.errors import BadInput
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.read import parse_page
 from ivar_memory.sessions import spool
-from ivar_memory.sessions.journal import observations
+from ivar_memory.sessions.recording import observations
 from ivar_memory.sessions.timeline import list_sessions
+from ivar_memory.storage.events import ENDED, PROMPTED, TOOL, Event
 from tests.repos import NOW
 
 PATH = "docs/memory/gotcha/one.md"

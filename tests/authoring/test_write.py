@@ -10,11 +10,11 @@ from ivar_memory.authoring.draft import Draft, checked, render
 from ivar_memory.authoring.lint import lint
 from ivar_memory.authoring.slugs import is_slug, slug_for
 from ivar_memory.authoring.write import write_page
-from ivar_memory.config import DURABLE_KINDS
-from ivar_memory.errors import BadInput
+from ivar_memory.base.errors import BadInput
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import MAX_BYTES, scan
 from ivar_memory.pages.read import parse_page
+from ivar_memory.repo.config import DURABLE_KINDS
 from tests.repos import NOW
 
 TOKEN = "ghp_" + "aB3d" * 9

@@ -17,8 +17,8 @@ from pathlib import Path
 import tree_sitter
 import tree_sitter_python
 
-from ivar_memory.anchors.fingerprints import symbol_forms
-from ivar_memory.anchors.symbols import outline
+from ivar_memory.anchors.parsing.fingerprints import symbol_forms
+from ivar_memory.anchors.parsing.symbols import outline
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 

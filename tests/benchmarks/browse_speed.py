@@ -9,9 +9,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from ivar_memory.events import TOOL, Event
-from ivar_memory.state import open_state
-from ivar_memory.store import add_rows, row_of
+from ivar_memory.storage.events import TOOL, Event
+from ivar_memory.storage.memory_db import open_state
+from ivar_memory.storage.observations import add_rows, row_of
 from tests.benchmarks.corpus import commit, generated_repository, write_pages
 from tests.benchmarks.timing import Job, in_turns
 from tests.repos import COMMAND

@@ -10,8 +10,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from ivar_memory.events import TOOL, Event
 from ivar_memory.sessions import spool
+from ivar_memory.storage.events import TOOL, Event
 from tests.benchmarks.timing import Job, in_turns, print_table
 from tests.repos import Repo
 
@@ -28,9 +28,9 @@ for entry in os.scandir(".ivar/spool/memory"):
 db.commit()
 """
 _DRAIN = f"""
-from ivar_memory.hall import find_hall
+from ivar_memory.repo.hall import find_hall
 from ivar_memory.sessions.drain import drain
-from ivar_memory.state import open_state
+from ivar_memory.storage.memory_db import open_state
 hall = find_hall(".", {{}})
 with open_state(hall) as db:
     assert drain(hall, db) == {EVENTS}

@@ -11,11 +11,11 @@ import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ivar_memory.db import Transaction
 from ivar_memory.handoffs.handoffs import Draft, begin
 from ivar_memory.handoffs.model import Party
 from ivar_memory.handoffs.queue import Desk
-from ivar_memory.state import open_state
+from ivar_memory.storage.memory_db import open_state
+from ivar_memory.storage.sqlite import Transaction
 from tests.benchmarks.corpus import commit, generated_repository, write_pages
 from tests.benchmarks.timing import Job, in_turns, print_table
 from tests.hooks.recordings import injected, recorded

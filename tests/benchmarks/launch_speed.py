@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import ivar_memory
-from ivar_memory.providers.moment import Moment
+from ivar_memory.providers.hook_event import Moment
 from ivar_memory.sessions.observe import event_of
 from ivar_memory.sessions.spool import append
 from tests.benchmarks.timing import Job, in_turns, print_table

@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ivar_memory.context.relevance import pages_for_prompt
-from ivar_memory.search.index import open_index
+from ivar_memory.index.database import open_index
 from tests.benchmarks.corpus import Prose
 from tests.benchmarks.prompts import CHATTER, OFF_TOPIC, ON_TOPIC
 from tests.repos import Repo

@@ -14,9 +14,9 @@ from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ivar_memory.review.feature import Request
 from ivar_memory.review.report import review
-from ivar_memory.review.rules import RULES
+from ivar_memory.staleness.base import Request
+from ivar_memory.staleness.rules import RULES
 from tests.repos import Repo
 
 MODES = ("file", "auto", "evidence", "broken")

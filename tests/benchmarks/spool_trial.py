@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ivar_memory.sessions.drain import drain
-from ivar_memory.state import open_state
+from ivar_memory.storage.memory_db import open_state
 from tests.repos import Repo
 
 _WRITER = """
 import random, sys, time
-from ivar_memory.events import Event
-from ivar_memory.hall import find_hall
+from ivar_memory.storage.events import Event
+from ivar_memory.repo.hall import find_hall
 from ivar_memory.sessions.spool import append
 hall, writer, count = find_hall(".", {}), int(sys.argv[1]), int(sys.argv[2])
 random.seed(writer)
@@ -30,9 +30,9 @@ for number in range(count):
         time.sleep(random.random() * 0.2)
 """
 _DRAINER = """
-from ivar_memory.hall import find_hall
+from ivar_memory.repo.hall import find_hall
 from ivar_memory.sessions.drain import drain
-from ivar_memory.state import open_state
+from ivar_memory.storage.memory_db import open_state
 hall = find_hall(".", {})
 print(flush=True)
 with open_state(hall) as db:

@@ -8,10 +8,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 import yaml
 
-from ivar_memory.upkeep import workflow
+from ivar_memory.install import workflow
 from tests.ci.runner import ACTION, INSTALL, check, run_step
+from tests.features import FILE, PAGE, POOL, confirmed, double_timeout, start
 from tests.repos import Repo
-from tests.review.features import FILE, PAGE, POOL, confirmed, double_timeout, start
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-in for the runner needs POSIX")
 

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import pytest
 
-from ivar_memory import state
-from ivar_memory.providers.moment import Moment
+from ivar_memory.providers.hook_event import Moment
 from ivar_memory.sessions.drain import waiting
 from ivar_memory.sessions.observe import event_of
 from ivar_memory.sessions.spool import append
+from ivar_memory.storage import memory_db
 from tests.repos import COMMAND
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="The stand-ins are shell scripts.")
@@ -208,7 +208,7 @@ def test_a_dry_run_sees_the_spool_and_leaves_it_there(desk):
     desk.converse("spooled")
     assert desk.preview("reviewer")["resume"] == "spooled"
     assert waiting(desk.repo.hall)
-    with state.open_state(desk.repo.hall) as db:
+    with memory_db.open_state(desk.repo.hall) as db:
         assert db.execute("SELECT id FROM sessions").fetchall() == [("stored",)]
 
 
@@ -295,12 +295,12 @@ def test_capture_records_the_agent_and_a_plain_resume_keeps_it(desk):
 
 def test_sessions_of_an_older_database_belong_to_their_provider(repo, monkeypatch):
     with monkeypatch.context() as older:
-        older.setattr(state, "MIGRATIONS", state.MIGRATIONS[:3])
-        with state.open_state(repo.hall) as db:
+        older.setattr(memory_db, "MIGRATIONS", memory_db.MIGRATIONS[:3])
+        with memory_db.open_state(repo.hall) as db:
             db.execute("INSERT INTO sessions VALUES ('s', 'codex', '', '', '', '', 0, 0, 1, '', 0)")
             values = "1, 'k', '', 'session.started', 's', 'codex', '', '', '', '{}'"
             db.execute(f"INSERT INTO observations VALUES ({values})")
-    with state.open_state(repo.hall) as db:
+    with memory_db.open_state(repo.hall) as db:
         assert db.execute("SELECT agent FROM sessions").fetchall() == [("codex",)]
 
 

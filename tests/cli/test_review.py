@@ -3,7 +3,7 @@ import shlex
 import pytest
 from markdown_it import MarkdownIt
 
-from tests.review.features import FILE, PAGE, POOL, confirmed, double_timeout, start
+from tests.features import FILE, PAGE, POOL, confirmed, double_timeout, start
 
 
 @pytest.fixture

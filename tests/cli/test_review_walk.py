@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
+from tests.features import FILE, PAGE, POOL, double_timeout, start
 from tests.repos import COMMAND
-from tests.review.features import FILE, PAGE, POOL, double_timeout, start
 
 pty = pytest.importorskip("pty")
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from ivar_memory.providers.launch.plan import has_conversation
+from ivar_memory.providers.launching import has_conversation
 from tests.clients import oracle
 from tests.clients.project import QUERY, TITLE
 from tests.clients.script import Call, Read, Say

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from ivar_memory.base.user import User
 from ivar_memory.context.slots.mcp_store import McpStore
-from ivar_memory.user import User
 from tests.clients.install import installed_sdk
 from tests.hooks.recordings import injected, recorded
 

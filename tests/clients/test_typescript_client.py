@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from tests.clients.install import installed_sdk
+from tests.features import FILE, POOL, start
 from tests.repos import COMMAND
-from tests.review.features import FILE, POOL, start
 
 pytestmark = pytest.mark.clients
 

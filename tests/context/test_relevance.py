@@ -3,7 +3,7 @@ import random
 import pytest
 
 from ivar_memory.context.relevance import pages_for_prompt
-from ivar_memory.search.index import open_index
+from ivar_memory.index.database import open_index
 from tests.benchmarks.prompts import CHATTER, OFF_TOPIC
 
 POOL = "# Pool timeouts\n\nRun the tests with `MAX_WAITERS` raised, or the pool makes them fail.\n"

@@ -9,7 +9,7 @@ from tests.mcp.client import Client, eventually
 
 STORE = """
 import json, subprocess, sys, time
-from ivar_memory.errors import BadInput
+from ivar_memory.base.errors import BadInput
 
 class Store:
     def __init__(self, options, key, timeout):

@@ -11,11 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ivar_memory
+from ivar_memory.base.errors import BadInput
+from ivar_memory.base.user import User
 from ivar_memory.context.standing.blocks import CATEGORIES, memory_block
+from ivar_memory.context.standing.entries import Audience, Entry
 from ivar_memory.context.standing.pinned import Unreadable, read_pinned
-from ivar_memory.context.standing.shelves import Audience, Entry
-from ivar_memory.errors import BadInput
-from ivar_memory.user import User
 from tests.hooks.recordings import injected, recorded, send
 from tests.repos import Repo
 

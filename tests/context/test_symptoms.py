@@ -3,7 +3,7 @@ import random
 import pytest
 
 from ivar_memory.context.symptoms import pages_for_error
-from ivar_memory.search.index import open_index
+from ivar_memory.index.database import open_index
 from tests.benchmarks.error_recall import NOISE
 
 QUOTE = "PoolTimeout: no connection free after 30s (request 9f8e7d6c5b, /srv/a/pool.py:88)"

@@ -2,14 +2,14 @@ from datetime import timedelta
 
 import pytest
 
-from ivar_memory.events import ENDED, PROMPTED
 from ivar_memory.handoffs.handoffs import Draft, begin, list_handoffs
 from ivar_memory.handoffs.messages import list_messages, send
 from ivar_memory.handoffs.model import Party
 from ivar_memory.handoffs.queue import Desk
 from ivar_memory.sessions.active import active_session
-from ivar_memory.sessions.journal import observations
+from ivar_memory.sessions.recording import observations
 from ivar_memory.sessions.stop import stop_session
+from ivar_memory.storage.events import ENDED, PROMPTED
 from ivar_memory.upkeep.doctor import doctor
 from tests.repos import Repo
 from tests.sessions.recording import ago, converse, emit, sessions, stored

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ivar_memory import events
 from ivar_memory.sessions import backlog, spool
 from ivar_memory.sessions.checkpoint import checkpoint
-from ivar_memory.sessions.journal import observations
 from ivar_memory.sessions.offers import Offers
+from ivar_memory.sessions.recording import observations
+from ivar_memory.storage import events
 from ivar_memory.upkeep.checks.sessions import database
 from tests.repos import Repo
 from tests.sessions.recording import ago, emit, spool_files, stored

@@ -7,8 +7,8 @@ from contextlib import closing, suppress
 
 import pytest
 
-from ivar_memory import state
-from ivar_memory.errors import EnvironmentFailure
+from ivar_memory.base.errors import EnvironmentFailure
+from ivar_memory.storage import memory_db
 from ivar_memory.upkeep.doctor import doctor
 from tests.sessions.recording import ago, converse, stored
 
@@ -35,7 +35,7 @@ def test_a_log_that_a_pull_puts_beside_the_database_is_not_replayed(repo, tmp_pa
     clone = repo.clone(tmp_path / "clone")
     converse(clone)
     before = stored(clone)
-    with state.open_state(repo.hall) as db:
+    with memory_db.open_state(repo.hall) as db:
         db.execute("DELETE FROM observations")
         commit_state(repo, "memory.db-wal")
     clone.git("pull", "-q")

@@ -3,16 +3,16 @@ from datetime import timedelta
 
 import pytest
 
-from ivar_memory import state
-from ivar_memory.errors import IvarError
+from ivar_memory.base.errors import IvarError
 from ivar_memory.handoffs.handoffs import Draft, begin, list_handoffs
 from ivar_memory.handoffs.messages import list_messages, send
 from ivar_memory.handoffs.model import MAX_BYTES, Party
 from ivar_memory.handoffs.queue import Desk, cancel, claim, close_feature
 from ivar_memory.handoffs.waiting import left_handoff, open_handoffs, waiting_messages
 from ivar_memory.sessions.retention import sweep
-from ivar_memory.sessions.salvage import set_aside
 from ivar_memory.sessions.timeline import timeline
+from ivar_memory.storage import memory_db
+from ivar_memory.storage.salvage import set_aside
 from tests.benchmarks.claim_race import race
 from tests.repos import NOW
 
@@ -23,7 +23,7 @@ TO_CODEX, PERSON = Party(provider="codex"), Party()
 @pytest.fixture
 def desk(repo):
     repo.commit()
-    with state.open_state(repo.hall) as db:
+    with memory_db.open_state(repo.hall) as db:
         yield lambda caller=PERSON, **later: Desk(repo.hall, db, NOW + timedelta(**later), caller)
 
 
@@ -160,13 +160,13 @@ def test_no_secret_is_stored_and_broken_text_is_taken(desk):
 
 def test_the_queue_is_added_to_an_older_database_and_outlives_a_salvage(repo, monkeypatch):
     with monkeypatch.context() as older:
-        older.setattr(state, "MIGRATIONS", state.MIGRATIONS[:1])
-        with state.open_state(repo.hall):
+        older.setattr(memory_db, "MIGRATIONS", memory_db.MIGRATIONS[:1])
+        with memory_db.open_state(repo.hall):
             pass
-    with state.open_state(repo.hall) as db:
+    with memory_db.open_state(repo.hall) as db:
         begun = begin(Desk(repo.hall, db, NOW, CLAUDE), Draft("Go on"))
-    set_aside(state.state_file(repo.hall), lambda: state.open_state(repo.hall))
-    with state.open_state(repo.hall) as db:
+    set_aside(memory_db.state_file(repo.hall), lambda: memory_db.open_state(repo.hall))
+    with memory_db.open_state(repo.hall) as db:
         assert list_handoffs(Desk(repo.hall, db, NOW, CODEX)).items == [begun]
 
 

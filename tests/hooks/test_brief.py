@@ -8,7 +8,7 @@ import pytest
 from ivar_memory.handoffs.handoffs import Draft, begin
 from ivar_memory.handoffs.model import Party
 from ivar_memory.handoffs.queue import Desk
-from ivar_memory.state import open_state
+from ivar_memory.storage.memory_db import open_state
 from tests.hooks.recordings import conversation, injected, recorded, send
 
 

@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from ivar_memory.events import MAX_TEXT
-from ivar_memory.providers.moment import provider_named
+from ivar_memory.providers.hook_event import provider_named
 from ivar_memory.sessions.observe import event_of
+from ivar_memory.storage.events import MAX_TEXT
 from tests.hooks.recordings import RECORDED, SLOW, conversation, imports_of, recorded, send
 from tests.repos import COMMAND
 

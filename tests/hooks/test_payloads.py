@@ -13,9 +13,9 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from ivar_memory.events import MAX_TEXT
 from ivar_memory.hooks import door
 from ivar_memory.providers import PROVIDERS
+from ivar_memory.storage.events import MAX_TEXT
 from tests.hooks.recordings import RECORDED, conversation, recorded, send
 from tests.repos import COMMAND
 
@@ -55,7 +55,7 @@ def hall(repo):
 def feed(hall, tmp_path, monkeypatch, capsys):
     """Run every hook in this process, and check what they print, spool and complain of."""
     monkeypatch.chdir(hall.root)
-    monkeypatch.setattr("ivar_memory.search.indexing.read_only.start_refresh", lambda hall: None)
+    monkeypatch.setattr("ivar_memory.index.read.start_refresh", lambda hall: None)
     spool, stdin = hall.root / ".ivar/spool/memory", os.dup(0)
 
     def feed(provider, data):

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from ivar_memory.base.user import User
 from ivar_memory.context.standing import notes
-from ivar_memory.context.standing.shelves import Shelves
+from ivar_memory.context.standing.entries import Shelves
 from ivar_memory.sessions.retention import sweep
-from ivar_memory.user import User
 from tests.hooks.recordings import SLOW, imports_of, injected, recorded, send
 from tests.mcp.client import Client
 from tests.repos import NOW

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ivar_memory.mcp.tools import TOOLS
+from tests.features import FILE, POOL, start
 from tests.mcp.client import Client
 from tests.repos import Repo
-from tests.review.features import FILE, POOL, start
 
 _SOUND = {"path": "timeouts", "kind": "gotcha", "to": "codex", "verdict": "still_valid"}
 _AWKWARD = ["", " ", "../../out", "/out", "C:out", "a\0b", "\ud83d", "--help", "[1", "²", "é" * 300]

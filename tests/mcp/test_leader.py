@@ -6,16 +6,16 @@ from contextlib import closing
 
 import pytest
 
-from ivar_memory.events import PROMPTED, Event
-from ivar_memory.hall import prepare_state
 from ivar_memory.mcp.leader import LOCK, Leader, Lock
+from ivar_memory.repo.hall import prepare_state
 from ivar_memory.sessions import spool
 from ivar_memory.sessions.drain import waiting
+from ivar_memory.storage.events import PROMPTED, Event
 from tests.mcp.client import eventually
 
 _HOLDER = """
 import sys
-from ivar_memory.hall import find_hall
+from ivar_memory.repo.hall import find_hall
 from ivar_memory.mcp.leader import LOCK, Lock
 lock = Lock(LOCK)
 print(lock.is_ours(find_hall(".", {}).shared_state), flush=True)

@@ -11,14 +11,14 @@ import time
 
 import pytest
 
-from ivar_memory.events import PROMPTED, Event
 from ivar_memory.mcp.tool import MAX_ARGUMENTS
 from ivar_memory.mcp.wire import MAX_LINE
 from ivar_memory.mcp.worker import Worker
 from ivar_memory.sessions import spool
+from ivar_memory.storage.events import PROMPTED, Event
+from tests.features import FILE, PAGE, POOL, double_timeout, start
 from tests.mcp.client import Client, eventually
 from tests.repos import Repo
-from tests.review.features import FILE, PAGE, POOL, double_timeout, start
 
 _NOISY = """
 import os, subprocess, sys

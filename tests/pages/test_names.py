@@ -1,9 +1,9 @@
 import pytest
 
-from ivar_memory.config import Settings
-from ivar_memory.errors import BadInput
+from ivar_memory.base.errors import BadInput
 from ivar_memory.pages.names import PageNames, link_path
 from ivar_memory.pages.places import place_of
+from ivar_memory.repo.config import Settings
 
 POOL = "docs/memory/gotcha/pool-timeouts.md"
 LOGIN = "docs/memory/product/001-login.md"

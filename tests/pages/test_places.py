@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
-from ivar_memory.config import Settings
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import MAX_BYTES, place_of, read_bytes, scan
+from ivar_memory.repo.config import Settings
 
 SOURCES = [
     {"path": "docs", "kind": "concept"},

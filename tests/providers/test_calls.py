@@ -2,7 +2,7 @@
 
 import pytest
 
-from ivar_memory.providers.moment import provider_named
+from ivar_memory.providers.hook_event import provider_named
 from ivar_memory.providers.tools import Call
 
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from ivar_memory.context.launch.start import refuse_shell_syntax
-from ivar_memory.errors import BadInput
-from ivar_memory.providers.launch import codex
-from ivar_memory.providers.launch.model import Server, Wish
-from ivar_memory.providers.launch.plan import LAUNCHABLE, has_conversation, plan_for
+from ivar_memory.base.errors import BadInput
+from ivar_memory.launch.start import refuse_shell_syntax
+from ivar_memory.providers.codex import launch
+from ivar_memory.providers.launch_plan import Server, Wish
+from ivar_memory.providers.launching import LAUNCHABLE, has_conversation, plan_for
 
 SECRET = "ghp_" + "aB3dE6gH9" * 4
 ID = "467fea3c-435c-4bc5-a3c4-f378d09926e8"
@@ -213,10 +213,10 @@ def test_no_instructions_become_a_command_where_codex_is_a_batch_file(wish, monk
     def plan():
         return plan_for("codex", wish(instructions=text), {})
 
-    monkeypatch.setattr(codex, "IS_WINDOWS", False)
+    monkeypatch.setattr(launch, "IS_WINDOWS", False)
     with pytest.raises(BadInput, match="batch file"):
         refuse_shell_syntax(["codex.cmd", *plan().arguments])
-    monkeypatch.setattr(codex, "IS_WINDOWS", True)
+    monkeypatch.setattr(launch, "IS_WINDOWS", True)
     refuse_shell_syntax(["codex.cmd", *plan().arguments, "tea & 5% cake"])
     assert codex_settings(plan())["developer_instructions"] == text
 

@@ -1,7 +1,7 @@
 import pytest
 
 from ivar_memory.providers import PROVIDERS
-from ivar_memory.providers.moment import Moment, provider_named
+from ivar_memory.providers.hook_event import Moment, provider_named
 from tests.hooks.recordings import RECORDED, STEPS, recorded
 
 

@@ -2,7 +2,7 @@ import codecs
 
 import pytest
 
-from tests.review.features import FILE, PAGE, changes, double_timeout, passes, reviewed, start
+from tests.features import FILE, PAGE, changes, double_timeout, passes, reviewed, start
 
 LINK = "../../../src/db"
 

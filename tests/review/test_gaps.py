@@ -4,11 +4,11 @@ from contextlib import closing
 
 import pytest
 
-from ivar_memory.events import QUERIED, TOOL
-from ivar_memory.sessions.journal import record
-from ivar_memory.state import state_file
+from ivar_memory.sessions.recording import record
+from ivar_memory.storage.events import QUERIED, TOOL
+from ivar_memory.storage.memory_db import state_file
+from tests.features import FILE, passes, reviewed, start
 from tests.hooks.recordings import recorded, send
-from tests.review.features import FILE, passes, reviewed, start
 from tests.sessions.recording import ago, emit, stored
 
 FAILURE, NO_QUERY = "gap.failure_without_gotcha", "gap.no_query"

@@ -1,10 +1,10 @@
 import pytest
 
-from ivar_memory.errors import BadInput
+from ivar_memory.base.errors import BadInput
 from ivar_memory.review.confirm import confirm
-from ivar_memory.review.feature import Request
+from ivar_memory.staleness.base import Request
+from tests.features import FILE, POOL, double_timeout, reviewed, start
 from tests.repos import NOW
-from tests.review.features import FILE, POOL, double_timeout, reviewed, start
 
 
 def lacks_update(review):

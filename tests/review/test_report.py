@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tests.review.features import FILE, PAGE, double_timeout, passes, reviewed, start
+from tests.features import FILE, PAGE, double_timeout, passes, reviewed, start
 
 SUCCESSOR = "---\nrelations:\n  - {type: supersedes, target: gotcha/timeouts}\n---\n# Waiting\n"
 

@@ -1,6 +1,6 @@
 """Asking a repository's index, in this process."""
 
-from ivar_memory.search.index import open_index
+from ivar_memory.index.database import open_index
 from ivar_memory.search.query import Filters, search
 from tests.repos import NOW
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from ivar_memory.errors import BadInput
+from ivar_memory.base.errors import BadInput
 from ivar_memory.search.evaluation import first_right, scores
 from ivar_memory.search.questions import MAX_BYTES, read_questions
 

@@ -1,9 +1,9 @@
 import pytest
 
+from ivar_memory.index.database import open_index
 from ivar_memory.search.explore import explore
-from ivar_memory.search.index import open_index
+from tests.features import FILE, POOL
 from tests.repos import NOW, Repo
-from tests.review.features import FILE, POOL
 
 
 @pytest.fixture(scope="module")

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from ivar_memory.errors import BadInput
-from ivar_memory.search.index import open_index
+from ivar_memory.base.errors import BadInput
+from ivar_memory.index.database import open_index
 from ivar_memory.search.query import similar
 from tests.repos import NOW
 from tests.search.asking import POOL, found, hits, slugs

@@ -1,7 +1,7 @@
 import pytest
 
-from ivar_memory.errors import BadInput
-from ivar_memory.search.index import open_index
+from ivar_memory.base.errors import BadInput
+from ivar_memory.index.database import open_index
 from ivar_memory.search.related import pages_citing
 from tests.repos import NOW, Repo
 from tests.search.asking import POOL, slugs

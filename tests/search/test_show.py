@@ -1,7 +1,7 @@
 import pytest
 
-from ivar_memory.errors import BadInput
-from ivar_memory.search.index import open_index
+from ivar_memory.base.errors import BadInput
+from ivar_memory.index.database import open_index
 from ivar_memory.search.show import show_page
 from tests.repos import NOW
 from tests.search.asking import POOL

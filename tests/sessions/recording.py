@@ -3,10 +3,10 @@
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from ivar_memory.events import ENDED, PROMPTED, STARTED, TOOL, Event
 from ivar_memory.sessions import spool
-from ivar_memory.sessions.journal import observations
+from ivar_memory.sessions.recording import observations
 from ivar_memory.sessions.timeline import list_sessions, timeline
+from ivar_memory.storage.events import ENDED, PROMPTED, STARTED, TOOL, Event
 
 
 def ago(**span):

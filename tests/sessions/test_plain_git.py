@@ -1,8 +1,9 @@
 import pytest
 
-from ivar_memory.events import moment
-from ivar_memory.sessions import plain_git, reflog
-from ivar_memory.sessions.journal import record
+from ivar_memory.repo import reflog
+from ivar_memory.sessions import plain_git
+from ivar_memory.sessions.recording import record
+from ivar_memory.storage.events import moment
 from tests.repos import Repo
 from tests.sessions.recording import ago, stored
 

@@ -2,13 +2,13 @@ import pytest
 
 from ivar_memory.authoring.draft import Draft
 from ivar_memory.authoring.write import write_page
-from ivar_memory.errors import BadInput
-from ivar_memory.events import ENDED, PROMPTED, STARTED, TOOL
+from ivar_memory.base.errors import BadInput
 from ivar_memory.search.answer import answer_query
 from ivar_memory.search.query import Filters
 from ivar_memory.sessions.active import active_session
-from ivar_memory.sessions.journal import observations, record
+from ivar_memory.sessions.recording import observations, record
 from ivar_memory.sessions.timeline import session_observations
+from ivar_memory.storage.events import ENDED, PROMPTED, STARTED, TOOL
 from tests.hooks.recordings import recorded, send
 from tests.sessions.recording import ago, converse, emit, sessions, stored
 

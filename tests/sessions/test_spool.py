@@ -2,11 +2,11 @@ import os
 
 import pytest
 
-from ivar_memory.errors import EnvironmentFailure
-from ivar_memory.events import PROMPTED
+from ivar_memory.base.errors import EnvironmentFailure
 from ivar_memory.sessions import backlog, spool
 from ivar_memory.sessions.drain import drain
-from ivar_memory.state import open_state
+from ivar_memory.storage.events import PROMPTED
+from ivar_memory.storage.memory_db import open_state
 from tests.benchmarks.spool_trial import trial
 from tests.sessions.recording import emit, spool_files, stored
 

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ivar_memory.base.errors import BadInput
+from ivar_memory.base.user import User
 from ivar_memory.context.standing.compose import compose
-from ivar_memory.context.standing.shelves import Audience, Shelves
-from ivar_memory.errors import BadInput
+from ivar_memory.context.standing.entries import Audience, Shelves
 from ivar_memory.upkeep.backup import document, restore
 from ivar_memory.upkeep.backup.document import FORMAT, MAX_FILE_BYTES, MAX_RECORD, open_document
-from ivar_memory.user import User
 from tests.hooks.recordings import conversation, send
 from tests.repos import Repo
 

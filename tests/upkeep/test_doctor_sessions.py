@@ -2,10 +2,10 @@ import os
 
 import pytest
 
-from ivar_memory.events import PROMPTED
+from ivar_memory.base.user import User
 from ivar_memory.sessions import spool
+from ivar_memory.storage.events import PROMPTED
 from ivar_memory.upkeep.doctor import doctor
-from ivar_memory.user import User
 from tests.sessions.recording import ago, converse, emit, spool_files, stored
 
 

@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from ivar_memory.errors import BadInput
-from ivar_memory.events import QUERIED, RECALLED
-from ivar_memory.sessions.journal import record
+from ivar_memory.base.errors import BadInput
+from ivar_memory.sessions.recording import record
+from ivar_memory.storage.events import QUERIED, RECALLED
 from ivar_memory.upkeep.tidy.rename import rename
 from ivar_memory.upkeep.tidy.supersede import supersede
 from tests.repos import NOW

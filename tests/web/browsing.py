@@ -6,9 +6,9 @@ import subprocess
 from contextlib import closing, contextmanager
 from urllib.parse import urlsplit
 
+from tests.features import FILE, PAGE, POOL, double_timeout, start
 from tests.hooks.recordings import recorded, send
 from tests.repos import COMMAND
-from tests.review.features import FILE, PAGE, POOL, double_timeout, start
 
 HOSTILE = '<script>alert(1)</script><img src=x onerror="alert(1)">'
 VIEWS = ("/", "/search?q=timeouts", f"/page/{PAGE}", "/review", "/timeline", "/agents")

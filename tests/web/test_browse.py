@@ -7,9 +7,9 @@ import sys
 import pytest
 
 from ivar_memory.web.page import MAX_EXCERPTS
+from tests.features import PAGE
 from tests.mcp.client import eventually
 from tests.repos import COMMAND
-from tests.review.features import PAGE
 from tests.web.browsing import VIEWS, Served, browsing, fill
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ivar_memory.anchors.documents import format_of
 from ivar_memory.anchors.documents.values import Unreadable, Value, form_of, keys_in
-from ivar_memory.anchors.syntax import MOST_BYTES, TOO_LARGE, normalize
+from ivar_memory.anchors.parsing.syntax import MOST_BYTES, TOO_LARGE, normalize
 
 _READERS = {
     "json": "json_values",

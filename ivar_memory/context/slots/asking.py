@@ -10,14 +10,14 @@ import sys
 import tempfile
 import time
 
-from ivar_memory.errors import BadInput, EnvironmentFailure, IvarError
+from ivar_memory.base.errors import BadInput, EnvironmentFailure, IvarError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import IO, Any
 
-    from ivar_memory.context.standing.shelves import Entry
-    from ivar_memory.user import User
+    from ivar_memory.base.user import User
+    from ivar_memory.context.standing.entries import Entry
 
 _UNHURRIED = {"check": 3, "capture": 3}  # Timeouts, for what no turn waits for.
 

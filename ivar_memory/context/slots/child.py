@@ -8,9 +8,9 @@ import threading
 import time
 from typing import Any
 
+from ivar_memory.base.errors import EnvironmentFailure, IvarError
+from ivar_memory.base.secrets.redact import redact
 from ivar_memory.context.slots.asking import kill_tree
-from ivar_memory.errors import EnvironmentFailure, IvarError
-from ivar_memory.redact import redact
 
 _MOST_MEMORIES = 50
 _MAX_TEXT = 1000

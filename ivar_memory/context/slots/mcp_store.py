@@ -10,11 +10,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import IO, TYPE_CHECKING, Any
 
+from ivar_memory.base.errors import EnvironmentFailure, IvarError, Refusal
+from ivar_memory.base.records import elided
 from ivar_memory.context.slots import mcp_shapes as shapes
 from ivar_memory.context.slots import mcp_transport as transport
 from ivar_memory.context.slots.mcp_transport import bad_option
-from ivar_memory.errors import EnvironmentFailure, IvarError, Refusal
-from ivar_memory.records import elided
 
 if TYPE_CHECKING:
     from mcp import Client

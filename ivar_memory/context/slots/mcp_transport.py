@@ -10,11 +10,11 @@ from contextlib import asynccontextmanager
 from typing import IO, Any, NamedTuple
 from urllib.parse import urlsplit
 
-from ivar_memory.errors import BadInput, EnvironmentFailure
-from ivar_memory.programs import on_path
+from ivar_memory.base.errors import BadInput, EnvironmentFailure
+from ivar_memory.base.programs import on_path
 
 MAX_BYTES = 4 << 20  # Of a local server's output, and of an HTTP response.
-_TETHER = os.path.join(os.path.dirname(__file__), "tether.py")
+_WATCHDOG = os.path.join(os.path.dirname(__file__), "server_watchdog.py")
 
 
 class Program(NamedTuple):
@@ -100,7 +100,7 @@ async def over_stdio(server: Program, timeout: float, log: IO[str]) -> AsyncIter
 
     words = server.words
     if os.name != "nt":
-        words = [sys.executable, "-I", "-S", _TETHER, str(timeout), str(MAX_BYTES), *words]
+        words = [sys.executable, "-I", "-S", _WATCHDOG, str(timeout), str(MAX_BYTES), *words]
     parameters = StdioServerParameters(
         command=words[0], args=words[1:], env=server.variables, cwd=os.path.expanduser("~")
     )

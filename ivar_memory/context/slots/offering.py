@@ -10,16 +10,16 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+from ivar_memory.base.errors import IvarError, explained
+from ivar_memory.base.user import User
 from ivar_memory.context.slots.asking import Question
 from ivar_memory.context.slots.outside import note, outgoing, turned_on
 from ivar_memory.context.standing.blocks import SLOT
-from ivar_memory.context.standing.shelves import HALL, SESSION, Entry, Shelves
-from ivar_memory.errors import IvarError, explained
-from ivar_memory.events import TOOL
-from ivar_memory.hall import find_hall
+from ivar_memory.context.standing.entries import HALL, SESSION, Entry, Shelves
+from ivar_memory.repo.hall import find_hall
 from ivar_memory.sessions.drain import drain
 from ivar_memory.sessions.spool import note_failure
-from ivar_memory.user import User
+from ivar_memory.storage.events import TOOL
 
 _TURN = "turn"
 _MAX_TURN = 8000

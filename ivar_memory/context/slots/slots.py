@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from ivar_memory.config import MEMORY_BUDGET
+from ivar_memory.base.errors import BadInput, IvarError, Refusal
 from ivar_memory.context.slots.asking import Question, is_on
 from ivar_memory.context.slots.outside import outgoing
 from ivar_memory.context.slots.store import GROUP
 from ivar_memory.context.standing import memories
 from ivar_memory.context.standing.blocks import BUILT_IN, MEMORY, SLOT
-from ivar_memory.context.standing.shelves import HALL, SCOPES, SESSION, Entry, Shelves
-from ivar_memory.db import Transaction
-from ivar_memory.errors import BadInput, IvarError, Refusal
-from ivar_memory.events import moment
-from ivar_memory.store import scrubbed
+from ivar_memory.context.standing.entries import HALL, SCOPES, SESSION, Entry, Shelves
+from ivar_memory.repo.config import MEMORY_BUDGET
+from ivar_memory.storage.events import moment
+from ivar_memory.storage.observations import scrubbed
+from ivar_memory.storage.sqlite import Transaction
 
 TIMEOUT = 3.0
 MAX_TIMEOUT = 8.0  # Clients end a hook after 10 seconds.

@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from ivar_memory.context.standing.shelves import Entry
+    from ivar_memory.context.standing.entries import Entry
 
 MEMORY, PIN, TODO, STATE = "memory", "pin", "todo", "state"
 NOTES = "notes"

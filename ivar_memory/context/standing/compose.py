@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from ivar_memory.config import MEMORY_BUDGET
 from ivar_memory.context.standing.blocks import (
     MEMORY,
     PIN,
@@ -13,12 +12,13 @@ from ivar_memory.context.standing.blocks import (
     memory_block,
     notes_block,
 )
+from ivar_memory.repo.config import MEMORY_BUDGET
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
-    from ivar_memory.context.standing.shelves import Audience, Entry, Shelves
+    from ivar_memory.context.standing.entries import Audience, Entry, Shelves
 
 
 def compose(
@@ -65,6 +65,6 @@ def text_of(shelves: Shelves, blocks: Iterable[Block]) -> str:
 
 
 def _redacted(shelves: Shelves, text: str) -> str:
-    from ivar_memory.redact import redact
+    from ivar_memory.base.secrets.redact import redact
 
     return redact(text, shelves.secrets())

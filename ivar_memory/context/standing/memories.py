@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from ivar_memory.base.errors import BadInput
+from ivar_memory.base.secrets.redact import sure_secret
 from ivar_memory.context.standing.blocks import CATEGORIES, MEMORY
-from ivar_memory.context.standing.shelves import HALL, SCOPES, SESSION, Entry, Shelves
-from ivar_memory.errors import BadInput
-from ivar_memory.events import PROMPTED, moment
-from ivar_memory.redact import sure_secret
-from ivar_memory.sessions.journal import record
-from ivar_memory.store import scrubbed
+from ivar_memory.context.standing.entries import HALL, SCOPES, SESSION, Entry, Shelves
+from ivar_memory.sessions.recording import record
+from ivar_memory.storage.events import PROMPTED, moment
+from ivar_memory.storage.observations import scrubbed
 
 MAX_TEXT = 4000
 MAX_NAME = 100

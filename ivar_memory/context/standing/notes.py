@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from ivar_memory.base.errors import BadInput
 from ivar_memory.context.standing.blocks import STATE, TODO
+from ivar_memory.context.standing.entries import SESSION, Entry, Shelves
 from ivar_memory.context.standing.memories import MAX_NAME, checked_text
-from ivar_memory.context.standing.shelves import SESSION, Entry, Shelves
-from ivar_memory.db import Transaction
-from ivar_memory.errors import BadInput
-from ivar_memory.events import moment
-from ivar_memory.store import scrubbed
+from ivar_memory.storage.events import moment
+from ivar_memory.storage.observations import scrubbed
+from ivar_memory.storage.sqlite import Transaction
 
 MOST = 50  # Of each kind.
 MAX_TODO = 300

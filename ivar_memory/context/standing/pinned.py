@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import os
 
+from ivar_memory.base.files import decode, is_inside
 from ivar_memory.context.standing.blocks import NOTICE, Block, defused
-from ivar_memory.files import decode, is_inside
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from ivar_memory.context.standing.shelves import Entry
-    from ivar_memory.hall import Hall
+    from ivar_memory.context.standing.entries import Entry
+    from ivar_memory.repo.hall import Hall
 
 MAX_PIN_BYTES = 16 * 1024
 MAX_PINS_BYTES = 32 * 1024
@@ -68,14 +68,14 @@ def read_pinned(hall: Hall, path: str, symbol: str | None) -> str:
 
 
 def _is_private(hall: Hall, file: str) -> bool:
-    from ivar_memory.redact import is_env_file
+    from ivar_memory.base.secrets.redact import is_env_file
 
     is_state = is_inside(hall.git_dir, file) or is_inside(hall.local_state, file)
     return is_state or is_env_file(os.path.basename(file))
 
 
 def _symbol_text(path: str, data: bytes, lines: list[str], name: str) -> str:
-    from ivar_memory.anchors.symbols import outline, start_of
+    from ivar_memory.anchors.parsing.symbols import outline, start_of
 
     name = name.replace("::", ".").removesuffix("()")
     symbols = outline(path, data).symbols

@@ -3,7 +3,9 @@
 import os
 from datetime import datetime
 
+from ivar_memory.base.errors import BadInput
 from ivar_memory.context.standing.blocks import PIN
+from ivar_memory.context.standing.entries import HALL, Entry, Shelves
 from ivar_memory.context.standing.memories import (
     Saved,
     checked_name,
@@ -14,9 +16,7 @@ from ivar_memory.context.standing.memories import (
     save,
 )
 from ivar_memory.context.standing.pinned import MAX_PIN_BYTES, Unreadable, read_pinned
-from ivar_memory.context.standing.shelves import HALL, Entry, Shelves
-from ivar_memory.errors import BadInput
-from ivar_memory.events import moment
+from ivar_memory.storage.events import moment
 
 
 def pin_text(shelves: Shelves, text: str, agent: str | None, now: datetime) -> Saved:

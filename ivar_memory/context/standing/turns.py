@@ -9,22 +9,22 @@ from __future__ import annotations
 import os
 import sqlite3
 
+from ivar_memory.base.errors import IvarError
+from ivar_memory.base.user import User
 from ivar_memory.context.standing.blocks import NOTES, RECALLED
 from ivar_memory.context.standing.compose import compose, text_of
-from ivar_memory.context.standing.shelves import USER_UNUSABLE, Audience, Shelves
-from ivar_memory.errors import IvarError
-from ivar_memory.events import moment as moment_at
+from ivar_memory.context.standing.entries import USER_UNUSABLE, Audience, Shelves
 from ivar_memory.sessions import offers, spool
-from ivar_memory.user import User
+from ivar_memory.storage.events import moment as moment_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from ivar_memory.context.standing.blocks import Block
-    from ivar_memory.context.standing.shelves import Entry
-    from ivar_memory.hall import Hall
-    from ivar_memory.providers.moment import Moment
+    from ivar_memory.context.standing.entries import Entry
+    from ivar_memory.providers.hook_event import Moment
+    from ivar_memory.repo.hall import Hall
 
 _PATIENCE = 0.05
 _POINTER_BYTES = 250
@@ -110,9 +110,9 @@ def _digest(text: str) -> str:
 
 def _pointer(hall: Hall, block: Block, text: str) -> str:
     """Where a client would cut a block short, it is told which file to read instead."""
+    from ivar_memory.base.files import write_atomic
     from ivar_memory.context.frame import inert
-    from ivar_memory.files import write_atomic
-    from ivar_memory.hall import prepare_state, refuse_link
+    from ivar_memory.repo.hall import prepare_state, refuse_link
 
     file = block.file
     if file is None:

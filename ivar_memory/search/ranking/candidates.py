@@ -5,7 +5,7 @@ from __future__ import annotations
 import sqlite3
 from functools import partial
 
-from ivar_memory.search.indexing.schema import COLUMNS, LISTED, listed
+from ivar_memory.index.schema import COLUMNS, LISTED, listed
 from ivar_memory.search.ranking.matching import Term, any_of
 
 TYPE_CHECKING = False

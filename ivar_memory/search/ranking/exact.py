@@ -6,8 +6,8 @@ import os
 import re
 import sqlite3
 
+from ivar_memory.index.terms import terms
 from ivar_memory.search.ranking.matching import clipped, pages_having
-from ivar_memory.search.ranking.terms import terms
 
 MAX_CLUES = 8  # Of each sort.
 

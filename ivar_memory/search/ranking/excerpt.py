@@ -7,8 +7,8 @@ from itertools import accumulate
 from operator import itemgetter
 from typing import NamedTuple
 
+from ivar_memory.index.terms import chunk_terms, terms
 from ivar_memory.search.ranking.scoring import Match
-from ivar_memory.search.ranking.terms import chunk_terms, terms
 
 LENGTH = 220
 _LEAD = 60  # Characters shown before the first matching word, unless the text ends soon.

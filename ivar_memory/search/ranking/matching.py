@@ -6,8 +6,8 @@ import math
 import sqlite3
 from itertools import pairwise
 
-from ivar_memory.search.indexing.schema import LISTED, TOKENIZER, listed
-from ivar_memory.search.ranking.terms import words
+from ivar_memory.index.schema import LISTED, TOKENIZER, listed
+from ivar_memory.index.terms import STOP_WORDS, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,14 +20,6 @@ MAX_TYPED = 16  # Terms. More than that was pasted, so its spelling is taken as 
 # A compound's parts share a weight between them, and the whole has one of its own.
 _PARTS = 1.8
 _WHOLE = 0.8
-
-STOP_WORDS = frozenset(
-    """a about am an and any are as at be because been being but by can could d did didn do does
-    doesn doing don for from had has have having he her here him his how i if in into is isn it
-    its just ll m me might my of on or our re s shall she should so some such t than that the
-    their them then there these they this those to us ve very was we were what when where whether
-    which while who whom whose why will with won would you your""".split()  # noqa: SIM905
-)
 
 
 class Term:

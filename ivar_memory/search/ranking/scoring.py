@@ -17,10 +17,10 @@ from __future__ import annotations
 import sqlite3
 from itertools import pairwise
 
-from ivar_memory.search.indexing.schema import LISTED, listed
+from ivar_memory.index.schema import LISTED, listed
+from ivar_memory.index.terms import terms as terms_of
 from ivar_memory.search.ranking.candidates import COLUMN_WEIGHTS, candidates
 from ivar_memory.search.ranking.matching import Term, offsets_of_all, query_terms, rarity
-from ivar_memory.search.ranking.terms import terms as terms_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

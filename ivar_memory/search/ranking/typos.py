@@ -5,10 +5,10 @@ from __future__ import annotations
 import sqlite3
 from itertools import chain
 
-from ivar_memory.search.indexing.schema import COLUMNS
+from ivar_memory.index.schema import COLUMNS
+from ivar_memory.index.terms import STOP_WORDS
 from ivar_memory.search.ranking.matching import (
     MAX_TYPED,
-    STOP_WORDS,
     Term,
     pages_with,
     rarity,

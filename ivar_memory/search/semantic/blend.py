@@ -4,8 +4,8 @@ import sqlite3
 from collections.abc import Sequence
 from heapq import nlargest
 
-from ivar_memory.errors import IvarError
-from ivar_memory.search.index import Index
+from ivar_memory.base.errors import IvarError
+from ivar_memory.index.database import Index
 from ivar_memory.search.ranking.candidates import with_successors
 from ivar_memory.search.ranking.scoring import Match
 from ivar_memory.search.semantic import notice

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from ivar_memory.db import Snapshot
-from ivar_memory.hall import Hall, prepare_state
-from ivar_memory.search.index import open_index
+from ivar_memory.index.database import open_index
+from ivar_memory.repo.hall import Hall, prepare_state
 from ivar_memory.search.semantic import notice, vectors
 from ivar_memory.search.semantic.choice import remember, remembered, require_extra
 from ivar_memory.search.semantic.fetch import DEFAULT_MODEL, obtain
+from ivar_memory.storage.sqlite import Snapshot
 
 _BATCH = 32
 

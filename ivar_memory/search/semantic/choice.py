@@ -6,9 +6,9 @@ import os
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from ivar_memory.errors import EnvironmentFailure
-from ivar_memory.files import write_atomic
-from ivar_memory.hall import Hall
+from ivar_memory.base.errors import EnvironmentFailure
+from ivar_memory.base.files import write_atomic
+from ivar_memory.repo.hall import Hall
 
 REINDEX = "Run `ivar-memory reindex`."
 

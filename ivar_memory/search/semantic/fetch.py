@@ -4,7 +4,7 @@ import os
 import re
 from contextlib import suppress
 
-from ivar_memory.errors import BadInput, EnvironmentFailure
+from ivar_memory.base.errors import BadInput, EnvironmentFailure
 from ivar_memory.search.semantic.choice import Choice, digest_of
 from ivar_memory.search.semantic.model import Model
 

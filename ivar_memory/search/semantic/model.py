@@ -4,7 +4,7 @@ import os
 from functools import lru_cache
 from typing import Any, TypeAlias
 
-from ivar_memory.errors import EnvironmentFailure
+from ivar_memory.base.errors import EnvironmentFailure
 from ivar_memory.search.semantic.choice import REINDEX, Choice, is_intact
 
 Array: TypeAlias = Any  # NumPy is optional, so its types are not there to name.

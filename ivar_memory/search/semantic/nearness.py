@@ -6,8 +6,8 @@ from itertools import islice
 
 import numpy
 
-from ivar_memory.errors import EnvironmentFailure
-from ivar_memory.search.index import Index
+from ivar_memory.base.errors import EnvironmentFailure
+from ivar_memory.index.database import Index
 from ivar_memory.search.semantic import vectors
 from ivar_memory.search.semantic.model import Array, Model
 

@@ -3,10 +3,10 @@
 import os
 from contextlib import suppress
 
-from ivar_memory.errors import IvarError
-from ivar_memory.files import read_inside, write_atomic
-from ivar_memory.hall import Hall, prepare_state
-from ivar_memory.search.index import Index
+from ivar_memory.base.errors import IvarError
+from ivar_memory.base.files import read_inside, write_atomic
+from ivar_memory.index.database import Index
+from ivar_memory.repo.hall import Hall, prepare_state
 
 _FILE = "semantic.warned"
 

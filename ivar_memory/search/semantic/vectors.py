@@ -5,11 +5,11 @@ import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 
-from ivar_memory.db import Transaction, connect, files_of, has_code, is_busy
-from ivar_memory.errors import EnvironmentFailure
-from ivar_memory.hall import Hall
+from ivar_memory.base.errors import EnvironmentFailure
+from ivar_memory.repo.hall import Hall
 from ivar_memory.search.semantic.choice import REINDEX
 from ivar_memory.search.semantic.model import MAX_CHARACTERS, Model
+from ivar_memory.storage.sqlite import Transaction, connect, files_of, has_code, is_busy
 
 FILE = "vectors.db"
 NUMBER = "<f2"

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 
-from ivar_memory.events import ENDED
 from ivar_memory.sessions import spool
+from ivar_memory.storage.events import ENDED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import sqlite3
 
-    from ivar_memory.hall import Hall
+    from ivar_memory.repo.hall import Hall
 
 STEP = "native memory"  # Its name among the failures.
 
@@ -36,8 +36,8 @@ def mirror_ended(hall: Hall, db: sqlite3.Connection, last: int) -> None:
 
 
 def _refresh(hall: Hall, provider: str, worktree: str | None, agent: str | None) -> None:
+    from ivar_memory.base.user import User
     from ivar_memory.providers.memory_folders import KEEPERS, memory_folder
-    from ivar_memory.user import User
 
     if provider not in KEEPERS:
         return

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from ivar_memory.errors import BadInput
+from ivar_memory.base.errors import BadInput
 
 MAX_BYTES = 1024 * 1024
 

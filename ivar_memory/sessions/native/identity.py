@@ -11,10 +11,10 @@ import re
 from contextlib import suppress
 from urllib.parse import unquote
 
-from ivar_memory.errors import IvarError
-from ivar_memory.files import write_atomic
-from ivar_memory.git import Git
-from ivar_memory.hall import Hall, find_hall
+from ivar_memory.base.errors import IvarError
+from ivar_memory.base.files import write_atomic
+from ivar_memory.repo.git import Git
+from ivar_memory.repo.hall import Hall, find_hall
 from ivar_memory.sessions.native.folder import content_of, make_private
 
 _ID_FILE = "ivar-memory-id"

@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from ivar_memory.errors import BadInput
-from ivar_memory.files import decode
-from ivar_memory.hall import Hall
+from ivar_memory.base.errors import BadInput
+from ivar_memory.base.files import decode
+from ivar_memory.base.secrets.redact import env_values, sure_secret
+from ivar_memory.base.user import User
 from ivar_memory.providers.memory_folders import KEEPERS
-from ivar_memory.redact import env_values, sure_secret
+from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions.native.folder import MAX_BYTES, checked_name, file_in
 from ivar_memory.sessions.native.mirror import Mirror, NativeFile
-from ivar_memory.user import User
 
 _NAMES_SHOWN = 10
 

@@ -6,10 +6,11 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from ivar_memory.errors import BadInput, EnvironmentFailure
-from ivar_memory.files import write_atomic
-from ivar_memory.hall import Hall
+from ivar_memory.base.errors import BadInput, EnvironmentFailure
+from ivar_memory.base.files import write_atomic
+from ivar_memory.base.user import User
 from ivar_memory.providers.memory_folders import memory_folder
+from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions.native.folder import (
     MAX_BYTES,
     content_of,
@@ -18,7 +19,6 @@ from ivar_memory.sessions.native.folder import (
     names_in,
 )
 from ivar_memory.sessions.native.identity import repository_id
-from ivar_memory.user import User
 
 
 class NativeFile(NamedTuple):

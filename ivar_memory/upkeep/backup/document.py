@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, Any
 
-from ivar_memory.context.standing.shelves import HALL, USER
-from ivar_memory.files import encoding_of
+from ivar_memory.base.files import encoding_of
+from ivar_memory.context.standing.entries import HALL, USER
 
 FORMAT, VERSION = "ivar-memory backup", 1
 MAX_FILE_BYTES = 8 << 20

@@ -7,13 +7,13 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ivar_memory import config
-from ivar_memory.context.bundles.library import IN_HALL, own_bundles
-from ivar_memory.context.standing.shelves import Shelves
-from ivar_memory.files import read_inside
-from ivar_memory.hall import MEMORY, Hall
+from ivar_memory.base.files import read_inside
+from ivar_memory.context.standing.entries import Shelves
+from ivar_memory.launch.bundles.library import IN_HALL, own_bundles
 from ivar_memory.pages.places import scan
 from ivar_memory.pages.sessions import scan_sessions, session_file
+from ivar_memory.repo import config
+from ivar_memory.repo.hall import MEMORY, Hall
 from ivar_memory.sessions.native.mirror import repository_mirror
 from ivar_memory.upkeep.backup.document import (
     FORMAT,

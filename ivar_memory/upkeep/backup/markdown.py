@@ -5,17 +5,17 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
+from ivar_memory.base.errors import BadInput
+from ivar_memory.base.files import decode, encoding_of, is_inside, write_atomic
+from ivar_memory.base.secrets.redact import env_values, redact
 from ivar_memory.context.cards import gist
 from ivar_memory.context.frame import inert, shortened
-from ivar_memory.errors import BadInput
-from ivar_memory.files import decode, encoding_of, is_inside, write_atomic
-from ivar_memory.hall import Hall
+from ivar_memory.index.database import Index, healing
+from ivar_memory.index.read import worth_offering
+from ivar_memory.install.formats.text import appended, in_line_ends_of
 from ivar_memory.pages.places import all_places
 from ivar_memory.pages.read import read_page
-from ivar_memory.redact import env_values, redact
-from ivar_memory.search.index import Index, healing
-from ivar_memory.search.indexing.read_only import worth_offering
-from ivar_memory.upkeep.edits.text import appended, in_line_ends_of
+from ivar_memory.repo.hall import Hall
 
 FILE = "AGENTS.md"
 MAX_DIGEST = 4000  # Characters. The file is paid for in every session.

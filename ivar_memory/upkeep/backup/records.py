@@ -10,9 +10,9 @@ from typing import Any
 
 from ivar_memory.context.slots.slots import Slot, fault_of
 from ivar_memory.context.standing.blocks import CATEGORIES, MEMORY, PIN, SLOT, TODO
-from ivar_memory.context.standing.shelves import HALL
+from ivar_memory.context.standing.entries import HALL
 from ivar_memory.pages.sessions import is_session_path, session_path
-from ivar_memory.store import Row, add_rows, row_of, scrubbed_row
+from ivar_memory.storage.observations import Row, add_rows, row_of, scrubbed_row
 from ivar_memory.upkeep.backup.document import TABLES, Document
 
 _TEXT_OR_NONE = str | None

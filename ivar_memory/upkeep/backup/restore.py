@@ -8,17 +8,18 @@ from contextlib import ExitStack, closing, suppress
 from itertools import chain
 from typing import Any, NamedTuple
 
-from ivar_memory import config, state
-from ivar_memory.context.bundles.library import IN_HALL, own_bundles
-from ivar_memory.context.standing.shelves import HALL, USER, Shelves
-from ivar_memory.db import Transaction, connect
-from ivar_memory.errors import BadInput
-from ivar_memory.files import read_inside, write_atomic
-from ivar_memory.hall import MEMORY, Hall, prepare_state
+from ivar_memory.base.errors import BadInput
+from ivar_memory.base.files import read_inside, write_atomic
+from ivar_memory.context.standing.entries import HALL, USER, Shelves
+from ivar_memory.launch.bundles.library import IN_HALL, own_bundles
 from ivar_memory.pages.places import place_of
 from ivar_memory.pages.sessions import is_session_path, session_file
+from ivar_memory.repo import config
+from ivar_memory.repo.hall import MEMORY, Hall, prepare_state
 from ivar_memory.sessions.native.folder import checked_name, make_private
 from ivar_memory.sessions.native.mirror import repository_mirror
+from ivar_memory.storage import memory_db
+from ivar_memory.storage.sqlite import Transaction, connect
 from ivar_memory.upkeep.backup.document import (
     FILE_LISTS,
     HALL_FILES,
@@ -214,6 +215,6 @@ def _copy(shelves: Shelves, shelf: str) -> sqlite3.Connection:
     if shelves.is_made(shelf):
         shelves.db(shelf).backup(db)
     else:
-        for statement in chain(*state.MIGRATIONS) if shelf == HALL else state.ENTRIES:
+        for statement in chain(*memory_db.MIGRATIONS) if shelf == HALL else memory_db.ENTRIES:
             db.execute(statement)
     return db

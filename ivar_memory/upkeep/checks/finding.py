@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
-from ivar_memory.errors import IvarError, explained
+from ivar_memory.base.errors import IvarError, explained
 
 FIX = "Run `ivar-memory doctor --fix`."
 

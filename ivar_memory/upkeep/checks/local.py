@@ -4,16 +4,16 @@ import os
 from collections.abc import Iterator
 from contextlib import closing
 
-from ivar_memory.db import connect_read_only, damage_in
-from ivar_memory.files import read_inside
-from ivar_memory.hall import STATE, STATE_VARIABLE, Hall, prepare_state
-from ivar_memory.search.index import open_index
-from ivar_memory.search.indexing import identity, store
+from ivar_memory.base.files import read_inside
+from ivar_memory.index import file, identity
+from ivar_memory.index.database import open_index
+from ivar_memory.repo.hall import STATE, STATE_VARIABLE, Hall, prepare_state
+from ivar_memory.storage.sqlite import connect_read_only, damage_in
 from ivar_memory.upkeep.checks.finding import FIX, Finding
 
 
 def index_file(hall: Hall) -> Iterator[Finding]:
-    store.check_owner(hall)
+    file.check_owner(hall)
     folder = hall.local_state
     if not os.access(folder if os.path.exists(folder) else hall.root, os.W_OK):
         message = f"{folder} cannot be written to, so each command builds an index in memory"

@@ -6,18 +6,18 @@ from contextlib import closing
 from itertools import groupby
 
 from ivar_memory.authoring.lint import check_pages
-from ivar_memory.git import SUBMODULE_MODE, Git
-from ivar_memory.hall import Hall
+from ivar_memory.base.records import counted
+from ivar_memory.index import file
 from ivar_memory.pages.places import scan
-from ivar_memory.records import counted
-from ivar_memory.search.indexing import store
+from ivar_memory.repo.git import SUBMODULE_MODE, Git
+from ivar_memory.repo.hall import Hall
 from ivar_memory.upkeep.checks.finding import Finding, attempt, some_of
 from ivar_memory.upkeep.checks.local import index_file
 
 
 def invalid_pages(hall: Hall) -> Iterator[Finding]:
     # A copy of the index, so that looking changes nothing.
-    with closing(store.open_memory(hall, seeded=not attempt(lambda: index_file(hall)))) as db:
+    with closing(file.open_memory(hall, seeded=not attempt(lambda: index_file(hall)))) as db:
         errors = [issue for issue in check_pages(hall, db).issues if issue.severity == "error"]
     for path, (first, *others) in groupby(errors, key=lambda issue: issue.path):
         more = f" (and {counted(len(others), 'more error')})" if others else ""

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterator
 
-from ivar_memory import config
-from ivar_memory.files import is_inside, read_inside
-from ivar_memory.git import Git
-from ivar_memory.hall import STATE, Hall
+from ivar_memory.base.files import is_inside, read_inside
+from ivar_memory.install import workflow
 from ivar_memory.pages.places import scan
-from ivar_memory.upkeep import workflow
+from ivar_memory.repo import config
+from ivar_memory.repo.git import Git
+from ivar_memory.repo.hall import STATE, Hall
 from ivar_memory.upkeep.checks.finding import Finding
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from ivar_memory.errors import IvarError
-from ivar_memory.hall import Hall
-from ivar_memory.records import counted
-from ivar_memory.search.index import open_index
+from ivar_memory.base.errors import IvarError
+from ivar_memory.base.records import counted
+from ivar_memory.index.database import open_index
+from ivar_memory.repo.hall import Hall
 from ivar_memory.upkeep.checks.finding import Finding
 
 

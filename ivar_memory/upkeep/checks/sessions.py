@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterator
 from datetime import datetime
 
-from ivar_memory import state
-from ivar_memory.hall import Hall
-from ivar_memory.records import counted
+from ivar_memory.base.records import counted
+from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions import backlog, spool
 from ivar_memory.sessions.drain import DRAIN, drain, waiting
 from ivar_memory.sessions.page import write_due_pages
 from ivar_memory.sessions.retention import KEPT_DAYS, days_before, has_leapt, sessions_older, sweep
-from ivar_memory.sessions.salvage import UNFINISHED, set_aside
+from ivar_memory.storage import memory_db
+from ivar_memory.storage.salvage import UNFINISHED, set_aside
 from ivar_memory.upkeep.checks.finding import FIX, Finding, some_of
 
 _GRACE_DAYS = 7
@@ -20,13 +20,13 @@ _UPKEEP = (DRAIN, "reflog", "sweep", "session page")
 
 
 def database(hall: Hall, now: datetime) -> Iterator[Finding]:
-    file = state.state_file(hall)
+    file = memory_db.state_file(hall)
     if os.path.lexists(file + UNFINISHED):
-        yield Finding(state.CORRUPT, "error", f"the mending of {file} was cut short", FIX)
+        yield Finding(memory_db.CORRUPT, "error", f"the mending of {file} was cut short", FIX)
     if not os.path.lexists(file):
         return
-    with state.open_state(hall) as db:
-        state.check_whole(hall, db)
+    with memory_db.open_state(hall) as db:
+        memory_db.check_whole(hall, db)
         overdue = not has_leapt(db, now) and sessions_older(db, now, KEPT_DAYS + _GRACE_DAYS)
     if overdue:
         message = f"no sweep has removed {counted(overdue, 'session')} older than {KEPT_DAYS} days"
@@ -65,15 +65,15 @@ def failures(hall: Hall, now: datetime) -> Iterator[Finding]:
 
 
 def set_database_aside(hall: Hall, now: datetime) -> None:
-    for name in (state.FILE, state.FILE + UNFINISHED):
-        state.refuse_committed(hall, name)
-    set_aside(state.state_file(hall), lambda: state.open_state(hall))
+    for name in (memory_db.FILE, memory_db.FILE + UNFINISHED):
+        memory_db.refuse_committed(hall, name)
+    set_aside(memory_db.state_file(hall), lambda: memory_db.open_state(hall))
     settle(hall, now)
 
 
 def settle(hall: Hall, now: datetime) -> None:
     """Do all that is due, and let its failures be seen."""
-    with state.open_state(hall) as db:
+    with memory_db.open_state(hall) as db:
         drain(hall, db)
         sweep(hall, db, now)
         write_due_pages(hall, db, now)

@@ -5,13 +5,13 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from ivar_memory.context.standing.shelves import USER, USER_FILE, Shelves
-from ivar_memory.db import connect, damage_in, label_of
-from ivar_memory.errors import DAMAGED
-from ivar_memory.sessions.salvage import UNFINISHED, set_aside
-from ivar_memory.state import ENTRIES
+from ivar_memory.base.errors import DAMAGED
+from ivar_memory.base.user import User
+from ivar_memory.context.standing.entries import USER, USER_FILE, Shelves
+from ivar_memory.storage.memory_db import ENTRIES
+from ivar_memory.storage.salvage import UNFINISHED, set_aside
+from ivar_memory.storage.sqlite import connect, damage_in, label_of
 from ivar_memory.upkeep.checks.finding import Finding
-from ivar_memory.user import User
 
 CORRUPT = "memory.user_db_corrupt"
 

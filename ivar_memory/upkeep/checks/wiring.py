@@ -3,15 +3,15 @@
 import os
 from collections.abc import Iterator
 
-from ivar_memory import config
-from ivar_memory.hall import Hall
-from ivar_memory.providers.settings.model import PROGRAM, Hooks, Part, Plugin
-from ivar_memory.upkeep import clients
+from ivar_memory.install import clients
+from ivar_memory.install.formats import json_settings, parts
+from ivar_memory.install.formats.draft import Draft
+from ivar_memory.install.formats.text import Unsafe
+from ivar_memory.install.wiring import is_wired
+from ivar_memory.providers.interface import PROGRAM, Hooks, Part, Plugin
+from ivar_memory.repo import config
+from ivar_memory.repo.hall import Hall
 from ivar_memory.upkeep.checks.finding import Finding
-from ivar_memory.upkeep.edits import json_settings, parts
-from ivar_memory.upkeep.edits.draft import Draft
-from ivar_memory.upkeep.edits.text import Unsafe
-from ivar_memory.upkeep.wiring import is_wired
 
 
 def wiring_findings(hall: Hall, search_path: str) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from ivar_memory.anchors.code import Code
 from ivar_memory.anchors.memo import Memo
 from ivar_memory.anchors.model import Target
 from ivar_memory.anchors.trees import Tree
-from ivar_memory.git import Git
+from ivar_memory.repo.git import Git
 
 _MOST_FILES = 6
 _MOST_SYMBOLS = 4  # With more in one file, the file is cited.

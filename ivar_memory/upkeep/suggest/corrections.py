@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ivar_memory.events import PROMPTED
+from ivar_memory.storage.events import PROMPTED
 from ivar_memory.upkeep.suggest.history import Step
 from ivar_memory.upkeep.suggest.model import MEMORY, Suggestion, id_of, shortened
 

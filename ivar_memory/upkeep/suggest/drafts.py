@@ -9,23 +9,24 @@ from typing import NamedTuple
 from ivar_memory.anchors.memo import Memo
 from ivar_memory.authoring.draft import Draft
 from ivar_memory.authoring.write import write_page
+from ivar_memory.base.errors import BadInput, IvarError
+from ivar_memory.base.records import plain
+from ivar_memory.base.user import User
+from ivar_memory.context.standing.entries import Shelves
 from ivar_memory.context.standing.memories import Fact, listed, remember
-from ivar_memory.context.standing.shelves import Shelves
 from ivar_memory.context.symptoms import pages_for_error
-from ivar_memory.db import PATIENCE
-from ivar_memory.errors import BadInput, IvarError
-from ivar_memory.git import Git
-from ivar_memory.hall import Hall
-from ivar_memory.records import plain
+from ivar_memory.index.database import Index, open_index
+from ivar_memory.repo.git import Git
+from ivar_memory.repo.hall import Hall
 from ivar_memory.review import report
-from ivar_memory.review.feature import Request
-from ivar_memory.review.model import Review
-from ivar_memory.search.index import Index, open_index
 from ivar_memory.search.query import similar
 from ivar_memory.sessions.drain import drain_if_free
-from ivar_memory.sessions.journal import has_observations, record
+from ivar_memory.sessions.recording import has_observations, record
 from ivar_memory.sessions.timeline import timeline
-from ivar_memory.state import open_state
+from ivar_memory.staleness.base import Request
+from ivar_memory.staleness.reasons import Review
+from ivar_memory.storage.memory_db import open_state
+from ivar_memory.storage.sqlite import PATIENCE
 from ivar_memory.upkeep.suggest.changes import Changes
 from ivar_memory.upkeep.suggest.corrections import corrections, words_of
 from ivar_memory.upkeep.suggest.gotchas import gotcha, repairs
@@ -33,7 +34,6 @@ from ivar_memory.upkeep.suggest.history import Step, latest_sessions
 from ivar_memory.upkeep.suggest.model import MEMORY, Suggestion
 from ivar_memory.upkeep.suggest.procedures import procedures
 from ivar_memory.upkeep.suggest.updates import updates
-from ivar_memory.user import User
 
 MOST_OF_A_KIND = 5
 _REVIEW_PATIENCE = 0.05

@@ -4,10 +4,10 @@ import os
 import sqlite3
 from typing import NamedTuple
 
-from ivar_memory.events import PROMPTED, TOOL
-from ivar_memory.hall import MEMORY
+from ivar_memory.repo.hall import MEMORY
 from ivar_memory.sessions.checkpoint import files_written
 from ivar_memory.sessions.timeline import COLUMNS, Observation, observation
+from ivar_memory.storage.events import PROMPTED, TOOL
 
 MOST_SESSIONS = 20
 MOST_EVENTS = 500  # The last of each session.

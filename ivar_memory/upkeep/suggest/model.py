@@ -4,7 +4,7 @@ import hashlib
 import re
 from typing import NamedTuple
 
-from ivar_memory.records import elided
+from ivar_memory.base.records import elided
 from ivar_memory.review import markdown
 
 MEMORY = "memory"

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import groupby
 
+from ivar_memory.base.records import counted
 from ivar_memory.providers.shell import programs
-from ivar_memory.records import counted
 from ivar_memory.review.gaps import LOOKING
 from ivar_memory.upkeep.suggest.history import Step
 from ivar_memory.upkeep.suggest.model import Suggestion, fenced, id_of, shortened

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ivar_memory.git import Git
-from ivar_memory.review.model import Review
+from ivar_memory.repo.git import Git
+from ivar_memory.staleness.reasons import Review
 from ivar_memory.upkeep.suggest.model import Suggestion, escaped, id_of, shortened
 
 _MOST_COMMITS = 40

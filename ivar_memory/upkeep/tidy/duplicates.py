@@ -7,7 +7,7 @@ from collections import defaultdict
 from itertools import pairwise
 from typing import NamedTuple
 
-from ivar_memory.search.indexing.read_only import worth_offering
+from ivar_memory.index.read import worth_offering
 
 ALIKE = 0.5  # The share of their word pairs that two pages have in common.
 _SKETCH = 8

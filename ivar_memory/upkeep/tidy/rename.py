@@ -7,14 +7,13 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ivar_memory.authoring.existing import append_only, refuse_links
-from ivar_memory.authoring.recite import Cited, recite, retarget
+from ivar_memory.authoring.rewrite_citations import Cited, recite, retarget
 from ivar_memory.authoring.slugs import checked_slug, next_number
 from ivar_memory.authoring.splice import Document
-from ivar_memory.config import DURABLE_KINDS
-from ivar_memory.db import Transaction
-from ivar_memory.errors import BadInput
-from ivar_memory.files import write_atomic
-from ivar_memory.hall import MEMORY, Hall
+from ivar_memory.base.errors import BadInput
+from ivar_memory.base.files import write_atomic
+from ivar_memory.index.background import refresh_for_hooks
+from ivar_memory.index.database import open_index
 from ivar_memory.pages.fields import field_name
 from ivar_memory.pages.header import split_header
 from ivar_memory.pages.kinds import NUMBERED, split_number
@@ -23,9 +22,10 @@ from ivar_memory.pages.names import PageNames, folded, link_path
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import MAX_BYTES, all_places, is_markdown, place_of, read_bytes
 from ivar_memory.pages.read import parse_page
-from ivar_memory.search.index import open_index
-from ivar_memory.search.indexing.background import refresh_for_hooks
-from ivar_memory.sessions.journal import record
+from ivar_memory.repo.config import DURABLE_KINDS
+from ivar_memory.repo.hall import MEMORY, Hall
+from ivar_memory.sessions.recording import record
+from ivar_memory.storage.sqlite import Transaction
 
 
 class Relinked(NamedTuple):

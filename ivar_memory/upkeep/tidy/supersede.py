@@ -3,13 +3,13 @@
 from datetime import datetime
 
 from ivar_memory.authoring.patch import Patch, edit_page
-from ivar_memory.errors import BadInput
-from ivar_memory.hall import Hall
+from ivar_memory.base.errors import BadInput
 from ivar_memory.pages.model import Page
 from ivar_memory.pages.names import PageNames
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import all_places
 from ivar_memory.pages.read import read_page
+from ivar_memory.repo.hall import Hall
 from ivar_memory.upkeep.tidy.rename import Relinked
 
 

@@ -6,16 +6,16 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ivar_memory.context.standing.blocks import MEMORY
+from ivar_memory.context.standing.entries import Shelves
 from ivar_memory.context.standing.memories import forget, listed
-from ivar_memory.context.standing.shelves import Shelves
-from ivar_memory.events import QUERIED, RECALLED
-from ivar_memory.hall import Hall
+from ivar_memory.index.anchors import bind
+from ivar_memory.index.database import Index, healing, open_index
+from ivar_memory.index.read import worth_offering
 from ivar_memory.pages.expiry import timestamp
-from ivar_memory.search.anchoring.bindings import bind
-from ivar_memory.search.index import Index, healing, open_index
-from ivar_memory.search.indexing.read_only import worth_offering
+from ivar_memory.repo.hall import Hall
 from ivar_memory.search.query import search
-from ivar_memory.sessions.journal import has_observations, observations
+from ivar_memory.sessions.recording import has_observations, observations
+from ivar_memory.storage.events import QUERIED, RECALLED
 from ivar_memory.upkeep.tidy.duplicates import Twins, near_duplicates
 
 _FREQUENT = 2

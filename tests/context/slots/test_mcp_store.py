@@ -9,9 +9,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from ivar_memory.base.errors import BadInput, IvarError
 from ivar_memory.context.slots.mcp_store import MAX_CHARACTERS, MAX_MEMORIES, McpStore
 from ivar_memory.context.slots.mcp_transport import MAX_BYTES
-from ivar_memory.errors import BadInput, IvarError
 
 KEY = secrets.token_hex(12)
 TOOLS = {"find": ["query"], "add": ["content"], "drop": ["id"], "pair": ["left", "right"]}

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from ivar_memory.search.index import open_index
+from ivar_memory.index.database import open_index
 from ivar_memory.search.query import Filters, search
 from ivar_memory.search.semantic.build import embed_pages
 from ivar_memory.search.semantic.vectors import MAX_NEW_PAGES

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from ivar_memory.errors import BadInput
+from ivar_memory.base.errors import BadInput
+from ivar_memory.base.user import User
 from ivar_memory.providers.memory_folders import KEEPERS, claude_name, memory_folder
 from ivar_memory.sessions.native import memories
 from ivar_memory.sessions.native.folder import MAX_BYTES
-from ivar_memory.user import User
 from tests.mcp.client import Client
 from tests.repos import Repo
 

@@ -1,0 +1,1 @@
+"""Parsing source files with tree-sitter: their symbols and their fingerprints."""

@@ -1,0 +1,47 @@
+"""Outlining many files in other processes, where a parser's crash costs only one file."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+
+from ivar_memory.anchors.parsing import guard
+from ivar_memory.anchors.parsing.symbols import Outline, outline
+from ivar_memory.anchors.parsing.syntax import never_parse
+from ivar_memory.base.workers import ask_worker, in_parallel, take
+
+_BATCH = 400
+_FEW = 30  # Starting a process takes longer than parsing so many files.
+_USUAL_BYTES = 20_000  # A larger file counts as several, which bounds the memory of a batch.
+
+File = tuple[str, bytes]
+Batch = list[tuple[str, Outline]]
+
+
+def outline_all(files: Iterable[File]) -> Iterator[Batch]:
+    """The outline of each file, by path, in batches."""
+    remaining = iter(files)
+    first = take(remaining, _FEW, _weight)
+    if sum(map(_weight, first)) < _FEW:
+        yield [(path, outline(path, data)) for path, data in first]
+    else:
+        yield from in_parallel(_elsewhere, itertools.chain(first, remaining), _BATCH, _weight)
+
+
+def _weight(file: File) -> int:
+    return 1 + len(file[1]) // _USUAL_BYTES
+
+
+def _elsewhere(files: list[File]) -> Batch:
+    """A file is blamed only if it stops a new worker too: one may die of what it did before."""
+    found: list[Outline] = []
+    while rest := files[len(found) :]:
+        answers = ask_worker(_outline_or_die, rest, guard.MOST_WAIT)
+        if answers == []:
+            never_parse(*rest[0])
+            answers = [Outline((), (), sound=False)]
+        found += answers or itertools.starmap(outline, rest)
+    return [(path, each) for (path, _), each in zip(files, found, strict=True)]
+
+
+def _outline_or_die(path: str, source: bytes) -> Outline:
+    guard.become_disposable()
+    return outline(path, source)

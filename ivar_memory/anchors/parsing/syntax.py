@@ -1,0 +1,156 @@
+"""Parsing that any bytes survive."""
+
+from __future__ import annotations
+
+import codecs
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache, lru_cache
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+from ivar_memory.anchors.languages import language_of
+from ivar_memory.anchors.parsing import guard
+
+if TYPE_CHECKING:
+    import tree_sitter
+
+    from ivar_memory.anchors.languages.interface import Language
+
+MOST_BYTES = 2 * 1024 * 1024
+# A tree takes some 400 bytes for each of these. Only a table of data has so many in 2 MiB.
+_MOST_SIGNS, _SIGNS = 300_000, b"()[]{}<>,;:.=+-*/&|"
+_CHUNK = 4096
+TOO_LARGE = "it is over 2 MiB"
+# Minified code is larger than this, and its lines are on average longer than that.
+_MINIFIED_BYTES, _MINIFIED_LINE = 16 * 1024, 1000
+
+# UTF-32 first: its little-endian mark starts with UTF-16's.
+_WIDE = (
+    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
+    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
+)
+_STRAY_BYTES_AS_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
+_fatal: set[int] = set()
+_harmless: set[int] = set()
+
+
+class Parsed(NamedTuple):
+    language: Language
+    root: tree_sitter.Node
+    source: bytes  # As `normalize` gives it, which is what the nodes' offsets refer to.
+
+
+def normalize(source: bytes) -> bytes:
+    """Valid UTF-8 with no byte order mark and no CRLF. Line numbers stay as they were."""
+    if not source.isascii():
+        source = _decode(source).encode("utf-8")
+    return source.replace(b"\r\n", b"\n")
+
+
+@lru_cache(maxsize=2)  # A review asks several things of each side of a file in turn.
+def parse(path: str, source: bytes) -> Parsed | None:
+    """The file's tree, or None if it has no grammar, is refused or takes too long."""
+    name = language_of(path)
+    if name is None or refusal(path, source):
+        return None
+    text = normalize(source)
+    language, grammar = _load(name)
+    from tree_sitter import Parser
+
+    eased = language.eased(text)
+
+    def read() -> tree_sitter.Tree:
+        deadline = time.monotonic() + guard.MOST_WAIT
+        # The binding reports progress only for text that comes from a callback.
+        return Parser(grammar).parse(
+            lambda offset, _: eased[offset : offset + _CHUNK],
+            progress_callback=lambda *_: time.monotonic() > deadline,
+        )
+
+    if _identity(path, source) in _harmless or guard.survives(read, len(text)):
+        with suppress(ValueError):  # The deadline passed.
+            parsed = Parsed(language, read().root_node, text)
+            trust(path, source)
+            return parsed
+    never_parse(path, source)
+    return None
+
+
+def refusal(path: str, source: bytes) -> str | None:
+    """Why a source file is not given to the parser, as a clause."""
+    name = str(language_of(path))
+    if fault := _grammar_fault(name):
+        return fault
+    if _identity(path, source) in _fatal:
+        return "the parser crashed or hung on it"
+    if len(source) > 4 * MOST_BYTES or (size := len(source := normalize(source))) > MOST_BYTES:
+        return TOO_LARGE
+    if size > _MINIFIED_BYTES and size > _MINIFIED_LINE * source.count(b"\n"):
+        return "it is minified"
+    if is_binary(source):
+        return "it is binary"
+    if size - len(source.translate(None, _SIGNS)) > _MOST_SIGNS:
+        return f"it holds over {_MOST_SIGNS:,} brackets, commas and operators"
+    return "it nests too deeply" if _load(name)[0].refuses(source) else None
+
+
+def never_parse(path: str, source: bytes) -> None:
+    """Keep from this process a file that crashed or hung a parser."""
+    _fatal.add(_identity(path, source))
+
+
+def trust(path: str, source: bytes) -> None:
+    """Spare a file the guard's trial: it was parsed before."""
+    _harmless.add(_identity(path, source))
+
+
+def _identity(path: str, source: bytes) -> int:
+    return hash((language_of(path), source))
+
+
+def reading_of(path: str) -> str:
+    """What besides its content decides how a file is read, for the keys of caches."""
+    name = language_of(path)
+    return path.rpartition(".")[2] + ("!" if name and _grammar_fault(name) else "")
+
+
+def missing_grammars(paths: Iterable[str]) -> list[str]:
+    return sorted(name for name in set(map(language_of, paths)) if name and _grammar_fault(name))
+
+
+def is_binary(normalized: bytes) -> bool:
+    """The test that git uses: a NUL near the start."""
+    return b"\0" in normalized[:8000]
+
+
+def _decode(source: bytes) -> str:
+    for marks, encoding in _WIDE:
+        if source.startswith(marks):
+            try:
+                return source.decode(encoding)
+            except UnicodeDecodeError:
+                break
+    try:
+        return source.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        # Not U+FFFD, which would hide an edit from one stray byte to another.
+        return source.decode("utf-8-sig", "surrogateescape").translate(_STRAY_BYTES_AS_LATIN_1)
+
+
+@cache
+def _grammar_fault(name: str) -> str | None:
+    try:
+        _load(name)
+    except (ImportError, OSError, ValueError):  # The last is a wheel for another tree-sitter.
+        return f"the {name} grammar does not load; install ivar-memory again"
+    return None
+
+
+@cache
+def _load(name: str) -> tuple[Language, tree_sitter.Language]:
+    import tree_sitter
+
+    language: Language = import_module(f"ivar_memory.anchors.languages.{name}").LANGUAGE
+    return language, tree_sitter.Language(language.grammar())

@@ -1,0 +1,1 @@
+"""Finding secrets in text, and keeping them out of what is stored."""

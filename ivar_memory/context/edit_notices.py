@@ -1,0 +1,56 @@
+"""Which cited code differs from the copy that the index took when it bound the pages."""
+
+import sqlite3
+import zlib
+from collections.abc import Iterator, Sequence
+
+from ivar_memory.anchors.parsing.fingerprints import file_form, symbol_forms
+from ivar_memory.anchors.parsing.symbols import outline
+from ivar_memory.base.files import read_inside
+from ivar_memory.index.schema import MAX_CITED_BYTES
+from ivar_memory.pages.places import place_of
+from ivar_memory.repo.config import Settings
+from ivar_memory.repo.hall import Hall
+
+Citation = tuple[str, str, str | None]  # A page's path, what it wrote, and the symbol.
+
+
+def changed_citations(
+    hall: Hall, db: sqlite3.Connection, path: str, citations: Sequence[Citation]
+) -> Iterator[tuple[Citation, str]]:
+    """The citations of one file whose code is now "changed" or "gone".
+
+    This follows each page's `stale` setting, and leaves quotes to the review.
+    """
+    row = db.execute("SELECT content FROM cited_code WHERE path = ?", (path,)).fetchone()
+    new = read_inside(hall.root, hall.file(path), MAX_CITED_BYTES + 1)
+    if new is None:
+        yield from ((citation, "gone") for citation in citations)
+        return
+    if (
+        not (row and row[0])
+        or len(new) > MAX_CITED_BYTES
+        or new == (old := zlib.decompress(row[0]))
+    ):
+        return
+    modes = {page: _stale_setting(page, hall.settings) for page, _, _ in citations}
+    names = {symbol for _, _, symbol in citations if symbol}
+    before, after = symbol_forms(path, old, names), symbol_forms(path, new, names)
+    is_sound = before.keys() <= after.keys() or outline(path, new).sound
+    for citation in citations:
+        page, _, symbol = citation
+        if symbol in before and symbol not in after and is_sound:
+            yield citation, "gone"
+        elif symbol in before and before[symbol] != after.get(symbol) and modes[page] != "broken":
+            yield citation, "changed"
+
+    precise = {page for page, _, symbol in citations if symbol}
+    whole = [each for each in citations if each[0] not in precise]
+    whole = [each for each in whole if modes[each[0]] in ("auto", "file")]
+    if whole and not place_of(path, hall.settings) and file_form(path, old) != file_form(path, new):
+        yield from ((citation, "changed") for citation in whole)
+
+
+def _stale_setting(page: str, settings: Settings) -> str:
+    place = place_of(page, settings)
+    return (place and place.stale) or settings.stale

@@ -1,0 +1,226 @@
+"""The one table of scoped entries. Hooks import this module.
+
+It stands on two shelves: the hall's `memory.db`, and `user.db` in the user's data folder for what
+holds in every hall. Neither comes with a repository, so a repository can add nothing to them.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+
+from ivar_memory.base.errors import BUSY, DAMAGED, EnvironmentFailure, sqlite_hint
+from ivar_memory.base.user import DATA_VARIABLE
+from ivar_memory.storage import memory_db
+from ivar_memory.storage.sqlite import PATIENCE, Transaction, connect, label, write_label
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from ivar_memory.base.secrets.redact import Known
+    from ivar_memory.base.user import User
+    from ivar_memory.repo.hall import Hall
+
+USER, HALL, SESSION = SCOPES = ("user", "hall", "session")
+USER_FILE = "user.db"
+USER_UNUSABLE = "memory.user_db_unusable"
+_USER_LABEL = (int.from_bytes(b"ivmu"), 1)
+_HISTORY = ("origin_session", "origin_turn", "created_at", "updated_at", "recalled", "recalled_at")
+_COLUMNS = ("id", "kind", "slot", "agent", "session", "key", "text", "data", *_HISTORY)
+
+
+class Entry:
+    """A memory, a pin, a note or a slot. `state.ENTRIES` says what each field means."""
+
+    __slots__ = (*_COLUMNS, "scope")
+
+    def __init__(self, kind: str, scope: str, key: str, text: str, at: str) -> None:
+        self.id = f"{kind[:3]}-{os.urandom(4).hex()}"
+        self.kind = kind
+        self.scope = scope
+        self.slot = self.agent = self.session = ""
+        self.key = key
+        self.text = text
+        self.data: dict[str, Any] = {}
+        self.origin_session: str | None = None
+        self.origin_turn: int | None = None
+        self.created_at = self.updated_at = at
+        self.recalled = 0
+        self.recalled_at: str | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "text": self.text,
+            **self.data,
+            "scope": self.scope,
+            **{name: getattr(self, name) or None for name in ("slot", "agent", "session")},
+            **{name: getattr(self, name) for name in _HISTORY},
+        }
+
+
+class Audience:
+    """Whom context is for. A subagent gets only what is addressed to its own name or session."""
+
+    __slots__ = ("agent", "is_subagent", "session")
+
+    def __init__(self, agent: str = "", session: str = "", *, is_subagent: bool = False) -> None:
+        self.agent = agent
+        self.session = session
+        self.is_subagent = is_subagent
+
+    def gets(self, entry: Entry) -> bool:
+        if entry.session not in ("", self.session):
+            return False
+        if entry.agent:
+            return entry.agent.casefold() == self.agent.casefold()
+        return bool(entry.session) or not self.is_subagent
+
+
+class Shelves:
+    """`with Shelves(hall, user) as shelves:` opens each database when it is first needed.
+
+    Reading makes no file. Outside a repository there is no hall, and only the user's shelf.
+    """
+
+    def __init__(
+        self, hall: Hall | None, user: User, patience: float = PATIENCE, *, with_user: bool = True
+    ) -> None:
+        self.hall = hall
+        self.user = user
+        self.warnings: list[str] = []  # For a door that can show them.
+        self._patience = patience
+        self._state = hall and memory_db.open_state(hall, patience)
+        self._with_user = with_user
+        self._user_file = os.path.join(user.data_folder, USER_FILE)
+        self._open: dict[str, sqlite3.Connection] = {}
+        self._last_used = HALL  # SQLite's errors do not name their file.
+        self._secrets: Known | None = None
+
+    def __enter__(self) -> Shelves:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        is_users = self._last_used == USER and isinstance(error, sqlite3.Error)
+        if USER in self._open:
+            self._open[USER].close()
+        if HALL in self._open and self._state:
+            self._state.__exit__(kind, None if is_users else error, trace)
+        if is_users and isinstance(error, sqlite3.Error):
+            raise _explained(self._user_file, error) from error
+
+    def entries(self, where: str = "1", values: Iterable[object] = ()) -> list[Entry]:
+        """Those of both shelves that meet an SQL condition, oldest first."""
+        query = f"SELECT {', '.join(_COLUMNS)} FROM entries WHERE {where} ORDER BY rowid"
+        given, found = tuple(values), []
+        for shelf in filter(self.is_made, (USER, HALL)):
+            for row in self.db(shelf).execute(query, given):
+                try:
+                    found.append(_entry(shelf, row))
+                except (ValueError, TypeError):  # One garbled entry hides no other.
+                    self.warnings.append(f"the entry {row[0]} is garbled, and is left out")
+        return sorted(found, key=lambda entry: entry.created_at)
+
+    def meant_for(self, audience: Audience) -> list[Entry]:
+        found = self.entries("session IN ('', ?)", [audience.session])
+        return [entry for entry in found if audience.gets(entry)]
+
+    def add(self, entry: Entry) -> Entry:
+        """The entry; or, with nothing changed, the one that it would duplicate."""
+        db = self.db(entry.scope)
+        same = "kind = ? AND slot = ? AND agent = ? AND session = ? AND key = ?"
+        row = [
+            json.dumps(entry.data) if name == "data" else getattr(entry, name) for name in _COLUMNS
+        ]
+        with Transaction(db):
+            twin = db.execute(f"SELECT {', '.join(_COLUMNS)} FROM entries WHERE {same}", row[1:6])
+            if found := twin.fetchone():
+                return _entry(entry.scope, found)
+            db.execute(f"INSERT INTO entries VALUES ({', '.join('?' * len(row))})", row)
+        return entry
+
+    def update(self, entry: Entry) -> None:
+        self.db(entry.scope).execute(
+            "UPDATE entries SET text = ?, data = ?, updated_at = ? WHERE id = ?",
+            (entry.text, json.dumps(entry.data), entry.updated_at, entry.id),
+        )
+
+    def remove(self, entry: Entry) -> None:
+        self.db(entry.scope).execute("DELETE FROM entries WHERE id = ?", (entry.id,))
+
+    def count_recall(self, entries: Iterable[Entry], at: str) -> None:
+        """A count is not worth a failure: a locked or read-only shelf goes without."""
+        recalled = list(entries)
+        for scope, db in self._open.items():
+            rows = [(at, each.id) for each in recalled if (each.scope == USER) == (scope == USER)]
+            try:
+                if rows:
+                    with Transaction(db):
+                        counted = "SET recalled = recalled + 1, recalled_at = ? WHERE id = ?"
+                        db.executemany(f"UPDATE entries {counted}", rows)
+            except sqlite3.OperationalError:
+                continue
+
+    def db(self, scope: str) -> sqlite3.Connection:
+        """The database of a scope, made if need be."""
+        shelf = self._last_used = USER if scope == USER else HALL
+        if shelf not in self._open:
+            if shelf == USER:
+                self._open[USER] = _open_user(self._user_file, self._patience)
+            else:
+                assert self._state, "only the user's scope exists outside a hall"
+                self._open[HALL] = self._state.__enter__()
+        return self._open[shelf]
+
+    def is_made(self, shelf: str) -> bool:
+        if shelf == USER:
+            return self._with_user and os.path.exists(self._user_file)
+        return bool(self.hall and os.path.exists(memory_db.state_file(self.hall)))
+
+    def secrets(self) -> Known:
+        """The values in the hall's `.env` files, read once."""
+        if self._secrets is None:
+            from ivar_memory.base.secrets.redact import env_values
+
+            self._secrets = env_values(self.hall.root) if self.hall else ()
+        return self._secrets
+
+
+def _entry(shelf: str, row: tuple[Any, ...]) -> Entry:
+    entry = Entry.__new__(Entry)
+    for name, value in zip(_COLUMNS, row, strict=True):
+        setattr(entry, name, json.loads(value) if name == "data" else value)
+    entry.scope = USER if shelf == USER else SESSION if entry.session else HALL
+    return entry
+
+
+def _open_user(file: str, patience: float) -> sqlite3.Connection:
+    if not os.path.exists(file):  # Closing it would drop the locks that other threads hold on it.
+        os.makedirs(os.path.dirname(file), mode=0o700, exist_ok=True)
+        os.close(os.open(file, os.O_RDONLY | os.O_CREAT, 0o600))
+    db = connect(file, patience)
+    try:
+        if label(db) != _USER_LABEL:
+            with Transaction(db):
+                if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
+                    for statement in memory_db.ENTRIES:
+                        db.execute(statement)
+                    write_label(db, *_USER_LABEL)
+        if label(db) == _USER_LABEL:
+            return db
+        cause = "was written by another program or a newer release, so it is left as it is"
+        hint = f"Upgrade ivar-memory, or set {DATA_VARIABLE} to another folder."
+        failure = EnvironmentFailure(USER_UNUSABLE, f"{file} {cause}", hint)
+    except (sqlite3.Error, UnicodeDecodeError) as error:
+        failure = _explained(file, error)
+    db.close()
+    raise failure
+
+
+def _explained(file: str, error: Exception) -> EnvironmentFailure:
+    hint = sqlite_hint(error) or DAMAGED
+    code = "memory.db_busy" if hint == BUSY else USER_UNUSABLE
+    return EnvironmentFailure(code, f"{file}: {str(error)[:80]}", hint)

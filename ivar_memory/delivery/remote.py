@@ -1,0 +1,89 @@
+"""Where a feature is pushed, what is there now, and the push itself."""
+
+import re
+from typing import Literal, NamedTuple
+
+from ivar_memory.base.errors import BadInput, EnvironmentFailure, Refusal
+from ivar_memory.repo.git import Git, Outcome
+
+Push = Literal["create", "advance", "replace", "none", "diverged"]
+
+_CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
+
+
+class Remote(NamedTuple):
+    name: str
+    url: str  # Without credentials.
+    commit: str | None  # Where its copy of the branch stands.
+
+
+def find_remote(git: Git, branch: str, named: str | None) -> Remote | None:
+    """The remote that `git push` would choose, asked for its state. None if there is none."""
+    remotes = git.remotes()
+    keys = (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote")
+    settings = (git.ask("config", "--get", key) for key in keys)
+    name = named or next((name for name in settings if name and name != "."), None)
+    if not name and not remotes:
+        return None
+    name = name or (remotes[0] if len(remotes) == 1 else "origin")
+    if name not in remotes:
+        raise BadInput(
+            "deliver.remote_unknown",
+            f"no remote is named {_CREDENTIALS.sub('', name)}",
+            f"Choose one with --remote: {', '.join(remotes) or 'first `git remote add` it'}.",
+        )
+    url = url_of(git, name, "--push")
+    ref = f"refs/heads/{branch}"
+    done = git.act("ls-remote", "--", name if url == url_of(git, name) else url, ref)
+    if not done.ok:
+        raise EnvironmentFailure(
+            "deliver.remote_unreachable",
+            f"{name} could not be read: {_said(done)}",
+            "Check the network, the remote's address and your credentials. Nothing was pushed.",
+        )
+    commits = dict(line.partition("\t")[::-2] for line in done.output.split("\n"))
+    return Remote(name, _CREDENTIALS.sub("", url), commits.get(ref))
+
+
+def url_of(git: Git, remote: str, *options: str) -> str:
+    return git.ask("remote", "get-url", *options, "--", remote) or ""
+
+
+def push_needed(git: Git, branch: str, commit: str, theirs: str | None) -> Push:
+    """`replace` only where all that the remote would lose was once on this branch, or still is."""
+    if theirs is None:
+        return "create"
+    if theirs == commit:
+        return "none"
+    if not git.commit_of(theirs) or git.is_ancestor(commit, theirs):
+        return "diverged"
+    if git.is_ancestor(theirs, commit):
+        return "advance"
+    earlier = git.run("rev-list", "--walk-reflogs", f"refs/heads/{branch}", "--").decode().split()
+    never_here = git.run("rev-list", "-1", "--stdin", lines=[theirs, *(f"^{c}" for c in earlier)])
+    not_copied = git.ask("rev-list", "-1", "--cherry-pick", "--left-only", f"{theirs}...{commit}")
+    return "diverged" if never_here and not_copied else "replace"
+
+
+def push(git: Git, branch: str, commit: str, remote: Remote, how: Push, skip: str = "") -> None:
+    """Push this very commit, even if the branch has moved on since it was judged."""
+    ref = f"refs/heads/{branch}"
+    lease = [f"--force-with-lease={ref}:{remote.commit}"] if how == "replace" else []
+    hook = {"IVAR_MEMORY_SKIP": skip}  # Our pre-push hook must not refuse what was skipped.
+    done = git.act("push", "--porcelain", *lease, "--", remote.name, f"{commit}:{ref}", **hook)
+    if not done.ok:
+        hint = "Deal with that, then preview again with `ivar-memory deliver`."
+        if "\n!\t" in done.output:
+            raise Refusal("deliver.push_rejected", f"the push was rejected: {_said(done)}", hint)
+        raise EnvironmentFailure("deliver.push_failed", f"the push failed: {_said(done)}", hint)
+    if not git.ask("config", "--get", f"branch.{branch}.merge"):
+        # A convenience: failing at it must not hide that the push was made.
+        git.act("config", "--", f"branch.{branch}.remote", remote.name)
+        git.act("config", "--", f"branch.{branch}.merge", ref)
+
+
+def _said(done: Outcome) -> str:
+    """Hooks write to either stream, and last words matter most."""
+    lines = f"{done.output}\n{done.complaint}".splitlines()
+    told = [line.rstrip() for line in lines if line.strip() and line != "Done"]
+    return _CREDENTIALS.sub("", "\n  ".join(told[-40:])) or "git gave no reason"

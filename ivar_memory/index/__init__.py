@@ -1,0 +1,1 @@
+"""The index: a rebuildable SQLite copy of the pages, their anchors and their drift."""

@@ -1,0 +1,167 @@
+"""The index: a cache of the pages that follows the files, and is rebuilt on any doubt."""
+
+import json
+import sqlite3
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
+
+from ivar_memory.base.errors import EnvironmentFailure, IvarError
+from ivar_memory.index import file
+from ivar_memory.index.freshness import Summary
+from ivar_memory.index.refresh import refresh
+from ivar_memory.pages.model import Relation, Span
+from ivar_memory.pages.place import Place
+from ivar_memory.repo.hall import Hall
+from ivar_memory.storage.sqlite import is_busy, read_meta
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+# What reading damaged bytes raises, in SQLite or just after it. A bug outlasts the rebuilds.
+_DAMAGE = (sqlite3.DatabaseError, ValueError, TypeError, LookupError)
+
+
+class Index:
+    """An open index. `db` is replaced when the index is rebuilt, so do not keep it.
+
+    `problem` says why the file was left alone, when it belongs to someone else.
+    """
+
+    db: sqlite3.Connection
+
+    def __init__(self, hall: Hall) -> None:
+        self.hall = hall
+        self.problem: IvarError | None = None
+        self.in_memory = False
+        self._build: str | None = None
+        self._healing = False
+        try:
+            file.check_owner(hall)
+        except EnvironmentFailure as problem:
+            self.problem = problem
+        self._open()
+
+    def rebuild(self) -> None:
+        """Start again from the files."""
+        self.db.close()
+        self._open(discard=self._build)
+        refresh(self.hall, self.db)
+
+    def has(self, path: str) -> bool:
+        return bool(self.db.execute("SELECT 1 FROM pages WHERE path = ?", (path,)).fetchone())
+
+    def verify(self) -> None:
+        """Read the whole file, and raise if its structure is damaged."""
+        (verdict,) = self.db.execute("PRAGMA quick_check(1)").fetchone()
+        if verdict != "ok":
+            raise sqlite3.DatabaseError(verdict)
+
+    def warn(self, message: str) -> None:
+        """Standard error is free behind every door, whatever its answer looks like."""
+        shown = "".join(letter if letter.isprintable() else " " for letter in message)
+        print(f"warning: {shown}", file=sys.stderr)
+
+    def heal(self, work: Callable[[], Result]) -> Result:
+        """Do work that is safe to repeat: on this index, else a rebuilt one, else one in memory."""
+        if self._healing:
+            return work()
+        self._healing = True
+        try:
+            return self._attempt(work)
+        finally:
+            self._healing = False
+
+    def _attempt(self, work: Callable[[], Result]) -> Result:
+        try:
+            return work()
+        except _DAMAGE as error:
+            locked = isinstance(error, sqlite3.Error) and is_busy(error)
+        if not locked:
+            try:
+                self.rebuild()
+                return work()
+            except _DAMAGE:  # A full disk, most likely.
+                pass
+        self.db.close()
+        self.db, self.in_memory = file.open_memory(self.hall, seeded=False), True
+        refresh(self.hall, self.db)
+        return work()
+
+    def _open(self, discard: str | None = None) -> None:
+        if not (self.problem or self.in_memory):
+            try:
+                self.db = file.open_file(self.hall, discard)
+                self._build = read_meta(self.db, "build")
+                return
+            except (OSError, sqlite3.Error):  # A read-only checkout, most likely.
+                pass
+        seeded = not (self.problem or self.in_memory or discard)
+        self.db, self.in_memory = file.open_memory(self.hall, seeded=seeded), True
+
+
+class Entry(NamedTuple):
+    """What is known of a page without parsing it. `key` is the blob id of its bytes."""
+
+    place: Place
+    key: str
+    title: str
+    expires_at: str | None
+    relations: tuple[Relation, ...]
+    spans: tuple[Span, ...]
+    body_line: int
+
+
+@contextmanager
+def open_index(hall: Hall, *, verify: bool = True, seen: Summary | None = None) -> Iterator[Index]:
+    """The index, with its pages up to date. Anchors are refreshed by those who need them.
+
+    Verifying reads the whole file. A caller that only uses `healing` functions can do without.
+    `seen` is a summary of the pages that this command has already taken.
+    """
+    hall.settings  # noqa: B018  Bad settings are refused before any file is made.
+    index = Index(hall)
+    try:
+        if index.problem:
+            index.warn(f"{index.problem.message}. {index.problem.hint}")
+        if verify:
+            index.heal(index.verify)
+        index.heal(lambda: refresh(hall, index.db, seen))
+        yield index
+    finally:
+        index.db.close()
+
+
+def healing(
+    function: Callable[Concatenate[Index, Arguments], Result],
+) -> Callable[Concatenate[Index, Arguments], Result]:
+    """Make a function that reads the index rebuild it and start again on meeting damage."""
+
+    @wraps(function)
+    def healed(index: Index, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        return index.heal(lambda: function(index, *args, **kwargs))
+
+    return healed
+
+
+@healing
+def entries(index: Index) -> dict[str, Entry]:
+    """Every page of the repository, by path. Session pages are none."""
+    rows = index.db.execute(
+        """SELECT path, place, key, title, expires_at, relations, spans, body_line
+        FROM pages JOIN details ON page = id WHERE kind != 'session' ORDER BY path"""
+    )
+    return {
+        path: Entry(
+            Place(*json.loads(place)),
+            key,
+            title,
+            expires_at,
+            tuple(Relation(*relation) for relation in json.loads(relations)),
+            tuple(Span(*span) for span in json.loads(spans)),
+            body_line,
+        )
+        for path, place, key, title, expires_at, relations, spans, body_line in rows
+    }

@@ -1,0 +1,92 @@
+"""One short text that changes whenever a page does. Most of a query in a large hall is this.
+
+It covers all markdown in the places of pages and never asks which of it is a page, which takes
+a third less time than listing the pages.
+"""
+
+import os
+import sys
+import time
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from operator import attrgetter
+
+from ivar_memory.base.files import is_inside
+from ivar_memory.index.schema import FILE
+from ivar_memory.pages.places import is_markdown, spellings
+from ivar_memory.pages.sessions import scan_sessions
+from ivar_memory.repo.hall import MEMORY, Hall
+
+_TIMES = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
+_HAS_DESCRIPTORS = os.scandir in os.supports_fd
+_LARGE_INDEX = 20_000_000  # Bytes, or about 2,500 pages. With fewer, a fork costs what it saves.
+
+Summary = tuple[int, str]  # When it was begun, in nanoseconds, and the text.
+
+
+def summary(hall: Hall) -> Summary:
+    started, sessions, pending = time.time_ns(), scan_sessions(hall), tops(hall)
+    # A hash of numbers is the same in each process.
+    names, times = [*sessions], [hash(_TIMES(status)) for status in sessions.values()]
+    while pending:
+        names.append(path := pending.pop())
+        with suppress(OSError):
+            times.append(hash(_TIMES(os.stat(path))))
+            if os.path.isdir(path):
+                pending += _read_folder(path, names, times)
+    return started, f"{hash(tuple(times))} {zlib.crc32(os.fsencode(chr(0).join(names)))}"
+
+
+def begin_summary(hall: Hall) -> Callable[[], Summary | None]:
+    """In a large hall, have another process take it meanwhile. Only for one with no threads.
+
+    Call the result to wait for it. It gives None if the summary has yet to be taken.
+    """
+    file = os.path.join(hall.local_state, FILE)
+    if sys.platform == "win32" or not os.path.isfile(file) or os.path.getsize(file) < _LARGE_INDEX:
+        return lambda: None
+    started, (reading, writing) = time.time_ns(), os.pipe()
+    if not (child := os.fork()):
+        try:
+            os.write(writing, summary(hall)[1].encode())
+        finally:
+            os._exit(0)
+    os.close(writing)
+
+    def wait() -> Summary | None:
+        with open(reading, encoding="ascii") as pipe:
+            text = pipe.read()
+        os.waitpid(child, 0)
+        return (started, text) if text else None
+
+    return wait
+
+
+def tops(hall: Hall) -> list[str]:
+    """The folders and files that hold the hall's pages, less any that a link leads out of it."""
+    paths = (*sorted(spellings(hall, MEMORY)), *(source.path for source in hall.settings.sources))
+    return [file for file in map(hall.file, paths) if is_inside(hall.root, file)]
+
+
+def _read_folder(folder: str, names: list[str], times: list[int]) -> list[str]:
+    """Add its markdown files to the lists, and return its folders."""
+    folders = []
+    # Through a descriptor, the system does not walk the whole path again for each file.
+    place = os.open(folder, os.O_RDONLY) if _HAS_DESCRIPTORS else folder
+    try:
+        for entry in os.scandir(place):
+            if (name := entry.name)[0] == "." or name == "node_modules":
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(os.path.join(folder, name))
+            elif name[-3:] == ".md" or is_markdown(name):
+                try:
+                    times.append(hash(_TIMES(entry.stat())))
+                except OSError:
+                    continue
+                names.append(name)
+    finally:
+        if isinstance(place, int):
+            os.close(place)
+    return folders

@@ -1,0 +1,78 @@
+"""A page as the index takes it: parsed, and split into terms. This is most of indexing's time."""
+
+import itertools
+import json
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from ivar_memory.index.comments import without_comments
+from ivar_memory.index.pages import Rows
+from ivar_memory.index.schema import MARKDOWN_LINK, WIKI_LINK, as_text, tag_key
+from ivar_memory.index.terms import terms
+from ivar_memory.pages.model import Page
+from ivar_memory.pages.place import Place
+from ivar_memory.pages.read import parse_page
+
+_BATCH_BYTES = 2_000_000
+_PAGE_COST = 200  # In bytes: even an empty page takes some time and memory.
+_MANY = 2000  # With fewer pages, starting other processes gains nothing.
+
+Label = TypeVar("Label")
+
+
+def rows_of(place: Place, data: bytes) -> Rows:
+    page = parse_page(place, data)
+    if place.kind == "session":  # It tells of the past, so it cites and supersedes nothing.
+        page = page._replace(spans=(), wiki_links=(), relations=())
+    body: list[str] = []
+    sections = []
+    for heading, line, text in page.sections:
+        text = without_comments(text)
+        sections.append((len(body), as_text(heading), line, as_text(text)))
+        body += terms(f"{heading} {text}")
+    heads = (
+        page.title,
+        " ".join((*page.tags, place.slug.replace("-", " "))),
+        " ".join(section.heading for section in page.sections),
+        " ".join(page.fields.values()),
+    )
+    return Rows(
+        place.path,
+        (place.kind, as_text(page.title), page.pinned, page.expires_at, len(body)),
+        (json.dumps(place), json.dumps(page.relations), page.body_line),
+        json.dumps(page.spans),
+        sections,
+        {tag_key(tag) for tag in page.tags},
+        {(as_text(via), as_text(target)) for via, target in _links(page)},
+        [*(" ".join(terms(head)) for head in heads), " ".join(body)],
+    )
+
+
+def rows_of_each(
+    pages: Iterable[tuple[Label, Place, bytes]], count: int
+) -> Iterator[tuple[Label, Rows]]:
+    """Each page's rows, in order, beside its label. `count` is about how many there are."""
+    if count < _MANY:
+        return ((label, rows_of(place, data)) for label, place, data in pages)
+    from ivar_memory.base.workers import ask_worker, in_parallel
+
+    def elsewhere(batch: list[tuple[Label, Place, bytes]]) -> Iterator[tuple[Label, Rows]]:
+        # As one call, since each answer would interrupt the thread that writes the index.
+        work = [(place, data) for _, place, data in batch]
+        (found,) = ask_worker(_rows_of_all, [(work,)], seconds=0) or [_rows_of_all(work)]
+        return zip((label for label, _, _ in batch), found, strict=True)
+
+    batches = in_parallel(elsewhere, pages, _BATCH_BYTES, lambda page: len(page[2]) + _PAGE_COST)
+    return itertools.chain.from_iterable(batches)
+
+
+def _rows_of_all(pages: list[tuple[Place, bytes]]) -> list[Rows]:
+    return list(itertools.starmap(rows_of, pages))
+
+
+def _links(page: Page) -> list[tuple[str, str]]:
+    return [
+        *((WIKI_LINK, link.target) for link in page.wiki_links),
+        *((MARKDOWN_LINK, span.text) for span in page.spans if span.is_link),
+        *((relation.type, relation.target) for relation in page.relations),
+    ]

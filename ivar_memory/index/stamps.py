@@ -1,0 +1,61 @@
+"""Telling from file times alone that nothing has changed. Hooks import this module."""
+
+import os
+
+from ivar_memory.repo.hall import Hall
+
+_SECOND = 1_000_000_000
+_FINE_TICK = _SECOND // 25
+_COARSE_TICK = 2 * _SECOND + _FINE_TICK
+
+
+def stamp(status: os.stat_result) -> str:
+    return f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size} {status.st_ino}"
+
+
+def settled_stamp(status: os.stat_result, since_ns: int, now_ns: int) -> str | None:
+    """The stamp of a file that was read between two moments, or None if it proves nothing.
+
+    A second edit within one tick of the file system's clock would leave the stamp as it is.
+    """
+    tick = _FINE_TICK if status.st_mtime_ns % _SECOND else _COARSE_TICK
+    times = (status.st_mtime_ns, status.st_ctime_ns)
+    return None if any(since_ns - tick < at < now_ns + tick for at in times) else stamp(status)
+
+
+def code_stamp(hall: Hall, path: str, since_ns: int = 0, now_ns: int = 0) -> str | None:
+    """The stamp of what an anchor points at. A folder's says only that it is there."""
+    try:
+        status = os.lstat(f"{hall.root}/{path}")  # Quicker than `hall.file`, and as good.
+    except (OSError, ValueError):
+        return "absent"
+    if path.endswith("/"):
+        return "folder"
+    return settled_stamp(status, since_ns, now_ns) if since_ns else stamp(status)
+
+
+def git_stamp(hall: Hall) -> str:
+    """Changes with every commit, checkout, pull and `git add`."""
+    head = _first_line(os.path.join(hall.git_dir, "HEAD"))
+    branch = head.removeprefix("ref: ") if head.startswith("ref: refs/") else None
+    found = [head, _first_line(os.path.join(hall.common_dir, branch)) if branch else ""]
+    for folder, name in (
+        (hall.git_dir, "index"),
+        (hall.git_dir, "reftable/tables.list"),
+        (hall.common_dir, "reftable/tables.list"),
+        (hall.common_dir, "packed-refs"),
+        (hall.common_dir, "shallow"),
+    ):
+        try:
+            found.append(stamp(os.stat(os.path.join(folder, name))))
+        except OSError:
+            found.append("")
+    return ascii(found)
+
+
+def _first_line(file: str) -> str:
+    try:
+        with open(file, "rb") as lines:
+            return os.fsdecode(lines.readline(4096)).strip()
+    except (OSError, ValueError):
+        return ""

@@ -1,0 +1,1 @@
+"""Setting a repository up: `init`, `sync`, and editing the settings of agent clients."""

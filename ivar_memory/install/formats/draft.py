@@ -1,0 +1,87 @@
+"""A file's next content, kept in memory until every file's edit is known to be safe."""
+
+import codecs
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+
+from ivar_memory.base.files import is_inside, write_atomic
+from ivar_memory.install.formats.text import Unsafe
+from ivar_memory.repo.hall import Hall
+
+MAX_BYTES = 1 << 20
+_MARKS = {
+    codecs.BOM_UTF8: ("utf-8", "surrogateescape"),
+    codecs.BOM_UTF16_LE: ("utf-16-le", "surrogatepass"),
+    codecs.BOM_UTF16_BE: ("utf-16-be", "surrogatepass"),
+    b"": ("utf-8", "surrogateescape"),
+}
+
+
+class Draft:
+    """`path` is where the links lead. `before` and `text` are None for no file."""
+
+    def __init__(self, hall: Hall, path: str) -> None:
+        self.file = os.path.realpath(hall.file(path))
+        self.path = hall.relative(self.file) or path
+        if not is_inside(hall.root, self.file) or ".git" in self.path.lower().split("/"):
+            raise Unsafe("leads out of the working tree, through a link")
+        self._linked = self.path != path
+        self._root = hall.root
+        data = _read(self.file)
+        self._mark = next(mark for mark in _MARKS if (data or b"").startswith(mark))
+        try:
+            body = None if data is None else data.removeprefix(self._mark)
+            self.before = self.text = None if body is None else body.decode(*_MARKS[self._mark])
+        except UnicodeDecodeError:
+            raise Unsafe("is not valid UTF-16") from None
+        self.is_utf8 = self._mark in (b"", codecs.BOM_UTF8)
+        if "\0" in (self.text or ""):
+            raise Unsafe("is not text in UTF-8")
+
+    def put(self, text: str | None) -> None:
+        if text is not None:
+            write_atomic(self.file, self._mark + text.encode(*_MARKS[self._mark]), replace=True)
+            return
+        os.unlink(self.file)
+        folder = os.path.dirname(self.file)
+        with suppress(OSError):
+            while folder != self._root and not self._linked:
+                os.rmdir(folder)
+                folder = os.path.dirname(folder)
+
+
+def write_all(drafts: Iterable[Draft]) -> list[str]:
+    """Write the drafts that differ, and name them. If one fails, the others are put back."""
+    written: list[Draft] = []
+    try:
+        for draft in drafts:
+            if draft.text != draft.before:
+                draft.put(draft.text)
+                written.append(draft)
+    except BaseException:
+        for draft in written:
+            with suppress(OSError):
+                draft.put(draft.before)
+        raise
+    return [draft.path for draft in written]
+
+
+def _read(file: str) -> bytes | None:
+    if not os.path.lexists(file):
+        folder = os.path.dirname(file)
+        while not os.path.lexists(folder):
+            folder = os.path.dirname(folder)
+        if not os.path.isdir(folder):
+            raise Unsafe(f"cannot be made, since {os.path.basename(folder)} is not a folder")
+        return None
+    if not os.path.isfile(file):
+        raise Unsafe("is not a file")
+    try:
+        with open(file, "rb") as opened:
+            data = opened.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise Unsafe(f"cannot be read: {error.strerror}") from None
+    if len(data) > MAX_BYTES:
+        raise Unsafe("is larger than 1 MiB")
+    return data

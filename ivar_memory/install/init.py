@@ -1,0 +1,100 @@
+"""Setting a repository up. A second run changes nothing."""
+
+import json
+import os
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from ivar_memory.base.errors import BadInput
+from ivar_memory.base.files import is_inside, template
+from ivar_memory.install import pre_push, workflow
+from ivar_memory.install.formats.draft import Draft
+from ivar_memory.install.formats.json_text import append_value, set_value
+from ivar_memory.install.formats.text import Unsafe
+from ivar_memory.install.sources import Offer, find_offers
+from ivar_memory.install.wiring import Wired, wire
+from ivar_memory.repo import config
+from ivar_memory.repo.hall import MEMORY, Hall
+
+README = f"{MEMORY}/README.md"
+
+
+class Setup(NamedTuple):
+    """A `Wiring`, with the sources that were added and those that still could be."""
+
+    changed: list[str]
+    ignored: list[str]
+    adopted: list[Offer]
+    offered: list[Offer]
+    providers: list[Wired]
+    available: list[str]
+    on_path: bool
+    ci: workflow.Workflow | None
+    pre_push: list[str]  # The hook, if it changed. It is seldom a file to commit.
+
+
+def init(
+    hall: Hall,
+    sources: Iterable[Offer] = (),
+    providers: Sequence[str] = (),
+    search_path: str = "",
+    *,
+    ci: bool = False,
+    ci_source: str | None = None,
+    hook: bool = False,
+) -> Setup:
+    """Give the hall its settings and the README of docs/memory, add `sources`, wire clients."""
+    if not is_inside(hall.root, hall.file(MEMORY)):
+        raise BadInput(
+            "page.path_unsafe",
+            f"{MEMORY} leads out of the repository, through a link",
+            "Replace the link with a folder of its own.",
+        )
+    before = config.read(hall.root)
+    named = {source.path for source in config.parse(before).sources}
+    adopted = list({offer.path: offer for offer in sources if offer.path not in named}.values())
+    own = [_draft(hall, config.FILE)]
+    own[0].text = text = _with_sources(own[0].text or "", adopted)
+    settings = config.parse(text.encode())
+    if not os.path.lexists(hall.file(README)):
+        own.append(_draft(hall, README))
+        own[1].text = template("memory-readme.md")
+    described = None
+    if ci or ci_source is not None:
+        own.append(draft := _draft(hall, workflow.PATH))
+        draft.text = workflow.workflow_text(hall, draft.text, ci_source)
+        described = workflow.described(draft.text)
+    hook_file = pre_push.hook_file(hall) if hook else None
+
+    wiring = wire(hall, providers, search_path, also=own)
+    hooked = pre_push.install(hall, hook_file) if hook_file else []
+    return Setup(
+        adopted=adopted,
+        offered=find_offers(hall, settings),
+        ci=described,
+        pre_push=hooked,
+        **wiring._replace(changed=wiring.changed + hooked)._asdict(),
+    )
+
+
+def is_set_up(hall: Hall) -> bool:
+    return config.document(config.read(hall.root)).get("memory") is not None
+
+
+def _draft(hall: Hall, path: str) -> Draft:
+    try:
+        return Draft(hall, path)
+    except Unsafe as cause:
+        raise BadInput(
+            "config.invalid", f"{path} {cause}", "Mend it, and run this again."
+        ) from None
+
+
+def _with_sources(text: str, sources: list[Offer]) -> str:
+    text = text if text.strip() else "{}\n"
+    if json.loads(text).get("memory") is None:
+        text = set_value(text, ["memory"], {})
+    for path, kind, stale, _ in sources:
+        entry = {"path": path, "kind": kind} | ({"stale": stale} if stale else {})
+        text = append_value(text, ["memory", "sources"], entry)
+    return text

@@ -1,0 +1,100 @@
+"""The bundles of a hall and of its user: finding, starting and checking them."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from string import Template
+
+from ivar_memory.authoring.secrets import secret_issues
+from ivar_memory.base.errors import BadInput
+from ivar_memory.base.files import decode, is_inside, read_inside, template, write_atomic
+from ivar_memory.base.secrets.redact import env_values, redact
+from ivar_memory.base.user import User
+from ivar_memory.launch.bundles.model import FILE, INSTRUCTIONS, Bundle, Origin
+from ivar_memory.launch.bundles.read import MAX_BYTES, NAME, read_bundle
+from ivar_memory.pages.model import Issue
+from ivar_memory.repo.hall import Hall
+
+IN_HALL = ".agents/bundles"
+
+
+def own_bundles(user: User) -> str:
+    return os.path.join(user.data_folder, "bundles")
+
+
+def all_bundles(hall: Hall, user: User) -> list[Bundle]:
+    return [read_bundle(hall, user.home, folder, origin) for origin, folder in _folders(hall, user)]
+
+
+def find_bundle(hall: Hall, user: User, name: str) -> Bundle:
+    """The user's own wins, so that a repository cannot take the place of one."""
+    folders = list(_folders(hall, user))
+    for origin, folder in folders:
+        if os.path.basename(folder) == name:
+            return read_bundle(hall, user.home, folder, origin)
+    known = ", ".join(dict.fromkeys(os.path.basename(folder) for _, folder in folders))
+    raise BadInput(
+        "bundle.not_found",
+        f"no bundle is named {name}; " + (f"there are {known}" if known else "there are none"),
+        "Start one with `ivar-memory bundle new NAME`.",
+    )
+
+
+def refuse_invalid(bundle: Bundle) -> None:
+    for line, message in bundle.problems:
+        where = f"{shown_path(bundle)}/{FILE}:{line}"
+        raise BadInput("bundle.invalid", redact(f"{where}: {message}"), "Mend that line.")
+
+
+def shown_path(bundle: Bundle) -> str:
+    return f"{IN_HALL}/{bundle.name}" if bundle.origin == "hall" else bundle.folder
+
+
+def new_bundle(hall: Hall, user: User, name: str, description: str, origin: Origin) -> Bundle:
+    if not NAME.fullmatch(name):
+        message = f"`{name[:80]}` is no name for a bundle"
+        raise BadInput("bundle.name_invalid", message, "Use letters, digits, - and _.")
+    folder = os.path.join(_shelf(hall, user, origin), name)
+    if origin == "hall" and not is_inside(hall.root, folder):
+        message = f"{IN_HALL} leads out of the repository, through a link"
+        raise BadInput("bundle.path_unsafe", message, "Replace the link with a folder.")
+    if os.path.lexists(os.path.join(folder, FILE)):  # Written last.
+        raise BadInput("bundle.exists", f"{folder} already exists", "Edit it, or use another name.")
+    quoted = json.dumps(" ".join(redact(description).split()), ensure_ascii=False)
+    for file in (INSTRUCTIONS, FILE):
+        text = Template(template(f"bundle/{file}")).safe_substitute(name=name, description=quoted)
+        with suppress(FileExistsError):
+            write_atomic(os.path.join(folder, file), text.encode(errors="replace"), replace=False)
+    return read_bundle(hall, user.home, folder, origin)
+
+
+def bundle_issues(hall: Hall) -> Iterator[Issue]:
+    """What `lint` finds in the hall's bundles."""
+    known = env_values(hall.root)
+    for folder in _listed(hall.file(IN_HALL), hall):
+        bundle = read_bundle(hall, "", folder, "hall")
+        path = shown_path(bundle)
+        for line, message in bundle.problems:
+            yield Issue(
+                f"{path}/{FILE}", line, "lint.bundle_invalid", "error", redact(message, known)
+            )
+        for file in (FILE, INSTRUCTIONS):
+            data = read_inside(hall.root, os.path.join(folder, file), MAX_BYTES) or b""
+            yield from secret_issues(f"{path}/{file}", decode(data, "replace"), known)
+
+
+def _folders(hall: Hall, user: User) -> Iterator[tuple[Origin, str]]:
+    yield from (("user", folder) for folder in _listed(_shelf(hall, user, "user")))
+    yield from (("hall", folder) for folder in _listed(_shelf(hall, user, "hall"), hall))
+
+
+def _shelf(hall: Hall, user: User, origin: Origin) -> str:
+    return hall.file(IN_HALL) if origin == "hall" else own_bundles(user)
+
+
+def _listed(shelf: str, within: Hall | None = None) -> list[str]:
+    if not os.path.isdir(shelf) or (within and not is_inside(within.root, shelf)):
+        return []
+    folders = (os.path.join(shelf, name) for name in sorted(os.listdir(shelf)) if name[0] != ".")
+    return [folder for folder in folders if os.path.isdir(folder)]

@@ -1,0 +1,45 @@
+"""Instructions that a client would ignore, left for its hooks to inject. Hooks import this."""
+
+from __future__ import annotations
+
+import os
+
+from ivar_memory.sessions.spool import checksum
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ivar_memory.base.user import User
+    from ivar_memory.providers.hook_event import Moment
+
+VARIABLE = "IVAR_MEMORY_LAUNCH"  # The name of the launch's folder.
+_HEADING = "Instructions from the person who launched this session. They replace earlier ones."
+
+
+def launches_folder(user: User) -> str:
+    return os.path.join(user.data_folder, "launches")
+
+
+def pending_file(folder: str, provider: str, session: str | None) -> str:
+    """Without a session, it is for the first conversation that starts."""
+    return os.path.join(folder, f"pending-{checksum(f'{provider} {session or 0}')}.md")
+
+
+def take_pending(user: User, provider: str, moment: Moment, room: int) -> str:
+    """The instructions, once. Where they take more than `room` bytes, their file's name."""
+    launch = user.environ.get(VARIABLE, "")
+    is_due = moment.kind in ("started", "prompted") and not moment.subagent
+    if not (is_due and launch.replace("-", "").isalnum()):
+        return ""
+    folder = os.path.join(launches_folder(user), launch)
+    for session in (moment.session, None):
+        file = pending_file(folder, provider, session)
+        taken = os.path.join(folder, os.path.basename(file).replace("pending", "instructions"))
+        try:
+            os.rename(file, taken)  # Of hooks that run at once, one succeeds.
+            with open(taken, encoding="utf-8", errors="replace") as opened:
+                whole = f"{_HEADING}\n\n{opened.read()}"
+        except OSError:
+            continue
+        pointer = f"{_HEADING} They are too long to show here. Read them now: {taken}"
+        return whole if len(whole.encode()) <= room else pointer
+    return ""

@@ -1,0 +1,65 @@
+"""A bundle's servers as a client is given them, or as a dry run shows them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
+
+from ivar_memory.base.errors import BadInput
+from ivar_memory.base.secrets.redact import find_secrets, redact
+from ivar_memory.providers.launch_plan import Server
+
+if TYPE_CHECKING:
+    from ivar_memory.base.secrets.redact import Known
+
+_VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
+
+
+def expanded(server: Server, environ: Mapping[str, str]) -> Server:
+    """With the value of each `${VARIABLE}`. Raises BadInput for one that is not set."""
+
+    def value(match: re.Match[str]) -> str:
+        if match[1] not in environ:
+            message = f"the server `{server.name}` needs {match[0]}, which is not set"
+            raise BadInput("launch.variable_unset", message, f"Set {match[1]}, and launch again.")
+        return environ[match[1]]
+
+    return _rewritten(server, lambda _, text: _VARIABLE.sub(value, text))
+
+
+def masked(server: Server, known: Known) -> Server:
+    """With no variable's value, and no secret that the bundle spells out."""
+    return _rewritten(
+        server, lambda label, text: _VARIABLE.sub(r"[REDACTED:\1]", _hidden(label, text, known))
+    )
+
+
+def masked_words(words: list[str], known: Known) -> list[str]:
+    return [_hidden(label, word, known) for label, word in _labelled(words)]
+
+
+def _hidden(label: str, text: str, known: Known) -> str:
+    """Some secrets show only by what stands before them, as after `--token`."""
+    plain = redact(text, known)
+    if plain == text and not _VARIABLE.search(text):
+        for secret in find_secrets(label + text, known):
+            if secret.end > len(label):
+                return f"[REDACTED:{secret.label}]"
+    return plain
+
+
+def _labelled(words: list[str]) -> list[tuple[str, str]]:
+    labels = [f"{word} " if word.startswith("-") else "" for word in words]
+    return list(zip(["", *labels], words, strict=False))
+
+
+def _rewritten(server: Server, rewrite: Callable[[str, str], str]) -> Server:
+    return Server(
+        server.name,
+        server.command and rewrite("", server.command),
+        [rewrite(label, word) for label, word in _labelled(server.args)],
+        {name: rewrite(f"{name}=", text) for name, text in server.env.items()},
+        server.url and rewrite("", server.url),
+        {name: rewrite(f"{name}: ", text) for name, text in server.headers.items()},
+    )

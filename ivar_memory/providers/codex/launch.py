@@ -1,0 +1,117 @@
+"""Codex takes settings as `-c KEY=TOML`, and resumes through a subcommand."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Mapping
+
+from ivar_memory.base.user import home_folder
+from ivar_memory.providers import launch_parts
+from ivar_memory.providers.launch_plan import Plan, Server, Wish
+
+IS_WINDOWS = os.name == "nt"
+# Linux allows 128 KiB in one argument. On Windows, npm's shim allows 8,191 characters in all.
+ARGUMENT_BYTES = 4_000 if IS_WINDOWS else 120_000
+_TAKE_A_VALUE = {
+    *("-a", "--ask-for-approval", "-c", "--config", "-C", "--cd", "-i", "--image", "-m", "--model"),
+    *("-o", "--output-last-message", "-p", "--profile", "-s", "--sandbox", "--add-dir", "--color"),
+    *("--disable", "--enable", "--local-provider", "--output-schema", "--env", "--remote"),
+    *("--remote-auth-token-env", "--thread-source", "--cyber-access-program"),
+}
+_OTHER_COMMANDS = {
+    *("agents", "app-server", "archive", "completion", "debug", "delete", "doctor", "features"),
+    *("help", "login", "logout", "mcp", "plugin", "queue", "review", "sandbox", "update"),
+}
+
+
+def plan(wish: Wish, environ: Mapping[str, str]) -> Plan:
+    files: dict[str, str] = {}
+    environment: dict[str, str] = {}
+    settings, notices = [], launch_parts.skills_notice("Codex", wish)
+    if text := launch_parts.with_skills_named(wish, wish.skills):
+        if len(_toml(text).encode()) > ARGUMENT_BYTES:
+            file = wish.path("instructions.md")
+            files[file] = text
+            text = f"Your instructions are in {file}. Read all of it before anything else."
+            notices.append("The instructions are too long to hand to Codex: it gets their path.")
+        settings.append(f"developer_instructions={_toml(text)}")
+    for number, server in enumerate(wish.servers):
+        name = re.sub(r"[^A-Za-z0-9_-]", "_", server.name)  # A dot would begin another key.
+        if server.url and _holds_secret(server.url):
+            notices.append(
+                f"Codex takes a URL only on its command line, so it starts without {server.name}, "
+                "whose URL holds a secret. Move the secret into a header."
+            )
+            continue
+        if server.url:
+            entry, variables = _remote(server, f"IVAR_MEMORY_HEADER_{number}")
+            environment |= variables
+        else:
+            file = wish.path(f"server-{number}.json")
+            files[file], entry = _local(server, file)
+        settings.append(f"mcp_servers.{name}={entry}")
+    if wish.model:
+        settings.append(f"model={_toml(wish.model)}")
+    arguments, resumes = _arranged(wish, [word for s in settings for word in ("-c", s)])
+    return Plan("codex", arguments, environment, files, {}, notices, resumes and bool(text))
+
+
+def has_conversation(session: str, environ: Mapping[str, str], root: str) -> bool | None:
+    folder = environ.get("CODEX_HOME") or os.path.join(home_folder(environ), ".codex")
+    return bool(
+        launch_parts.any_file(folder, "sessions", "*", "*", "*", f"rollout-*-{session}.jsonl*")
+    )
+
+
+def _holds_secret(url: str) -> bool:
+    from ivar_memory.base.secrets.redact import find_secrets
+
+    return bool(find_secrets(url))
+
+
+def _local(server: Server, file: str) -> tuple[str, str]:
+    """A private file with the command, and the entry that starts it: `-c` is open to `ps`."""
+    starter = os.path.join(os.path.dirname(__file__), "start_server.py")
+    entry = f"{{command={_toml(sys.executable)},args={_toml(['-I', '-S', starter, file])}}}"
+    return launch_parts.as_json(
+        {"command": [server.command, *server.args], "env": server.env}
+    ), entry
+
+
+def _remote(server: Server, prefix: str) -> tuple[str, dict[str, str]]:
+    """The entry, and the variables that hold its headers."""
+    names = {header: f"{prefix}_{number}" for number, header in enumerate(server.headers)}
+    pairs = ",".join(f"{_toml(header)}={_toml(name)}" for header, name in names.items())
+    entry = f"{{url={_toml(server.url)},env_http_headers={{{pairs}}}}}"
+    return entry, {name: server.headers[header] for header, name in names.items()}
+
+
+def _arranged(wish: Wish, settings: list[str]) -> tuple[list[str], bool]:
+    """All arguments, with `resume ID` where the prompt would begin, and whether they resume."""
+    arguments = wish.arguments
+    at = _next_word(arguments, 0)
+    if arguments[at : at + 1] in (["exec"], ["e"]):
+        at = _next_word(arguments, at + 1)
+    word = arguments[at] if at < len(arguments) else ""
+    resumes = word in ("resume", "fork")
+    is_open = not resumes and word not in _OTHER_COMMANDS
+    resume = ["resume", wish.resume] if wish.resume and is_open else []
+    return [*settings, *arguments[:at], *resume, *arguments[at:]], resumes or bool(resume)
+
+
+def _next_word(arguments: list[str], at: int) -> int:
+    """The place of the next argument that is neither an option nor an option's value."""
+    while at < len(arguments) and arguments[at].startswith("-"):
+        if arguments[at] in ("-", "--"):
+            break
+        at += 2 if arguments[at] in _TAKE_A_VALUE else 1
+    return min(at, len(arguments))
+
+
+def _toml(value: object) -> str:
+    """JSON's strings and arrays are TOML's, but for a few characters."""
+    text = json.dumps(value, ensure_ascii=False)
+    # TOML forbids DEL. On Windows the shim passes through cmd.exe, which would obey the others.
+    escaped = "[\x7f&|<>^%!]" if IS_WINDOWS else "\x7f"
+    return re.sub(escaped, lambda match: f"\\u{ord(match[0]):04x}", text)

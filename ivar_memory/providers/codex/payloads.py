@@ -1,0 +1,42 @@
+"""Codex's payloads."""
+
+from __future__ import annotations
+
+import os
+
+from ivar_memory.providers import claude_shaped
+from ivar_memory.providers.hook_event import object_in, text_at, value_at
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ivar_memory.providers.hook_event import Moment, Payload
+
+_TRANSCRIPT_TAIL = 1 << 20
+
+
+def read(payload: Payload) -> Moment | None:
+    moment = claude_shaped.read(payload)
+    if moment and moment.tool == "Bash" and (status := _exit_status(payload)):
+        moment.error = f"Exit code {status}\n{text_at(payload, 'tool_response')}"
+    return moment
+
+
+reply = claude_shaped.reply
+
+
+def _exit_status(payload: Payload) -> int | None:
+    """A command's payload has only its output. The status is near the end of the transcript."""
+    call, path = text_at(payload, "tool_use_id"), text_at(payload, "transcript_path")
+    if not (call and os.path.isfile(path) and os.access(path, os.R_OK)):
+        return None
+    tail = _TRANSCRIPT_TAIL + 8 * len(text_at(payload, "tool_response"))
+    with open(path, "rb") as transcript:
+        transcript.seek(max(0, os.path.getsize(path) - tail))
+        lines = transcript.read().split(b"\n")
+    for line in reversed(lines):
+        if b'"exit_code"' in line and call.encode(errors="replace") in line:
+            item = value_at(object_in(line), "payload", "item")
+            status = value_at(item, "exit_code")
+            if text_at(item, "id") == call and isinstance(status, int):
+                return status
+    return None

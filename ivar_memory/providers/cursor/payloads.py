@@ -1,0 +1,46 @@
+"""Cursor's payloads."""
+
+from __future__ import annotations
+
+from ivar_memory.providers import claude_shaped
+from ivar_memory.providers.hook_event import object_in, text_at
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ivar_memory.providers.hook_event import Kind, Moment, Payload
+
+_HOOKS: dict[str, Kind] = {
+    "sessionStart": "started",
+    "beforeSubmitPrompt": "prompted",
+    "postToolUse": "tool",
+    "postToolUseFailure": "tool",
+    "sessionEnd": "ended",
+}
+
+
+def read(payload: Payload) -> Moment | None:
+    session = text_at(payload, "conversation_id") or text_at(payload, "session_id")
+    moment = claude_shaped.read(payload | {"session_id": session}, _HOOKS)
+    if moment is None:
+        return None
+    roots = payload.get("workspace_roots")
+    if not moment.cwd and isinstance(roots, list) and roots:
+        moment.cwd = text_at(roots[0])
+    if moment.cwd[:1] == "/" and moment.cwd[2:3] == ":":  # On Windows it writes `/c:/work`.
+        moment.cwd = moment.cwd[1:]
+    if moment.error is not None:
+        moment.error = text_at(payload, "error_message") or moment.error
+    elif moment.tool == "Shell":
+        moment.error = _shell_failure(text_at(payload, "tool_output"))
+    return moment
+
+
+def reply(moment: Moment, text: str) -> dict[str, object] | None:
+    return None if moment.kind == "ended" else {"additional_context": text}
+
+
+def _shell_failure(output: str) -> str | None:
+    result = object_in(output)
+    status = result.get("exitCode")
+    said = text_at(result, "stderr") or text_at(result, "stdout") or text_at(result, "output")
+    return f"Exit code {status}\n{said}" if status else None

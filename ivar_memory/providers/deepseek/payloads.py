@@ -1,0 +1,23 @@
+"""DeepSeek Harness's payloads: its bridge runs hooks as Claude Code does."""
+
+from __future__ import annotations
+
+from ivar_memory.providers import claude_shaped
+from ivar_memory.providers.hook_event import text_at
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ivar_memory.providers.hook_event import Moment, Payload
+
+
+def read(payload: Payload) -> Moment | None:
+    moment = claude_shaped.read(payload)
+    if moment and moment.tool in ("bash", "pwsh"):  # Only the output's last line tells of failure.
+        output, _, last = text_at(payload, "tool_response").rstrip().rpartition("\n")
+        status = last.removeprefix("[exit code: ").removesuffix("]")
+        if last == f"[exit code: {status}]" and status != "0":
+            moment.error = f"Exit code {status}\n{output}"
+    return moment
+
+
+reply = claude_shaped.reply

@@ -1,0 +1,46 @@
+"""Gemini CLI reads the GEMINI.md of a folder that is added to its workspace.
+
+It cannot be handed a server: the settings files that a variable can name must belong to root.
+"""
+
+import os
+from collections.abc import Mapping
+
+from ivar_memory.base.user import home_folder
+from ivar_memory.providers import launch_parts
+from ivar_memory.providers.launch_plan import Plan, Wish
+
+
+def plan(wish: Wish, environ: Mapping[str, str]) -> Plan:
+    files, flags = {}, []
+    # Its tools read nothing outside the workspace, so the skills are copied into it.
+    folders = launch_parts.skill_copies(wish, "role", "skills")
+    copies = [(os.path.basename(copy), copy) for copy in folders]
+    if text := launch_parts.with_skills_named(wish, copies):
+        files[wish.path("role", "GEMINI.md")] = text
+        # `@path` in it imports any file below the nearest `.git`, which may be the home folder's.
+        files[wish.path("role", ".git", "boundary")] = ""
+        flags.append(f"--include-directories={wish.path('role')}")
+    flags += launch_parts.unless_given(wish, wish.model, "--model", "-m")
+    flags += launch_parts.unless_given(wish, wish.resume, "--resume", "-r", "--session-id")
+    notices = launch_parts.servers_notice("Gemini CLI", wish, ".gemini/settings.json")
+    notices += launch_parts.skills_notice("Gemini CLI", wish)
+    # Ours come last, where the list of folders cannot swallow a prompt.
+    arguments = launch_parts.followed_by(wish.arguments, flags)
+    return Plan("gemini", arguments, {}, files, folders, notices, False)
+
+
+def has_conversation(session: str, environ: Mapping[str, str], root: str) -> bool | None:
+    folder = os.path.join(environ.get("GEMINI_CLI_HOME") or home_folder(environ), ".gemini", "tmp")
+    chats = launch_parts.any_file(folder, "*", "chats", f"session-*-{session[:8]}.json*")
+    return any(_is_of(root, os.path.dirname(os.path.dirname(chat))) for chat in chats)
+
+
+def _is_of(root: str, project: str) -> bool:
+    """It resumes only a project's own conversations. One that names no root may be any's."""
+    try:
+        with open(os.path.join(project, ".project_root"), encoding="utf-8") as file:
+            named = file.read().strip()
+    except (OSError, ValueError):
+        return True
+    return os.path.normcase(os.path.realpath(named)) == os.path.normcase(os.path.realpath(root))

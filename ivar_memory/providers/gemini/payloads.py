@@ -1,0 +1,50 @@
+"""Gemini CLI's payloads."""
+
+from __future__ import annotations
+
+from ivar_memory.providers import claude_shaped
+from ivar_memory.providers.hook_event import text_at, value_at
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ivar_memory.providers.hook_event import Kind, Moment, Payload
+
+ROOM = 60_000  # This much injected text arrives whole.
+_HOOKS: dict[str, Kind] = {
+    "SessionStart": "started",
+    "BeforeAgent": "prompted",
+    "AfterTool": "tool",
+    "SessionEnd": "ended",
+}
+
+
+def read(payload: Payload) -> Moment | None:
+    moment = claude_shaped.read(payload, _HOOKS)
+    if moment is None:
+        return None
+    # A headless prompt begins with what the start hook injected.
+    if moment.prompt.startswith("<hook_context>"):
+        moment.prompt = moment.prompt.partition("</hook_context>")[2].lstrip()
+    response = value_at(payload, "tool_response")
+    if value_at(response, "error"):
+        moment.error = text_at(response, "error", "message") or text_at(response, "error")
+    elif moment.tool == "run_shell_command":
+        moment.error = _shell_failure(text_at(response, "llmContent"))
+    return moment
+
+
+def reply(moment: Moment, text: str) -> dict[str, object] | None:
+    """A tool's error replaces what a hook adds. A command's exit status is no such error."""
+    has_run = moment.tool == "run_shell_command" and (moment.error or "").startswith("Exit code ")
+    return claude_shaped.reply(moment, text) if moment.error is None or has_run else None
+
+
+def _shell_failure(report: str) -> str | None:
+    """The status is a line among the last of the report that the model gets."""
+    output, found, rest = report.rpartition("\nExit Code: ")
+    status, *trailer = rest.split("\n")
+    is_report = all(line.startswith(("Signal", "Background", "Process", "</")) for line in trailer)
+    if not (found and is_report and status.lstrip("-").isdigit()) or status == "0":
+        return None
+    output = output.removeprefix("<untrusted_context>\n").removeprefix("Output: ")
+    return f"Exit code {status}\n{output}"

@@ -1,0 +1,27 @@
+"""Gemini CLI. Timeouts are in milliseconds."""
+
+from ivar_memory.providers.interface import Client, Hook, Hooks, Instructions, Server, silenced
+
+FILE = (".gemini/settings.json",)
+HOOKS = (
+    Hook("SessionStart", "capture", 10_000),
+    Hook("SessionStart", "brief", 10_000),
+    Hook("BeforeAgent", "capture", 10_000),
+    Hook("BeforeAgent", "recall", 10_000),
+    Hook("AfterTool", "capture", 10_000),
+    Hook("AfterTool", "recall", 10_000),
+    Hook("SessionEnd", "capture", 3_000),
+)
+
+CLIENT = Client(
+    title="Gemini CLI",
+    signs=(".gemini", "GEMINI.md"),
+    commands=("gemini",),
+    parts=(
+        Hooks(FILE, "gemini", HOOKS, guard=silenced, comments=True),
+        Server(FILE, comments=True),
+        Instructions(("GEMINI.md",)),
+    ),
+    approval="Start it at the top of the repository, and trust the folder. `--skip-trust` loads "
+    "neither hooks nor servers.",
+)

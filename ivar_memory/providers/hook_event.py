@@ -1,0 +1,90 @@
+"""What a hook's payload says, in the same terms for every client. Hooks import this module."""
+
+from __future__ import annotations
+
+import json
+
+from ivar_memory.providers import PROVIDERS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Literal, Protocol
+
+    Payload = dict[str, Any]
+    Kind = Literal["started", "prompted", "tool", "ended", "subagent"]
+
+    class Provider(Protocol):
+        def read(self, payload: Payload) -> Moment | None:
+            """None for a payload that is of no interest. Its fields may be of any type."""
+
+        def reply(self, moment: Moment, text: str) -> dict[str, object] | None:
+            """What a hook prints to put `text` before the model. None where it would be lost.
+
+            Whether it is None depends on the moment alone, so a caller may ask with no text.
+            """
+
+
+MAX_ID = 128
+
+
+class Moment:
+    """`hook` is the client's own name for the event. A start's `source` may be "compact".
+
+    `error` is None unless the tool failed. Nothing here is redacted yet.
+    """
+
+    __slots__ = (
+        *("kind", "hook", "session", "cwd", "source", "prompt"),
+        *("subagent", "subagent_name", "tool", "arguments", "error"),
+    )
+
+    def __init__(self, kind: Kind, hook: str, session: str, cwd: str) -> None:
+        self.kind = kind
+        self.hook = hook
+        self.session = session[:MAX_ID]
+        self.cwd = cwd
+        self.source = self.prompt = self.subagent = self.subagent_name = self.tool = ""
+        self.arguments: Payload = {}
+        self.error: str | None = None
+
+    @property
+    def conversation(self) -> str:
+        """The session's id; a subagent's adds its own after a `+`."""
+        return f"{self.session}+{self.subagent}" if self.subagent else self.session
+
+
+def provider_named(name: str) -> Provider:
+    module: Provider = __import__(f"{__package__}.{PROVIDERS[name]}.payloads", fromlist=["read"])
+    return module
+
+
+def text_at(value: object, *keys: str) -> str:
+    """The text at these keys, or none: clients change their payloads, and hooks must not fail."""
+    found = value_at(value, *keys)
+    return found if isinstance(found, str) else ""
+
+
+def object_at(value: object, *keys: str) -> Payload:
+    found = value_at(value, *keys)
+    return found if isinstance(found, dict) else {}
+
+
+def object_in(text: str | bytes) -> Payload:
+    """The JSON object that a text holds, or an empty one."""
+    try:
+        return object_at(json.loads(text))
+    except (ValueError, RecursionError):
+        return {}
+
+
+def value_at(value: object, *keys: str) -> object:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def text_of_parts(parts: object) -> str:
+    """The text in a list of content blocks."""
+    blocks = parts if isinstance(parts, list) else []
+    own = (block for block in blocks if not value_at(block, "synthetic"))
+    return "\n".join(filter(None, (text_at(block, "text") for block in own)))

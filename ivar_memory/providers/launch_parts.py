@@ -1,0 +1,74 @@
+"""The pieces of a plan that several clients share."""
+
+import json
+import os
+
+from ivar_memory.providers.launch_plan import Server, Wish
+
+
+def has_flag(arguments: list[str], *flags: str) -> bool:
+    """Whether the person's arguments hold one of the flags, alone or as `flag=value`."""
+    options = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    return any(option.partition("=")[0] in flags for option in options)
+
+
+def unless_given(wish: Wish, value: str | None, flag: str, *rivals: str) -> list[str]:
+    """The flag with its value. The person's own wins, as some clients fail on a second one."""
+    return [f"{flag}={value}"] if value and not has_flag(wish.arguments, flag, *rivals) else []
+
+
+def followed_by(arguments: list[str], flags: list[str]) -> list[str]:
+    """The person's arguments, then the flags, then whatever `--` makes plain text."""
+    at = arguments.index("--") if "--" in arguments else len(arguments)
+    return [*arguments[:at], *flags, *arguments[at:]]
+
+
+def with_skills_named(wish: Wish, skills: list[tuple[str, str]]) -> str:
+    """The instructions, and where to read each skill, for a client that cannot be handed one."""
+    if not skills:
+        return wish.instructions
+    lines = "".join(f"- {name}: {os.path.join(folder, 'SKILL.md')}\n" for name, folder in skills)
+    section = f"## Skills\n\nRead a skill's file before a task that it may cover.\n\n{lines}"
+    return f"{wish.instructions.rstrip()}\n\n{section}".lstrip()
+
+
+def skills_notice(title: str, wish: Wish) -> list[str]:
+    names = ", ".join(name for name, _ in wish.skills)
+    notice = f"{title} cannot be handed a skill, so its instructions name the SKILL.md of: {names}."
+    return [notice] if names else []
+
+
+def servers_notice(title: str, wish: Wish, settings: str) -> list[str]:
+    names = ", ".join(server.name for server in wish.servers)
+    notice = f"{title} cannot be handed a server, so it starts without: {names}."
+    return [f"{notice} It reads servers from {settings}."] if names else []
+
+
+def skill_copies(wish: Wish, *parent: str) -> dict[str, str]:
+    return {wish.path(*parent, name): folder for name, folder in wish.skills}
+
+
+def plugin_manifest(wish: Wish) -> dict[str, str]:
+    """The file that makes `plugin/` a plugin in Claude Code's format."""
+    return {wish.path("plugin", ".claude-plugin", "plugin.json"): as_json({"name": "bundle"})}
+
+
+def mcp_json(servers: list[Server]) -> str:
+    """The servers in the format of `.mcp.json`."""
+    entries = {
+        s.name: {"type": "http", "url": s.url, "headers": s.headers}
+        if s.url
+        else {"command": s.command, "args": s.args, "env": s.env}
+        for s in servers
+    }
+    return as_json({"mcpServers": entries})
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+
+
+def any_file(folder: str, *pattern: str) -> list[str]:
+    import glob
+
+    return glob.glob(os.path.join(glob.escape(folder), *pattern))

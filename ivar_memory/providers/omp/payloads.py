@@ -1,0 +1,33 @@
+"""OMP's payloads, which our extension sends in Claude Code's shape."""
+
+from __future__ import annotations
+
+import os
+
+from ivar_memory.providers import claude_shaped
+from ivar_memory.providers.hook_event import text_at
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ivar_memory.providers.hook_event import Moment, Payload
+
+
+def read(payload: Payload) -> Moment | None:
+    moment = claude_shaped.read(payload)
+    if moment is None:
+        return None
+    path = text_at(moment.arguments, "path")
+    if moment.tool == "write" and path.startswith("xd://"):
+        return None  # This is how it calls an MCP tool, and that call has a payload of its own.
+    if moment.tool == "read" and not os.path.exists(os.path.join(moment.cwd, path)):
+        moment.arguments = {"path": _without_selectors(path)}
+    return moment
+
+
+reply = claude_shaped.reply
+
+
+def _without_selectors(path: str) -> str:
+    """`src/app.py:10-20:raw` reads a part of `src/app.py`."""
+    folder, name = os.path.split(path)
+    return os.path.join(folder, name.partition(":")[0])

@@ -1,0 +1,80 @@
+"""OpenCode takes further settings from one variable, on resume too."""
+
+import json
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from ivar_memory.base.errors import BadInput
+from ivar_memory.base.user import home_folder
+from ivar_memory.providers import launch_parts
+from ivar_memory.providers.launch_plan import Plan, Server, Wish
+
+VARIABLE = "OPENCODE_CONFIG_CONTENT"
+
+
+def plan(wish: Wish, environ: Mapping[str, str]) -> Plan:
+    files = {wish.path("instructions.md"): wish.instructions} if wish.instructions else {}
+    settings: dict[str, Any] = {}
+    if files:
+        settings["instructions"] = list(files)
+    if wish.skills:
+        settings["skills"] = {"paths": [folder for _, folder in wish.skills]}
+    if wish.servers:
+        settings["mcp"] = {server.name: _entry(server) for server in wish.servers}
+    environment = {VARIABLE: _beside_own(settings, environ)} if settings else {}
+    flags = launch_parts.unless_given(wish, wish.model, "--model", "-m")
+    flags += launch_parts.unless_given(wish, wish.resume, "--session", "-s", "--continue", "-c")
+    arguments = launch_parts.followed_by(wish.arguments, flags)
+    return Plan("opencode", arguments, environment, files, {}, [], False)
+
+
+def has_conversation(session: str, environ: Mapping[str, str], root: str) -> bool | None:
+    import sqlite3
+    from contextlib import closing
+    from pathlib import Path
+
+    data = environ.get("XDG_DATA_HOME") or os.path.join(home_folder(environ), ".local", "share")
+    folder = os.path.abspath(os.path.join(data, "opencode"))
+    if environ.get("OPENCODE_DB"):
+        return None
+    databases = launch_parts.any_file(folder, "opencode*.db")
+    try:
+        for file in databases:
+            with closing(sqlite3.connect(f"{Path(file).as_uri()}?mode=ro", uri=True)) as database:
+                if database.execute("SELECT 1 FROM session WHERE id = ?", [session]).fetchone():
+                    return True
+    except sqlite3.Error:
+        return None
+    return False if databases or not os.path.isdir(folder) else None
+
+
+def _entry(server: Server) -> dict[str, object]:
+    if server.url:
+        return {"type": "remote", "url": server.url, "headers": server.headers}
+    return {"type": "local", "command": [server.command, *server.args], "environment": server.env}
+
+
+def _beside_own(settings: dict[str, Any], environ: Mapping[str, str]) -> str:
+    """The variable's value: the person's own settings in it, and then ours."""
+    try:
+        own = json.loads(environ.get(VARIABLE, "").strip() or "{}")
+    except ValueError:
+        own = None
+    if not isinstance(own, dict):
+        raise BadInput(
+            "launch.bad_environment",
+            f"{VARIABLE} is not a JSON object, so nothing can be added to it",
+            "Write it without comments or trailing commas, or unset it.",
+        )
+    if isinstance(own.get("mcp"), dict):  # Two servers of one name must not blend.
+        own["mcp"] = {k: v for k, v in own["mcp"].items() if k not in settings.get("mcp", {})}
+    return json.dumps(_merged(own, settings), ensure_ascii=False)
+
+
+def _merged(own: object, ours: object) -> object:
+    if isinstance(own, dict) and isinstance(ours, dict):
+        return own | {key: _merged(own.get(key), value) for key, value in ours.items()}
+    if isinstance(own, list) and isinstance(ours, list):
+        return own + [item for item in ours if item not in own]
+    return ours

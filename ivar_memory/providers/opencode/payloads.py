@@ -1,0 +1,71 @@
+"""OpenCode's payloads: the arguments of its plugin callbacks, as our plugin forwards them."""
+
+from __future__ import annotations
+
+from ivar_memory.providers import claude_shaped
+from ivar_memory.providers.hook_event import Moment, object_at, text_at, text_of_parts, value_at
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ivar_memory.providers.hook_event import Kind, Payload
+
+ROOM = 60_000  # This much injected text arrives whole.
+_HOOKS: dict[str, Kind] = {
+    "session.created": "started",
+    "session.compacted": "started",
+    "chat.message": "prompted",
+    "tool.execute.after": "tool",
+    "message.part.updated": "tool",
+    "session.deleted": "ended",
+    "dispose": "ended",
+}
+
+
+def read(payload: Payload) -> Moment | None:
+    hook = _hook_of(payload)
+    if hook not in _HOOKS:
+        return None
+    given = object_at(payload, "input") or object_at(payload, "event", "properties")
+    output = object_at(payload, "output")
+    session = text_at(given, "sessionID") or text_at(given, "info", "id")
+    folder = text_at(payload, "directory") or text_at(given, "info", "directory")
+    moment = Moment(_HOOKS[hook], hook, session, folder)
+    if moment.kind == "started":
+        first = "resume" if payload.get("resumed") else "startup"
+        moment.source = "compact" if hook == "session.compacted" else first
+        if "subagent" in payload:  # It is recorded as a session of its own, but not briefed as one.
+            moment.kind, moment.subagent_name = "subagent", text_at(payload, "subagent")
+    elif moment.kind == "prompted":
+        moment.prompt = _unquoted(text_of_parts(output.get("parts")))
+    elif hook == "tool.execute.after":
+        moment.tool, moment.arguments = text_at(given, "tool"), object_at(given, "args")
+        if status := value_at(output, "metadata", "exit"):
+            moment.error = f"Exit code {status}\n{text_at(output, 'output')}"
+    elif hook == "message.part.updated":  # A tool that raises never reaches its callback.
+        state = object_at(given, "part", "state")
+        if state.get("status") != "error":
+            return None
+        moment.tool, moment.arguments = text_at(given, "part", "tool"), object_at(state, "input")
+        moment.error = text_at(state, "error")
+    return moment
+
+
+# Our plugin takes `additionalContext` out of it, and finds it a place after any tool.
+reply = claude_shaped.reply
+
+
+def _hook_of(payload: Payload) -> str:
+    if "event" in payload:
+        return text_at(payload, "event", "type")
+    if hook := text_at(payload, "hook"):
+        return hook
+    if value_at(payload, "input", "args") is not None:
+        return "tool.execute.after"
+    return "chat.message" if value_at(payload, "output", "parts") else ""
+
+
+def _unquoted(prompt: str) -> str:
+    """`opencode run` puts quotes around a prompt of several words."""
+    inner = prompt[1:-1]
+    is_wrapped = " " in inner and prompt == f'"{inner}"' and '"' not in inner.replace('\\"', "")
+    return inner.replace('\\"', '"') if is_wrapped else prompt

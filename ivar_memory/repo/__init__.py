@@ -1,0 +1,1 @@
+"""The git repository: finding it, its settings, and every call to git."""

@@ -1,0 +1,208 @@
+"""The settings under the key `memory` of `ivar.json`."""
+
+from __future__ import annotations
+
+import json
+import os
+import posixpath
+
+from ivar_memory.base.errors import BadInput
+from ivar_memory.base.files import is_inside
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+FILE = "ivar.json"
+MAX_BYTES = 1 << 20
+MAX_SOURCES = 500
+DURABLE_KINDS = ("product", "update", "decision", "gotcha", "procedure", "concept")
+MEMORY_BUDGET = 2000
+STALE_MODES = ("auto", "evidence", "broken", "file")
+
+
+class Source:
+    """A folder or file of markdown that is read in place as pages."""
+
+    __slots__ = ("kind", "path", "stale")
+
+    def __init__(self, path: str, kind: str, stale: str | None = None) -> None:
+        self.path = path
+        self.kind = kind
+        self.stale = stale
+
+
+class Settings:
+    """Checked settings. `written` is the `memory` object as the file has it."""
+
+    __slots__ = (
+        "base",
+        "capture",
+        "handoff_ttl_days",
+        "memory_budget",
+        "recall",
+        "semantic",
+        "sources",
+        "stale",
+        "written",
+    )
+
+    def __init__(self, written: dict[str, Any]) -> None:
+        _refuse_misspelt("memory.", written, _SETTINGS)
+        given = {key: value for key, value in written.items() if value is not None}
+        self.written = written
+        self.capture = _flag("capture", given.get("capture", True))
+        self.recall = _flag("recall", given.get("recall", True))
+        self.semantic = _flag("semantic", given.get("semantic", False))
+        self.handoff_ttl_days = _amount("handoff_ttl_days", given.get("handoff_ttl_days", 7))
+        self.memory_budget = _budget("memory_budget", given.get("memory_budget", MEMORY_BUDGET))
+        self.base = _text("base", given["base"]) if "base" in given else None
+        self.stale = _choice("stale", given.get("stale", "auto"), STALE_MODES)
+        self.sources = _sources(given.get("sources", []))
+
+    def unknown_keys(self) -> list[str]:
+        """Keys that this release ignores, such as the settings of a newer one."""
+        return sorted(set(self.written) - set(_SETTINGS))
+
+
+_SETTINGS = [name for name in Settings.__slots__ if name != "written"]
+
+
+def load(root: str) -> Settings:
+    return parse(read(root))
+
+
+def read(root: str) -> bytes:
+    """The bytes of the hall's `ivar.json`; none when there is no such file."""
+    path = os.path.join(root, FILE)
+    if os.path.islink(path) and not is_inside(root, path):
+        raise _invalid(f"{FILE} is a link that leads out of the repository", "Make it a file.")
+    if not os.path.exists(path):
+        return b""
+    if not os.path.isfile(path):  # Opening a pipe would wait for ever.
+        raise _invalid(f"{FILE} is not a file", "Make it one.")
+    with open(path, "rb") as file:
+        return file.read(MAX_BYTES + 1)
+
+
+def parse(data: bytes) -> Settings:
+    whole = document(data)
+    if "memory" not in whole:
+        _refuse_misspelt("", whole, ["memory"])
+    memory = whole.get("memory")
+    if memory is not None and not isinstance(memory, dict):
+        raise _invalid(f"{FILE}: `memory` must be an object", 'Write it as "memory": {}.')
+    return Settings(memory or {})
+
+
+def document(data: bytes) -> dict[str, Any]:
+    """All of `ivar.json`, other programs' keys included."""
+    if len(data) > MAX_BYTES:
+        raise _invalid(f"{FILE} is larger than 1 MiB", "Keep only settings in it.")
+    try:
+        text = data.decode(json.detect_encoding(data))
+        value = json.loads(text, object_pairs_hook=_once_each) if text.strip() else {}
+    except UnicodeDecodeError:
+        raise _invalid(f"{FILE} is not UTF-8", "Save it as UTF-8.") from None
+    except json.JSONDecodeError as error:
+        raise _invalid(
+            f"{FILE}:{error.lineno}:{error.colno}: not valid JSON: {error.msg}",
+            "Mend that line. JSON has no comments or trailing commas, and needs double quotes.",
+        ) from None
+    except (RecursionError, ValueError):
+        raise _invalid(f"{FILE} holds a value too deep or too long", "Remove it.") from None
+    if not isinstance(value, dict):
+        raise _invalid(f"{FILE} must hold one object", 'Write it as {"memory": {}}.')
+    return value
+
+
+def _once_each(members: list[tuple[str, object]]) -> dict[str, object]:
+    """A merge can leave a key twice, and JSON would drop the first in silence."""
+    found: dict[str, object] = {}
+    for key, value in members:
+        if key in found and key in ("memory", *_SETTINGS):
+            raise _invalid(f"{FILE}: `{key}` is set twice in one object", "Keep one of them.")
+        found[key] = value
+    return found
+
+
+def _refuse_misspelt(prefix: str, given: dict[str, Any], keys: Sequence[str]) -> None:
+    """Ignoring `"captur": false` would go on recording. A key that is like none may be newer."""
+    for key in given:
+        if key not in keys:
+            from difflib import get_close_matches
+
+            if close := get_close_matches(key[:60].strip().lower(), keys, 1, 0.8):
+                message = f"{FILE}: `{prefix}{key[:60]}` is no setting"
+                raise _invalid(message, f"Write `{close[0]}`.")
+
+
+def _sources(value: object) -> tuple[Source, ...]:
+    example = '{"path": "docs/adr", "kind": "decision"}'
+    if not isinstance(value, list):
+        raise _wrong("sources", value, f"a list such as [{example}]")
+    if len(value) > MAX_SOURCES:
+        message = f"{FILE}: `memory.sources` has more than {MAX_SOURCES} entries"
+        raise _invalid(message, "Name a folder that holds several of them.")
+    sources = []
+    for number, entry in enumerate(value):
+        name = f"sources[{number}]"
+        if not isinstance(entry, dict):
+            raise _wrong(name, entry, f"an object such as {example}")
+        _refuse_misspelt(f"memory.{name}.", entry, Source.__slots__)
+        stale = entry.get("stale")
+        sources.append(
+            Source(
+                _relative_path(f"{name}.path", entry.get("path")),
+                _choice(f"{name}.kind", entry.get("kind"), DURABLE_KINDS),
+                None if stale is None else _choice(f"{name}.stale", stale, STALE_MODES),
+            )
+        )
+    return tuple(sources)
+
+
+def _relative_path(name: str, value: object) -> str:
+    path = posixpath.normpath(_text(name, value).replace("\\", "/"))
+    if path.split("/")[0].lower() in ("", "..", ".git") or path[1:2] == ":":
+        raise _wrong(name, value, "a path inside the repository, from its top")
+    return path
+
+
+def _text(name: str, value: object) -> str:
+    if not isinstance(value, str) or not value.strip() or not value.isprintable():
+        raise _wrong(name, value, "text")
+    return value.strip()
+
+
+def _choice(name: str, value: object, choices: Sequence[str]) -> str:
+    if not isinstance(value, str) or value.strip().lower() not in choices:
+        raise _wrong(name, value, "one of " + ", ".join(f'"{choice}"' for choice in choices))
+    return value.strip().lower()
+
+
+def _flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise _wrong(name, value, "true or false, without quotes")
+    return value
+
+
+def _amount(name: str, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value < 1e6:
+        raise _wrong(name, value, "a number above 0 and below a million, without quotes")
+    return value
+
+
+def _budget(name: str, value: object) -> int:
+    if not isinstance(value, int) or not 200 <= value <= 100_000:
+        raise _wrong(name, value, "a whole number of characters, from 200 to 100,000")
+    return value
+
+
+def _wrong(name: str, value: object, wanted: str) -> BadInput:
+    found = "missing" if value is None else json.dumps(value, ensure_ascii=False)[:80]
+    return _invalid(f"{FILE}: `memory.{name}` is {found}", f"Set it to {wanted}.")
+
+
+def _invalid(message: str, hint: str) -> BadInput:
+    return BadInput("config.invalid", message, hint)

@@ -1,0 +1,322 @@
+"""Every call to git.
+
+Only GitPython's command wrapper is used: its own readers fail on SHA-256 repositories and on
+newer index formats. It is imported on first use, because that takes longer than a whole query.
+"""
+
+import os
+import re
+import subprocess
+import tempfile
+import threading
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import cache
+from queue import SimpleQueue
+from typing import IO, Any, BinaryIO, NamedTuple, cast
+
+from ivar_memory.base.errors import EnvironmentFailure
+from ivar_memory.base.programs import on_path
+from ivar_memory.repo.hall import Hall
+
+LINK_MODE = "120000"
+SUBMODULE_MODE = "160000"
+OLDEST_VERSION = (2, 25)  # The first with `%cs` in a log's format.
+
+# Looking at a repository never fetches, takes no lock and starts no monitor. (Older
+# versions of git would take `core.fsmonitor=false` for a command.)
+_READING = ("-c", "core.fsmonitor=", "-c", "core.quotePath=off")
+_ENVIRONMENT = {
+    "GIT_ALLOW_PROTOCOL": "none",  # Unlike `protocol.allow`, no setting overrides this.
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+    # Editors set these for their own git, and its hooks inherit them.
+    **{f"GIT_{kind}_PATHSPECS": "0" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")},
+}
+
+
+class Listing(NamedTuple):
+    """Files by path. A path that is not UTF-8 is left out: no page can cite it."""
+
+    blobs: dict[str, str]
+    special: dict[str, str]  # The mode of each symbolic link and submodule.
+    on_disk: set[str]  # Untracked, edited or deleted: git has no blob that matches these.
+
+
+class IgnoreRule(NamedTuple):
+    file: str
+    pattern: str
+
+
+class Outcome(NamedTuple):
+    ok: bool
+    output: str
+    complaint: str
+
+
+class Git:
+    def __init__(self, hall: Hall) -> None:
+        self.hall = hall
+        self.unfetched: set[str] = set()  # The blobs that were asked for, and are not here.
+
+    def run(self, *arguments: str, lines: Iterable[str] = ()) -> bytes:
+        """Git's output, given `lines` as its input."""
+        with self.stream(*arguments, lines=lines) as output:
+            return output.read()
+
+    def ask(self, *arguments: str) -> str | None:
+        """The one-line answer to a question; None where git's answer is "there is none"."""
+        with self._process(arguments, None) as process:
+            output, complaint = process.communicate()
+        if process.returncode not in (0, 1):
+            raise _failure(arguments, complaint)
+        return None if process.returncode else output.decode(errors="replace").strip()
+
+    @contextmanager
+    def stream(self, *arguments: str, lines: Iterable[str] = ()) -> Iterator[IO[bytes]]:
+        """Git's output as it comes, for what is too large to hold."""
+        with _input_of(lines) as stdin, self._process(arguments, stdin) as process:
+            assert process.stdout
+            assert process.stderr
+            complaint = _listen_to(process.stderr)
+            try:
+                yield process.stdout
+                process.stdout.read()
+            except BaseException:
+                process.kill()
+                raise
+        if process.returncode:
+            raise _failure(arguments, complaint.get())
+
+    def act(self, *arguments: str, **variables: str) -> Outcome:
+        """Change something, or reach a remote, as plain git would: hooks, credentials, prompts."""
+        done = subprocess.run(
+            [_program(), *arguments],
+            cwd=self.hall.root,
+            env=os.environ | self._redirections() | variables,
+            stdin=subprocess.DEVNULL,  # Git and ssh ask for passwords on the terminal itself.
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+        )
+        return Outcome(not done.returncode, done.stdout, done.stderr.strip())
+
+    def change(self, *arguments: str) -> None:
+        """`act`, where a failure is an error."""
+        if not (done := self.act(*arguments)).ok:
+            raise _failure(arguments, done.complaint.encode())
+
+    def records(self, *arguments: str) -> list[str]:
+        """The output of a command that was given `-z`, with any file name kept intact."""
+        return self.run(*arguments).decode(errors="surrogateescape").split("\0")[:-1]
+
+    def status(self, *folders: str) -> dict[str, str]:
+        """Each uncommitted path with git's two letters for it, whatever the settings hide."""
+        shown = ("--no-renames", "--untracked-files=all", "--ignore-submodules=none")
+        output = self.run("status", "--porcelain", "-z", *shown, "--", *folders)
+        return {entry[3:]: entry[:2] for entry in output.decode(errors="replace").split("\0")[:-1]}
+
+    def changed_between(self, old: str, new: str) -> list[str]:
+        output = self.run("diff-tree", "-r", "-z", "--name-only", old, new, "--")
+        return output.decode(errors="replace").split("\0")[:-1]
+
+    def is_ancestor(self, old: str, new: str) -> bool:
+        return self.ask("merge-base", "--is-ancestor", old, new) is not None
+
+    def remotes(self) -> list[str]:
+        return self.run("remote").decode(errors="replace").split("\n")[:-1]
+
+    def commit_of(self, ref: str) -> str | None:
+        if not ref or ref.startswith(("-", "^")) or not ref.isprintable():
+            return None
+        try:
+            return self.ask("rev-parse", "-q", "--verify", f"{ref}^{{commit}}")
+        except EnvironmentFailure:
+            self.run("rev-parse", "--git-dir")  # If this works, the fault was the name's.
+            return None
+
+    def branch(self) -> str | None:
+        """The branch that is checked out, born or not; None when detached."""
+        ref = self.ask("symbolic-ref", "-q", "HEAD")
+        return ref.removeprefix("refs/heads/") if ref else None
+
+    def is_shallow(self) -> bool:
+        return bool(self.shallow_edge())
+
+    def shallow_edge(self) -> str:
+        """The commits at which this clone's history is cut; empty when it is whole."""
+        try:
+            with open(os.path.join(self.hall.common_dir, "shallow"), encoding="latin-1") as file:
+                return file.read()
+        except OSError:
+            return ""
+
+    def ignore_rule(self, path: str) -> IgnoreRule | None:
+        """The rule that decides whether a path is ignored. The path need not exist."""
+        try:
+            answer = self.ask("check-ignore", "--no-index", "--verbose", "--", f"./{path}")
+        except EnvironmentFailure:  # Git will not look beyond a link, or into a submodule.
+            return None
+        match = re.match(r"(.*?):\d+:(.*)\t", answer or "")
+        return IgnoreRule(match[1].removeprefix("./"), match[2]) if match else None
+
+    def committed_files(self, commit: str) -> Listing:
+        listing = Listing({}, {}, set())
+        for record in _records(self.run("ls-tree", "-r", "-z", "--full-tree", commit)):
+            head, _, path = record.partition("\t")
+            mode, _, listing.blobs[path] = head.split(" ")
+            if mode in (LINK_MODE, SUBMODULE_MODE):
+                listing.special[path] = mode
+        return listing
+
+    def working_files(self) -> Listing:
+        listing = Listing({}, {}, set())
+        # Each of these looks at every file, so they run side by side.
+        with (
+            self.stream("ls-files", "-z", "--modified") as modified,
+            self.stream("ls-files", "-z", "--others", "--exclude-standard") as untracked,
+        ):
+            for record in _records(self.run("ls-files", "-z", "--stage")):
+                head, _, path = record.partition("\t")
+                mode, listing.blobs[path], stage = head.split(" ")
+                if mode in (LINK_MODE, SUBMODULE_MODE):
+                    listing.special[path] = mode
+                if stage != "0":
+                    listing.on_disk.add(path)
+            listing.on_disk.update(_records(modified.read() + untracked.read()))
+        listing.on_disk.difference_update(
+            path for path, mode in listing.special.items() if mode == SUBMODULE_MODE
+        )
+        return listing
+
+    def blobs(self, ids: Sequence[str], limit: int) -> Iterator[bytes | None]:
+        """The first `limit` bytes of each blob, in order; None for one that is not here."""
+        done = 0
+        try:
+            for data in self._blobs(ids, limit):
+                if data is None:
+                    self.unfetched.add(ids[done])
+                done += 1
+                yield data
+        except EnvironmentFailure:  # Some versions of git stop at a blob that they may not fetch.
+            listed = self.run("cat-file", "--batch-all-objects", "--batch-check=%(objectname)")
+            here = set(ids).intersection(listed.decode().split())
+            if here.issuperset(ids):
+                raise
+            self.unfetched.update(set(ids) - here)
+            rest = self._blobs([blob for blob in ids[done:] if blob in here], limit)
+            with closing(rest):
+                yield from (next(rest) if blob in here else None for blob in ids[done:])
+
+    def _blobs(self, ids: Sequence[str], limit: int) -> Generator[bytes | None, None, None]:
+        if not ids:
+            return
+        with self.stream("cat-file", "--batch", lines=ids) as output:
+            for line in output:
+                header = line.split()
+                if len(header) != 3:
+                    yield None
+                    continue
+                size = int(header[2])
+                data = output.read(min(size, limit))
+                for left in range(size - len(data) + 1, 0, -limit):
+                    output.read(min(left, limit))
+                yield data
+
+    @contextmanager
+    def _process(
+        self, arguments: Sequence[str], stdin: IO[bytes] | None
+    ) -> Iterator["subprocess.Popen[bytes]"]:
+        command = [_program(), *_READING, *arguments]
+        import git
+
+        try:
+            running: Any = git.Git(self.hall.root).execute(
+                command,
+                istream=cast("BinaryIO | None", stdin),
+                as_process=True,
+                env=_ENVIRONMENT | self._redirections(),
+            )
+        except git.GitCommandNotFound as error:
+            raise _failure(arguments, str(error.status).encode()) from None
+        with cast("subprocess.Popen[bytes]", running.proc) as process:
+            yield process
+
+    def _redirections(self) -> dict[str, str]:
+        """Git's own hooks export these. Left alone, they would point git at another repository."""
+        hall = self.hall
+        ours = {
+            "GIT_DIR": hall.git_dir,
+            "GIT_WORK_TREE": hall.root,
+            "GIT_COMMON_DIR": hall.common_dir,
+            "GIT_INDEX_FILE": os.path.join(hall.git_dir, "index"),
+            "GIT_OBJECT_DIRECTORY": os.path.join(hall.common_dir, "objects"),
+        }
+        return ours if any(name in os.environ for name in ours) else {}
+
+
+def _program() -> str:
+    return _usable_git(os.environ.get("PATH", os.defpath))
+
+
+@cache
+def _usable_git(search_path: str) -> str:
+    """By its full name: Windows, and a `.` on the PATH, would run a `git` that a clone brought."""
+    hint = "Install git {}.{} or newer. Search works without it.".format(*OLDEST_VERSION)
+    program = on_path("git", {"PATH": search_path})
+    if program is None:
+        raise EnvironmentFailure("git.missing", "git is not on the PATH", hint)
+    said = subprocess.run([program, "version"], stdin=subprocess.DEVNULL, capture_output=True)
+    version = re.match(rb"git version (\d+)\.(\d+)", said.stdout)
+    if version is None:
+        raise _failure(["version"], said.stderr)
+    if (int(version[1]), int(version[2])) < OLDEST_VERSION:
+        raise EnvironmentFailure("git.too_old", f"{program} is {version[0].decode()}", hint)
+    os.environ["GIT_PYTHON_GIT_EXECUTABLE"] = program  # Importing GitPython runs it.
+    return program
+
+
+def _listen_to(pipe: IO[bytes]) -> "SimpleQueue[bytes]":
+    """Git stalls once nobody takes its warnings, and one file can cause thousands."""
+    heard: SimpleQueue[bytes] = SimpleQueue()
+
+    def listen(descriptor: int) -> None:
+        with open(descriptor, "rb", buffering=0) as own:
+            heard.put(own.read())
+
+    threading.Thread(target=listen, args=[os.dup(pipe.fileno())], daemon=True).start()
+    return heard
+
+
+@contextmanager
+def _input_of(lines: Iterable[str]) -> Iterator[IO[bytes] | None]:
+    """A file, not a pipe, so that neither side can wait for the other."""
+    data = "".join(f"{line}\n" for line in lines).encode()
+    if not data:
+        yield None
+        return
+    with tempfile.TemporaryFile() as file:
+        file.write(data)
+        file.seek(0)
+        yield file
+
+
+def _records(output: bytes) -> list[str]:
+    try:
+        return output.decode().split("\0")[:-1]
+    except UnicodeDecodeError:
+        records = output.decode(errors="replace").split("\0")[:-1]
+        return [record for record in records if "\ufffd" not in record]
+
+
+def _failure(arguments: Sequence[str], complaint: bytes) -> EnvironmentFailure:
+    said = " ".join(complaint.decode(errors="replace").split())[-600:]
+    hint = "Check that `git status` and `git log` work in this repository."
+    if "safe.directory" in said:
+        hint = "Another user owns this repository. If you trust them, run git's command above."
+    elif "promisor" in said or "transport '" in said:
+        hint = "This partial clone lacks that part, and nothing is fetched. Use a full clone."
+    return EnvironmentFailure(
+        "git.failed", f"`git {arguments[0]}` failed: {said or 'it gave no reason'}", hint
+    )

@@ -1,0 +1,151 @@
+"""The hall: the git working tree that holds the memory, and the places of its local state.
+
+Hooks import this module, so it finds a hall from files alone and runs no git.
+"""
+
+from __future__ import annotations
+
+import os
+
+from ivar_memory.base.errors import BadInput, EnvironmentFailure
+from ivar_memory.base.files import is_inside, write_atomic
+from ivar_memory.repo import config
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+MEMORY = "docs/memory"
+RECEIPTS = f"{MEMORY}/.reviews"
+STATE = ".ivar"
+STATE_VARIABLE = "IVAR_MEMORY_STATE"
+
+
+class Hall:
+    """One worktree. Its attributes are absolute, real paths.
+
+    `local_state` is this worktree's own folder, for the index. `shared_state` is the one that
+    all worktrees of the repository share, for whatever must outlive any of them.
+    """
+
+    __slots__ = ("_settings", "common_dir", "git_dir", "local_state", "root", "shared_state")
+
+    def __init__(self, root: str, git_dir: str, moved_state: str | None = None) -> None:
+        self.root = root
+        self.git_dir = git_dir
+        self.common_dir = _pointed_at(os.path.join(git_dir, "commondir")) or git_dir
+        self._settings: config.Settings | None = None
+
+        linked = self.common_dir != git_dir
+        home = _main_worktree(self.common_dir) if linked else root
+        if moved_state:
+            self.shared_state = os.path.realpath(os.path.join(home, moved_state))
+            own = os.path.join(self.shared_state, "worktrees", os.path.basename(git_dir))
+            self.local_state = own if linked else self.shared_state
+        else:
+            self.shared_state = os.path.join(home, STATE)
+            self.local_state = os.path.join(root, STATE)
+
+    @property
+    def settings(self) -> config.Settings:
+        """Read on first use. A long-lived process finds its hall afresh for each request."""
+        if self._settings is None:
+            self._settings = config.load(self.root)
+        return self._settings
+
+    def branch(self) -> str | None:
+        """The branch that is checked out; None when detached, or where git keeps a reftable."""
+        try:
+            with open(os.path.join(self.git_dir, "HEAD"), "rb") as file:
+                head = file.readline(4096).decode(errors="replace").strip()
+        except OSError:
+            return None
+        name = head.removeprefix("ref: refs/heads/")
+        return None if name in (head, ".invalid") else name
+
+    def file(self, path: str) -> str:
+        """The absolute name of a path that is relative to the hall and written with `/`."""
+        return os.path.join(self.root, *path.split("/"))
+
+    def shared_file(self, *names: str) -> str:
+        """A place in the shared state, which may not exist. Raises if any step to it is a link."""
+        refuse_link(path := self.shared_state)
+        for name in names:
+            refuse_link(path := os.path.join(path, name))
+        return path
+
+    def holds(self, file: str) -> bool:
+        """Whether `file`, with links followed, lies in the hall, and not in git's or our state."""
+        private = (self.git_dir, self.common_dir, self.local_state, self.shared_state)
+        return is_inside(self.root, file) and not any(is_inside(each, file) for each in private)
+
+    def relative(self, file: str) -> str | None:
+        """The hall's name for an absolute file name; None when it lies outside."""
+        for candidate in (os.path.normpath(file), os.path.realpath(file)):
+            if os.path.normcase(candidate + os.sep).startswith(
+                os.path.normcase(os.path.join(self.root, ""))
+            ):
+                return candidate[len(self.root) :].replace(os.sep, "/").strip("/")
+        return None
+
+
+def find_hall(start: str, environ: Mapping[str, str]) -> Hall:
+    """The hall that holds the folder `start`."""
+    folder = os.path.realpath(start)
+    if not os.path.isdir(folder):
+        raise BadInput("hall.not_found", f"{start} is not a folder", "Check the path after -C.")
+    while True:
+        marker = os.path.join(folder, ".git")
+        git_dir = _pointed_at(marker, "gitdir:") or marker
+        if os.path.lexists(os.path.join(git_dir, "HEAD")):
+            return Hall(folder, os.path.realpath(git_dir), environ.get(STATE_VARIABLE))
+        if os.path.isfile(marker):
+            raise BadInput(
+                "hall.not_found",
+                f"{marker} points at a repository that is not there",
+                "If the repository has moved, run `git worktree repair` in it.",
+            )
+        if folder == os.path.dirname(folder):
+            raise BadInput(
+                "hall.not_found",
+                f"{os.path.abspath(start)} is not inside a git repository",
+                "Go into one, name one with `-C DIR`, or start one with `git init`.",
+            )
+        folder = os.path.dirname(folder)
+
+
+def prepare_state(folder: str) -> None:
+    """Make a state folder that git ignores and that only its owner can read."""
+    refuse_link(folder)
+    ignore = os.path.join(folder, ".gitignore")
+    if os.path.islink(ignore) or (os.path.exists(ignore) and os.path.getsize(ignore)):
+        return
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+    if os.path.basename(folder) == STATE:
+        os.chmod(folder, 0o700)
+    write_atomic(ignore, b"*\n", replace=True)
+
+
+def refuse_link(path: str) -> None:
+    """A clone can bring links with it, and local state must never be written through one."""
+    if os.path.islink(path):
+        raise EnvironmentFailure(
+            "hall.state_unsafe",
+            f"{path} is a symbolic link, and local state is never written through one",
+            f"Remove the link, or set {STATE_VARIABLE} to a folder of your own.",
+        )
+
+
+def _main_worktree(common_dir: str) -> str:
+    """A bare repository has none, so its own folder stands in."""
+    return os.path.dirname(common_dir) if os.path.basename(common_dir) == ".git" else common_dir
+
+
+def _pointed_at(pointer: str, prefix: str = "") -> str | None:
+    """The folder that one of git's one-line pointer files names."""
+    try:
+        with open(pointer, "rb") as file:
+            target = os.fsdecode(file.readline(4096)).removeprefix(prefix).strip()
+        return os.path.realpath(os.path.join(os.path.dirname(pointer), target))
+    except (OSError, ValueError):
+        return None

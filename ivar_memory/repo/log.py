@@ -1,0 +1,47 @@
+"""Reading commits, each with the blobs that it changed."""
+
+import os
+from collections.abc import Generator, Iterable, Iterator
+from typing import IO, NamedTuple
+
+from ivar_memory.repo.git import Git
+
+
+class Commit(NamedTuple):
+    id: str
+    date: str
+    subject: str
+
+
+Changes = dict[str, tuple[str, str]]  # Each path's blob before a commit, and after it.
+
+
+def read_log(
+    git: Git, revisions: str, paths: Iterable[str], *options: str
+) -> Generator[tuple[Commit, Changes], None, None]:
+    """Commits, children first. A merge has only the changes that none of its parents has."""
+    shape = ("-z", "--raw", "-c", "--root", "--no-abbrev", "--no-renames", "--no-show-signature")
+    order = ("--date-order", "--no-follow", "--encoding=UTF-8", "--format=%H %cs %s")
+    pathspecs = (f":(literal){path}" for path in paths)
+    with git.stream("log", *shape, *order, *options, revisions, "--", *pathspecs) as output:
+        commit = None
+        changes: Changes = {}
+        records = _records(output)
+        for record in records:
+            if record.startswith(b":"):
+                fields = record.decode().split(" ")
+                changes[os.fsdecode(next(records))] = fields[len(fields) // 2], fields[-2]
+            elif record:
+                if commit:
+                    yield commit, changes
+                name, date, subject = record.decode(errors="replace").split(" ", 2)
+                commit, changes = Commit(name, date, subject[:200]), {}
+        if commit:
+            yield commit, changes
+
+
+def _records(output: IO[bytes]) -> Iterator[bytes]:
+    rest = b""
+    while chunk := output.read(4096):
+        *whole, rest = (rest + chunk).split(b"\0")
+        yield from (record.lstrip(b"\n") for record in whole)

@@ -1,0 +1,110 @@
+"""Who calls, and whom a name addresses. Drain first."""
+
+import re
+import sqlite3
+from contextlib import suppress
+from datetime import datetime
+
+from ivar_memory.base.errors import BadInput
+from ivar_memory.handoffs.model import Party
+from ivar_memory.providers import PROVIDERS
+from ivar_memory.repo.hall import Hall
+from ivar_memory.sessions.active import active_session
+from ivar_memory.sessions.timeline import find_session
+from ivar_memory.storage.observations import scrubbed
+
+_SHORTEST_START = 6  # A shorter name is more likely a whole id, or a typo, than the start of one.
+_LONGEST_ID = 200
+_PROVIDERS = f"The providers are {', '.join(PROVIDERS)}."
+
+
+def terminal_caller(
+    db: sqlite3.Connection, hall: Hall, now: datetime, session: str | None, provider: str | None
+) -> Party:
+    """As given, else the worktree's only active session, else a person."""
+    provider = _provider(provider) if provider else None
+    if session:
+        session = _session(db, session)
+        return Party(session, provider or _provider_of(db, session))
+    with suppress(BadInput):  # Among several sessions, none speaks for the terminal.
+        return _active(db, hall, now, provider) or Party(None, provider)
+    return Party(None, provider)
+
+
+def agent_caller(
+    db: sqlite3.Connection, hall: Hall, now: datetime, session: str | None, own: str, client: str
+) -> Party:
+    """As given, else the worktree's only active session, else the MCP server's `own`.
+
+    `client` is the name that the MCP client gave. Raises `session.ambiguous`.
+    """
+    provider = provider_of_client(client)
+    if session:
+        session = scrubbed(session)
+        return Party(session, _provider_of(db, session) or provider, session == own)
+    return _active(db, hall, now, provider) or Party(own, provider, stand_in=True)
+
+
+def provider_of_client(name: str) -> str | None:
+    """Clients dress their names up, as in `codex-mcp-client`."""
+    words = f"-{re.sub('[^a-z0-9]+', '-', name.lower())}-"
+    return next((provider for provider in PROVIDERS if f"-{provider}-" in words), None)
+
+
+def address(
+    db: sqlite3.Connection, to: str | None, provider: str | None = None, session: str | None = None
+) -> Party:
+    """Whom one of the three names; anyone, without any.
+
+    `to` is a provider, a recorded session, or `session:ID` for one that may not be recorded.
+    """
+    if len([name for name in (to, provider, session) if name]) > 1:
+        raise BadInput("usage.invalid", "there are several addresses", "Give one.")
+    if to and to.startswith("session:"):
+        return Party(_session(db, to.removeprefix("session:")))
+    if to and _is_recorded(db, found := _session(db, to)) and to not in PROVIDERS:
+        return Party(found)
+    if name := to or provider:
+        return Party(None, _provider(name, or_session=bool(to)))
+    return Party(_session(db, session) if session else None)
+
+
+def _active(
+    db: sqlite3.Connection, hall: Hall, now: datetime, provider: str | None
+) -> Party | None:
+    """A session of another provider cannot be the caller."""
+    if session := active_session(db, hall, now):
+        recorded = _provider_of(db, session)
+        if not (provider and recorded and provider != recorded):
+            return Party(session, recorded or provider)
+    return None
+
+
+def _provider(name: str, *, or_session: bool = False) -> str:
+    if (provider := name.strip().lower()) in PROVIDERS:
+        return provider
+    message = f"`{name[:80]}` is no provider{' and no recorded session' if or_session else ''}"
+    more = " For a session that hooks have not seen, write `session:ID`." if or_session else ""
+    raise BadInput("provider.unknown", message, _PROVIDERS + more)
+
+
+def _session(db: sqlite3.Connection, name: str) -> str:
+    """The recorded session that starts so, or else the name as it is."""
+    if not (name := scrubbed(name).strip()[:_LONGEST_ID]):
+        hint = "`ivar-memory session list` shows the sessions."
+        raise BadInput("usage.invalid", "the name is empty", hint)
+    try:
+        return find_session(db, name) if len(name) >= _SHORTEST_START else name
+    except BadInput as error:
+        if error.code == "session.not_found":
+            return name
+        raise
+
+
+def _is_recorded(db: sqlite3.Connection, session: str) -> bool:
+    return bool(db.execute("SELECT 1 FROM observations WHERE session = ?", (session,)).fetchone())
+
+
+def _provider_of(db: sqlite3.Connection, session: str) -> str | None:
+    row = db.execute("SELECT provider FROM sessions WHERE id = ?", (session,)).fetchone()
+    return row[0] if row else None

@@ -1,0 +1,113 @@
+"""The way in to observations: reading them up to date, and recording the tool's own events."""
+
+import os
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+from ivar_memory.base.errors import DAMAGED, BadInput, IvarError, sqlite_hint
+from ivar_memory.base.secrets.redact import env_values, redact
+from ivar_memory.repo.hall import Hall
+from ivar_memory.sessions import plain_git, spool
+from ivar_memory.sessions.active import active_session
+from ivar_memory.sessions.drain import DRAIN, drain
+from ivar_memory.sessions.page import write_due_pages
+from ivar_memory.sessions.retention import is_sweep_due, sweep
+from ivar_memory.storage.events import MAX_TEXT, Event
+from ivar_memory.storage.memory_db import open_state, state_file
+from ivar_memory.storage.observations import add_event
+
+PAGE_WRITTEN = "page.written"
+REVIEW_CONFIRMED = "review.confirmed"
+
+_RECORD_PATIENCE = 0.5
+
+
+@contextmanager
+def observations(hall: Hall, now: datetime) -> Iterator[sqlite3.Connection]:
+    """`memory.db`, with the spool drained, due session pages written and an overdue sweep done."""
+    with open_state(hall) as db:
+        catch_up(hall, db, now)
+        yield db
+
+
+def catch_up(hall: Hall, db: sqlite3.Connection, now: datetime) -> list[str]:
+    """Do whatever is due, and give the paths of the session pages that were written.
+
+    A file that fails, or a full disk, is noted for `doctor`, and keeps nobody from reading.
+    """
+    step = DRAIN
+    try:
+        drain(hall, db)
+        step = "reflog"
+        plain_git.pick_up(hall, db, now)
+        step = "sweep"
+        if is_sweep_due(db, now):
+            sweep(hall, db, now)
+        step = "session page"
+        return write_due_pages(hall, db, now)
+    except (OSError, IvarError, sqlite3.OperationalError) as error:
+        if sqlite_hint(error) == DAMAGED:
+            raise
+        spool.note_failure(hall, step, str(error))
+        return []
+
+
+def do_what_is_due(hall: Hall, now: datetime) -> None:
+    """`catch_up` for its own sake. Where nothing was ever recorded, it makes no file."""
+    if has_observations(hall):
+        with open_state(hall) as db:
+            catch_up(hall, db, now)
+
+
+def has_observations(hall: Hall) -> bool:
+    """Whether anything may have been recorded. Asking makes no file."""
+    return os.path.exists(state_file(hall)) or spool.has_events(hall)
+
+
+def record(
+    hall: Hall,
+    event: str,
+    text: str,
+    now: datetime,
+    *,
+    session: str | None = None,
+    data: Mapping[str, Any] | None = None,
+    feature: str | None = None,
+) -> None:
+    """Store one of the tool's own events, redacted. Never raises.
+
+    Without a `session`, it is that of the worktree's only active one, if there is one.
+    What the database cannot take now waits in the spool.
+    """
+    try:
+        known = env_values(hall.root)
+
+        def clean(value: Any) -> Any:
+            if isinstance(value, Mapping):
+                return {key: clean(item) for key, item in value.items()}
+            if isinstance(value, list | tuple):
+                return [clean(item) for item in value]
+            return redact(value, known, MAX_TEXT) if isinstance(value, str) else value
+
+        recorded = Event(hall, event, clean(text), now.timestamp(), session, data=clean(data))
+        recorded.feature = feature or recorded.feature
+        try:
+            with open_state(hall, _RECORD_PATIENCE) as db:
+                recorded.session = session or _likely_session(hall, db, now)
+                plain_git.give_way(db, recorded)
+                add_event(db, recorded)
+        except IvarError:
+            spool.append(hall, recorded)
+    except Exception as error:
+        spool.note_failure(hall, event, str(error))
+
+
+def _likely_session(hall: Hall, db: sqlite3.Connection, now: datetime) -> str | None:
+    drain(hall, db)
+    try:
+        return active_session(db, hall, now)
+    except BadInput:  # Several are active.
+        return None

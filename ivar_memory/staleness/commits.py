@@ -1,0 +1,121 @@
+"""What history says of a page: when someone last vouched for it, and what changed its code."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from itertools import islice
+
+from ivar_memory.anchors.code import Code
+from ivar_memory.anchors.model import Target
+from ivar_memory.anchors.trees import Tree
+from ivar_memory.repo.git import Git, Listing
+from ivar_memory.repo.hall import RECEIPTS
+from ivar_memory.repo.log import Changes, read_log
+from ivar_memory.repo.log import Commit as Commit
+from ivar_memory.staleness import receipts
+from ivar_memory.staleness.diff import Diff
+from ivar_memory.staleness.quotes import FileText, words_in
+from ivar_memory.staleness.reasons import Reason
+
+MOST_COMMITS = 5
+_MOST_EXAMINED = 40
+_MOST_PATHSPECS = 100
+
+
+def last_vouched(diff: Diff, pages: Sequence[str]) -> dict[str, Commit]:
+    """The newest commit that wrote each page as it is, or added a verdict on it as it is.
+
+    A receipt counts even if it was pruned later. The pages must be as HEAD has them.
+    """
+    tree, waiting = diff.new.tree, set(pages)
+    is_few = len(pages) <= _MOST_PATHSPECS
+    tops = pages if is_few else {path.partition("/")[0] for path in pages}
+    found: dict[str, Commit] = {}
+    added: dict[str, Commit] = {}
+    age: dict[Commit, int] = {}
+    with closing(read_log(diff.git, "HEAD", [*tops, RECEIPTS], "--full-history")) as log:
+        for commit, changes in log:
+            age[commit] = len(age)
+            for path, (_, blob) in changes.items():
+                if path in waiting and blob == tree.keys[path]:
+                    found[path] = commit
+                    waiting.remove(path)
+                elif path.startswith(f"{RECEIPTS}/") and blob.strip("0"):
+                    added.setdefault(blob, commit)
+            if not waiting:
+                break
+    confirmed: dict[str, Commit] = {}
+    stored, _ = receipts.read_receipts(_tree(diff.git, {b: b for b in added}), [*added])
+    for receipt in sorted(stored, key=lambda receipt: age[added[receipt.path]]):
+        for verdict in receipt.verdicts:
+            confirmed.setdefault(verdict.content, added[receipt.path])
+    if confirmed:
+        tree.hold(found)
+        for path, edit in found.items():
+            verdict_at = confirmed.get(diff.new.content(path), edit)
+            found[path] = min(edit, verdict_at, key=age.__getitem__)
+    return found
+
+
+def culprits(diff: Diff, since: str, reasons: Sequence[Reason]) -> list[Commit]:
+    """The newest commits behind these reasons. Those that only touched the file are left out."""
+    caught = [reason for reason in reasons if reason.rule]
+    paths = sorted({place.path for reason in caught for place in _places(reason)})
+
+    def find() -> list[Commit]:
+        with closing(read_log(diff.git, f"{since}..HEAD", paths[:_MOST_PATHSPECS])) as log:
+            touching = [entry for entry in islice(log, _MOST_EXAMINED) if entry[1]]
+        versions = {
+            f"{blob}/{path}": blob
+            for _, changes in touching
+            for path in changes.keys() & paths
+            for blob in changes[path]
+            if blob.strip("0")
+        }
+        code = Code(_tree(diff.git, versions), diff.memo)
+        code.tree.hold(versions)
+        guilty = (
+            commit
+            for commit, changes in touching
+            if any(_did(code, changes, reason) for reason in caught)
+        )
+        return list(islice(guilty, MOST_COMMITS))
+
+    about = sorted({(reason.path, reason.symbol or "", reason.proof) for reason in caught})
+    key = f"culprits {since} {diff.feature.tip} {about}"
+    return [Commit(*commit) for commit in diff.memo.get(key, find)]
+
+
+def _places(reason: Reason) -> list[Target]:
+    return [Target(reason.path, reason.symbol), *([Target(*reason.now)] if reason.now else [])]
+
+
+def _did(code: Code, changes: Changes, reason: Reason) -> bool:
+    if reason.path.endswith("/"):
+        return any(
+            path.startswith(reason.path) and not blob.strip("0")
+            for path, (_, blob) in changes.items()
+        )
+    for path, symbol, _ in _places(reason):
+        if path in changes:
+            was, now = (_state(code, Target(f"{b}/{path}", symbol), reason) for b in changes[path])
+            if was != now:
+                return True
+    return False
+
+
+def _state(code: Code, target: Target, reason: Reason) -> object:
+    """As much of one version of the code as the reason is about."""
+    if target.path not in code.tree.keys or (
+        target.symbol and target.symbol not in code.symbols(target.path)
+    ):
+        return None
+    if reason.rule == 1:
+        return True
+    if reason.rule == 3:
+        text = FileText(code.lines(target.path), ())
+        return [text.has_run(tuple(words_in(quote))) for quote in reason.quotes]
+    return code.tree.keys[target.path] if reason.rule == 5 else code.fingerprint(target)
+
+
+def _tree(git: Git, blobs: dict[str, str]) -> Tree:
+    return Tree(git, Listing(blobs, {}, set()))

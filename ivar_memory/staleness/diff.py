@@ -1,0 +1,169 @@
+"""The two ends of a feature's diff, and the ways from one to the other."""
+
+import copy
+import sqlite3
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+from ivar_memory.anchors.binder import Binder
+from ivar_memory.anchors.code import Code
+from ivar_memory.anchors.languages import language_of
+from ivar_memory.anchors.memo import Memo
+from ivar_memory.anchors.model import Binding, Target
+from ivar_memory.anchors.moves import Moves
+from ivar_memory.anchors.parsing.fingerprints import fingerprint
+from ivar_memory.anchors.parsing.syntax import missing_grammars
+from ivar_memory.anchors.trees import Tree
+from ivar_memory.base.errors import EnvironmentFailure
+from ivar_memory.base.records import some_of
+from ivar_memory.index.database import Entry
+from ivar_memory.pages.model import Span
+from ivar_memory.repo import config
+from ivar_memory.repo.branches import Branches
+from ivar_memory.repo.git import Git
+from ivar_memory.repo.hall import MEMORY
+from ivar_memory.staleness.base import Base, Request, find_base, find_feature
+from ivar_memory.staleness.evidence import edit_between
+from ivar_memory.staleness.snapshot import Snapshot, settings_in
+
+
+class Symbols(NamedTuple):
+    added: list[Target]
+    removed: list[Target]
+
+
+class Diff:
+    def __init__(
+        self, git: Git, request: Request, indexed: Mapping[str, Entry], db: sqlite3.Connection
+    ) -> None:
+        self.git = git
+        self.request = request
+        self.branches = Branches(git)
+        feature = find_feature(git, self.branches, request.feature)
+        self.feature = feature = (
+            feature._replace(is_working=False) if request.committed else feature
+        )
+        self.unstaged: set[str] = set()  # Where the diff ends at the working tree.
+        with ThreadPoolExecutor(1) as pool:  # Listing the working tree waits for the disk.
+            if feature.is_working:
+                listed, settings = pool.submit(self._working_tree), git.hall.settings
+            else:
+                listed = pool.submit(Tree.of_commit, git, feature.tip)
+                settings = settings_in(listed.result(), strict=True)
+            self.base = find_base(git, self.branches, feature, request, settings.base)
+            old, new = Tree.of_commit(git, self.base.merge_base), listed.result()
+
+        self._db = db
+        self.memo = Memo(db)
+        self.new = Snapshot(Code(new, self.memo), settings, indexed)
+        self._new_binder = Binder(new, feature.tip, settings, db)
+        self.bind_new = self._new_binder.bind
+        self._start_from(old)
+
+    def since(self, commit: str) -> "Diff":
+        """The diff from another commit to the same end, which keeps what is known of that end."""
+        other = copy.copy(self)
+        for name, member in vars(Diff).items():
+            if isinstance(member, cached_property):
+                vars(other).pop(name, None)
+        other.base = Base(commit, commit, commit)
+        other._start_from(Tree.of_commit(self.git, commit))
+        return other
+
+    def _working_tree(self) -> Tree:
+        listing = self.git.working_files()
+        self.unstaged = listing.on_disk
+        return Tree(self.git, listing, is_working=True)
+
+    def _start_from(self, old: Tree) -> None:
+        self.old = Snapshot(Code(old, self.memo), settings_in(old, strict=False), self.new.entries)
+        self.forward = Moves(self.old.code, self.new.code)
+        self.backward = Moves(self.new.code, self.old.code)
+        self._old_binder = Binder(old, self.base.merge_base, self.new.settings, self._db)
+        self.bind_old = self._old_binder.bind
+
+    @cached_property
+    def changed(self) -> set[str]:
+        """Paths that were added, removed or edited."""
+        old, new = self.old.tree.keys, self.new.tree.keys
+        return {path for path, key in new.items() if old.get(path) != key} | (old.keys() - new)
+
+    @cached_property
+    def sources(self) -> set[str]:
+        """The changed files that have a grammar."""
+        return set(filter(language_of, self.changed))
+
+    @cached_property
+    def symbols(self) -> Symbols:
+        """What came and went in those. The catalogues parse what they lack, on all cores."""
+
+        def compare() -> list[list[tuple[str, str]]]:
+            binders = self._old_binder, self._new_binder
+            was, now = (binder.catalogue.symbols_in(self.sources) for binder in binders)
+            return [sorted(now - was), sorted(was - now)]
+
+        if not self.sources:
+            return Symbols([], [])
+        old, new = self.old.code, self.new.code
+        state = [f"{path} {old.key(path)} {new.key(path)}" for path in sorted(self.sources)]
+        found = self.memo.get(f"symbols {fingerprint(state)}", compare)
+        return Symbols(*([Target(*symbol) for symbol in symbols] for symbols in found))
+
+    def unfetched(self) -> set[str]:
+        """The files that were read so far, at either end, and that a partial clone lacks."""
+        lacking = self.git.unfetched
+        trees = (self.old.tree, self.new.tree) if lacking else ()
+        return {path for tree in trees for path, key in tree.keys.items() if key in lacking}
+
+    def refuse_unfetched(self) -> None:
+        """Such a file reads as empty, and the gate would pass for want of its content."""
+        matters = self.changed | self.new.places.keys() | {config.FILE}
+        if lacking := [p for p in self.unfetched() if p in matters or p.startswith(f"{MEMORY}/")]:
+            ends = " ".join(filter(None, [self.base.merge_base, self.feature.tip]))
+            raise EnvironmentFailure(
+                "review.history_missing",
+                f"this partial clone lacks a version of {some_of(sorted(lacking))}",
+                f"Fetch what changed: `git diff --shortstat --no-renames {ends}`.\n"
+                f"A sparse checkout needs the pages too: `git sparse-checkout add {MEMORY}`.",
+            )
+
+    def remember(self) -> None:
+        """Keep what was worked out for the next run, unless it rests on a file that is missing."""
+        if not self.unfetched():
+            with suppress(sqlite3.OperationalError):  # The work is done, and stands without this.
+                self.memo.save()
+
+    def bindings_on_base(self, path: str) -> list[Binding]:
+        """What the page, as it is now, cites on the base. Most of a large review is this."""
+        entry = self.new.entries[path]
+        key = f"bindings {self._base_state} {entry.key} {path}"
+        return [
+            Binding(Span(*span), state, target and Target(*target), tuple(map(Target._make, rest)))
+            for span, state, target, rest in self.memo.get(
+                key, lambda: self.bind_old(path, entry.spans)
+            )
+        ]
+
+    def edit(self, before: Target, after: Target) -> str | None:
+        """The fingerprint of what was removed from a file and added to it; None for nothing."""
+        old, new = self.old.code, self.new.code
+
+        def compare() -> str | None:
+            edit = edit_between(old.form(before), new.form(after))
+            return fingerprint(edit) if edit else None
+
+        found = self.memo.get(f"edit {old.key(before.path)} {new.key(after.path)}", compare)
+        return found and str(found)
+
+    @cached_property
+    def _base_state(self) -> str:
+        sources = [source.path for source in self.new.settings.sources]
+        sources += missing_grammars(self.old.tree.keys)
+        return fingerprint([str(self.base.merge_base), self.git.shallow_edge(), *sources])
+
+    def page_before(self, path: str) -> str | None:
+        """Where a page was on the base, under any name; None for one that the feature added."""
+        return self.backward.file(path)

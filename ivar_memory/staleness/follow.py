@@ -1,0 +1,171 @@
+"""Each citation of a page, followed across the diff."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from ivar_memory.anchors.catalogue import leaf_of
+from ivar_memory.anchors.citations import read_citation, read_text
+from ivar_memory.anchors.code import Code
+from ivar_memory.anchors.documents import format_of
+from ivar_memory.anchors.languages import language_of
+from ivar_memory.anchors.model import Binding, Target
+from ivar_memory.pages.model import Span
+from ivar_memory.repo.hall import RECEIPTS
+from ivar_memory.staleness.diff import Diff
+
+_WORD = re.compile(r"\w+")
+_GO_PACKAGE = re.compile(r"package (\w+)")
+
+
+class Track(NamedTuple):
+    """What a citation named on the base, and what became of that."""
+
+    span: Span
+    before: Target
+    after: Target | None
+    holds: bool  # The citation still leads to `after`.
+    resolves: bool  # It leads to something, if only to a namesake.
+
+
+# The citations that the diff touches, and those that were broken before it and still are.
+Followed = tuple[list[Track], list[Binding]]
+
+
+class Follower:
+    """Binding a page to the new tree is costly, so it is done only where something came or went."""
+
+    def __init__(self, diff: Diff) -> None:
+        self._diff = diff
+        diff.old.tree.hold(diff.sources)
+        diff.new.tree.hold(diff.sources)
+
+    def citations_of(self, path: str) -> Followed:
+        return self._follow(path, self._diff.bindings_on_base(path))
+
+    def citations_of_all(self) -> dict[str, Followed]:
+        diff = self._diff
+        bound = {path: diff.bindings_on_base(path) for path in diff.new.places}
+        targets = (one.target for page in bound.values() for one in page if one.target)
+        cited = {(file, name) for file, name, _ in targets if name and file in diff.changed}
+        cited -= {removed[:2] for removed in diff.symbols.removed}
+        # File by file, each side is parsed once. Page by page, it would be once for each symbol.
+        for file, name in sorted(cited):
+            for code in (diff.old.code, diff.new.code):
+                if name in code.symbols(file):
+                    code.fingerprint(Target(file, name))
+        return {path: self._follow(path, bindings) for path, bindings in bound.items()}
+
+    def _follow(self, path: str, on_base: Sequence[Binding]) -> Followed:
+        diff = self._diff
+        spans = diff.new.entries[path].spans
+        was = {binding.span: binding for binding in on_base}
+        now = was
+        if any(self._may_differ(span, was.get(span)) for span in spans):
+            now = {binding.span: binding for binding in diff.bind_new(path, spans, past=False)}
+        tracks, already_broken, seen = [], [], set()
+        for span in spans:
+            old, new = was.get(span), now.get(span)
+            if not (old or new) or (span.text, span.is_link) in seen:
+                continue
+            seen.add((span.text, span.is_link))
+            if old and old.state == "bound" and old.target and not self._is_touched(old.target):
+                continue
+            if old and old.target and diff.new.tree.hides(old.target.path):
+                continue  # What a submodule holds cannot be told from here.
+            before, after = _targets(path, old), _targets(path, new)
+            if len(before) == 1:
+                if self._is_touched(before[0]):
+                    tracks.append(_forward(diff, span, before[0], after))
+            elif len(after) == 1 and after[0].path in diff.changed:
+                # The page already uses a new name. What bore the old one must not escape the rules.
+                if origin := diff.backward.follow(after[0]):
+                    tracks.append(Track(span, origin, after[0], holds=True, resolves=True))
+            elif old and old.state == "broken" and not after:
+                already_broken.append(old)
+            elif old and old.state == "bound" and old.target:  # A file that stands in for a symbol.
+                leads_to = [new.target] if new and new.target else []
+                tracks.append(_forward(diff, span, old.target, leads_to))
+        return tracks, already_broken
+
+    def _may_differ(self, span: Span, old: Binding | None) -> bool:
+        """Whether a citation names something that went, or could name something that came."""
+        if old and old.state == "bound" and old.target and old.target.symbol:
+            return self._is_gone(old.target)
+        if old and old.target and format_of(file := old.target.path):
+            asks_for_a_key = "#" in span.text or ":" in span.text
+            if asks_for_a_key and file in self._diff.changed:
+                return True
+        if old and old.state != "broken" and any(map(self._is_gone, _named(old))):
+            return True
+        return bool(self._new_words) and not self._new_words.isdisjoint(_WORD.findall(span.text))
+
+    def _is_touched(self, target: Target) -> bool:
+        return target.path in self._diff.changed or not self._diff.new.tree.exists(target.path)
+
+    def _is_gone(self, target: Target) -> bool:
+        new = self._diff.new
+        if not self._is_touched(target):
+            return False
+        if not new.tree.exists(target.path):
+            return True
+        return bool(target.symbol) and target.symbol not in new.code.symbols(target.path)
+
+    @cached_property
+    def _new_words(self) -> set[str]:
+        """One word, at least, of any citation that only the new tree can resolve."""
+        diff = self._diff
+        names = [leaf_of(added.symbol or "") for added in diff.symbols.added]
+        for path in diff.changed - diff.old.tree.keys.keys():
+            if not path.startswith(f"{RECEIPTS}/"):
+                names.append(path.rpartition(".")[0] or path)
+        return set(_WORD.findall(" ".join(names)))
+
+
+def _named(binding: Binding) -> Sequence[Target]:
+    return [binding.target] if binding.target else binding.choices
+
+
+def _targets(page_path: str, binding: Binding | None) -> list[Target]:
+    """What a binding names, leaving out a file that only stands in for one of its symbols."""
+    if not binding or binding.state == "broken":
+        return []
+    targets = _named(binding)
+    citation = read_citation(page_path, binding.span)
+    return [target for target in targets if target.symbol or not (citation and citation.member)]
+
+
+def _forward(diff: Diff, span: Span, before: Target, leads_to: list[Target]) -> Track:
+    after = diff.forward.follow(before)
+    if (not after or after.symbol != before.symbol) and (file := _unreadable_home(diff, before)):
+        return Track(span, before, Target(file), holds=True, resolves=True)
+    if after and after[:2] == before[:2]:
+        return Track(span, before, after, holds=True, resolves=True)
+    holds = (
+        after is not None
+        and after[:2] in [target[:2] for target in leads_to]
+        and not _names_old_package(diff, span, before, after)
+    )
+    return Track(span, before, after, holds, resolves=bool(leads_to))
+
+
+def _names_old_package(diff: Diff, span: Span, before: Target, after: Target) -> bool:
+    """`db.Open` still leads to `store/db.go`, by the file's name, but Go calls it `store.Open`."""
+    citation = read_text(span.text) if before.symbol and not span.is_link else None
+    if not citation or language_of(before.path) != "go":
+        return False
+    was, now = _go_package(diff.old.code, before.path), _go_package(diff.new.code, after.path)
+    return was != now and was in citation.name[:-1]
+
+
+def _go_package(code: Code, path: str) -> str | None:
+    return next((found[1] for line in code.lines(path) if (found := _GO_PACKAGE.match(line))), None)
+
+
+def _unreadable_home(diff: Diff, symbol: Target) -> str | None:
+    """The symbol's file, if that no longer parses and still spells the name."""
+    file = diff.forward.file(symbol.path) if symbol.symbol else None
+    if not file or not symbol.symbol or diff.new.code.is_sound(file):
+        return None
+    return file if leaf_of(symbol.symbol).encode() in diff.new.tree.read(file) else None

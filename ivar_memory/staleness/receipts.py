@@ -1,0 +1,193 @@
+"""Receipts: the committed record that someone looked at a stale page."""
+
+import glob
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple, TypeVar
+
+from ivar_memory.anchors.model import Target
+from ivar_memory.anchors.trees import Tree
+from ivar_memory.base.errors import EnvironmentFailure
+from ivar_memory.base.files import decode, write_atomic
+from ivar_memory.base.records import Notice, plain
+from ivar_memory.repo.hall import RECEIPTS, Hall
+from ivar_memory.staleness.diff import Diff
+from ivar_memory.staleness.reasons import VERDICTS, Reason, StalePage
+from ivar_memory.staleness.snapshot import Snapshot
+
+VERSION = 1
+
+Value = TypeVar("Value")
+
+
+class Seen(NamedTuple):
+    """A reason as the reviewer saw it. `file` is the fingerprint of `path` at that time."""
+
+    anchor: str
+    change: str
+    path: str
+    proof: str
+    file: str
+
+
+class Verdict(NamedTuple):
+    page: str
+    content: str
+    verdict: str
+    reasons: tuple[Seen, ...]
+
+
+class Receipt(NamedTuple):
+    path: str
+    branch: str | None
+    verdicts: tuple[Verdict, ...]
+    not_required: str | None = None  # Why the feature needs no update page.
+    of_all: bool = False  # From `review --all`, so it is no review of a feature.
+
+
+Given = Mapping[str, Sequence[Verdict]]  # By the content of their page, the latest first.
+
+
+def paths_in(tree: Tree) -> list[str]:
+    inside = (path for path in tree.keys if path.startswith(f"{RECEIPTS}/"))
+    return sorted(path for path in inside if path.endswith(".json"))
+
+
+def uncommitted(diff: Diff) -> list[str]:
+    """The receipts here that a push would leave behind. Git is asked only if one may be."""
+    stored = paths_in(diff.new.tree)
+    if diff.feature.is_working:  # One that is staged goes with the next commit.
+        return [path for path in stored if path in diff.unstaged]
+    names = glob.glob("*.json", root_dir=diff.git.hall.file(RECEIPTS))
+    others = {f"{RECEIPTS}/{name}" for name in names}.difference(stored)
+    return sorted(others.intersection(diff.git.status(RECEIPTS))) if others else []
+
+
+def read_receipts(tree: Tree, paths: Sequence[str]) -> tuple[list[Receipt], list[Notice]]:
+    """The receipts that can be trusted, and a warning for each of the others."""
+    receipts, warnings = [], []
+    for path, data in tree.read_each(paths):
+        try:
+            document = json.loads("" if path in tree.links else decode(data or b""))
+            if document["version"] > VERSION:
+                message = f"{path} is from a newer ivar-memory and counts for nothing: upgrade"
+                warnings.append(Notice("review.receipt_newer", message))
+            else:
+                receipts.append(_receipt(path, document))
+        except (ValueError, LookupError, TypeError, RecursionError):
+            message = f"{path} is damaged and counts for nothing: delete it and confirm again"
+            warnings.append(Notice("review.receipt_invalid", message))
+    return sorted(receipts), sorted(warnings)
+
+
+def by_content(receipts: Sequence[Receipt]) -> Given:
+    given: dict[str, list[Verdict]] = {}
+    for receipt in reversed(receipts):
+        for verdict in receipt.verdicts:
+            given.setdefault(verdict.content, []).append(verdict)
+    return given
+
+
+def standing_verdict(
+    snapshot: Snapshot, page: str, reasons: Sequence[Reason], given: Given
+) -> str | None:
+    """The verdict that still vouches for the page against these reasons."""
+    if any(reason.broken and reason.rule for reason in reasons):
+        return None
+    on_page = given.get(snapshot.content(page), ())
+    return next((one.verdict for one in on_page if _covers(snapshot, one.reasons, reasons)), None)
+
+
+def write_receipt(
+    diff: Diff,
+    pages: Iterable[StalePage],
+    now: datetime,
+    not_required: str | None = None,
+    *,
+    of_all: bool = False,
+) -> str:
+    """Record the verdicts of these pages under a new name, and give it."""
+    hall, branch = diff.git.hall, diff.feature.name
+    refuse_linked_folder(hall)
+    verdicts = [_verdict_on(diff.new, page, page.verdict) for page in pages if page.verdict]
+    day = now.date().isoformat()
+    path = f"{RECEIPTS}/{day}-{os.urandom(6).hex()}.json"
+    document = {"version": VERSION, "branch": branch, "date": day, "verdicts": sorted(verdicts)}
+    if not_required:
+        document["not_required"] = not_required
+    if of_all:
+        document["scope"] = "all"
+    text = json.dumps(plain(document), indent=2, sort_keys=True, ensure_ascii=False)
+    write_atomic(hall.file(path), f"{text}\n".encode(errors="replace"), replace=False)
+    return path
+
+
+def refuse_linked_folder(hall: Hall) -> None:
+    """Git would not commit a receipt behind a link, and the link may lead anywhere."""
+    folder = hall.file(RECEIPTS)
+    if os.path.realpath(folder).casefold() != folder.casefold():
+        message = f"{RECEIPTS} is a symbolic link, or lies behind one"
+        raise EnvironmentFailure("review.folder_unsafe", message, "Make it a real folder.")
+
+
+def _covers(snapshot: Snapshot, seen: Sequence[Seen], reasons: Sequence[Reason]) -> bool:
+    """Whether the reviewer saw each reason, and nothing that they saw has changed since.
+
+    Against a later base, as when CI checks one push, a diff holds only part of what they saw.
+    Then it is enough that the files are still as they were.
+    """
+    unmatched = set(seen)
+    for reason in filter(lambda reason: reason.rule, reasons):
+        same = {
+            entry
+            for entry in seen
+            if (entry.anchor, entry.change) == (reason.anchor, reason.change)
+            and (entry.proof == reason.proof or (not reason.symbol and is_as(snapshot, entry)))
+        }
+        if not same:
+            return False
+        unmatched -= same
+    return all(is_as(snapshot, entry) for entry in unmatched)
+
+
+def is_as(snapshot: Snapshot, entry: Seen) -> bool:
+    return _file_fingerprint(snapshot, entry.path) == entry.file
+
+
+def _verdict_on(snapshot: Snapshot, page: StalePage, verdict: str) -> Verdict:
+    seen = sorted({_seen(snapshot, reason) for reason in page.caught})
+    return Verdict(page.path, snapshot.content(page.path), verdict, tuple(seen))
+
+
+def _seen(snapshot: Snapshot, reason: Reason) -> Seen:
+    path = reason.now.path if reason.now else reason.path
+    return Seen(reason.anchor, reason.change, path, reason.proof, _file_fingerprint(snapshot, path))
+
+
+def _file_fingerprint(snapshot: Snapshot, path: str) -> str:
+    return snapshot.code.fingerprint(Target(path)) if path in snapshot.tree.keys else "gone"
+
+
+def _receipt(path: str, document: dict[str, Any]) -> Receipt:
+    if _typed(int, document["version"]) != VERSION:
+        raise ValueError
+    verdicts = tuple(map(_verdict, _typed(list, document["verdicts"])))
+    branch, reason = (_typed(str, document.get(key) or "") for key in ("branch", "not_required"))
+    return Receipt(path, branch or None, verdicts, reason or None, document.get("scope") == "all")
+
+
+def _verdict(entry: dict[str, Any]) -> Verdict:
+    page, content, verdict = (_typed(str, entry[key]) for key in ("page", "content", "verdict"))
+    if verdict not in VERDICTS:
+        raise ValueError
+    reasons = _typed(list, entry["reasons"])
+    seen = (Seen(*(_typed(str, one[key]) for key in Seen._fields)) for one in reasons)
+    return Verdict(page, content, verdict, tuple(seen))
+
+
+def _typed(kind: type[Value], value: object) -> Value:
+    if type(value) is not kind:
+        raise TypeError
+    return value

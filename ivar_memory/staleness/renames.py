@@ -1,0 +1,88 @@
+"""Telling that code changed only by following the renames that the same diff makes."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+
+from ivar_memory.anchors.catalogue import leaf_of
+from ivar_memory.anchors.languages import language_of
+from ivar_memory.anchors.model import Target
+from ivar_memory.anchors.parsing.fingerprints import file_form, symbol_forms
+from ivar_memory.anchors.parsing.syntax import parse
+from ivar_memory.staleness.diff import Diff
+
+_WORD = re.compile(r"[\w$]+")
+_MOST_RENAMES = 20
+
+
+class Renames:
+    def __init__(self, diff: Diff) -> None:
+        self._diff = diff
+        self._old, self._new = diff.old.code, diff.new.code
+
+    def explain(self, before: Target, after: Target, within: tuple[Target, ...] = ()) -> bool:
+        """Whether swapping old names for new ones turns `before` into `after`.
+
+        Each old name must be that of one symbol, which was renamed with no other change, and
+        each new name must be new to this code. So calling something else is never a rename.
+        """
+        if not language_of(before.path):
+            return False
+        lost, gained = self._words(before, after)
+        if not lost or len(lost) != len(gained) or len(lost) > _MOST_RENAMES:
+            return False
+        renamed = {}
+        for word in lost:
+            olds = self._vanished.get(word, [])
+            new = self._diff.forward.follow(olds[0]) if len(olds) == 1 else None
+            if new is None or not self._is_pure(olds[0], new, (*within, before)):
+                return False
+            renamed[word] = leaf_of(new.symbol or "")
+        is_onto = sorted(renamed.values()) == gained
+        return is_onto and self._form_with(before, renamed) == self._new.form(after)
+
+    def _is_pure(self, old: Target, new: Target, within: tuple[Target, ...]) -> bool:
+        if old[:2] in [each[:2] for each in within]:  # That is being found out already.
+            return True
+        is_same = self._old.fingerprint(old) == self._new.fingerprint(new)
+        return is_same or (len(within) < 3 and self.explain(old, new, within))
+
+    def _words(self, before: Target, after: Target) -> list[list[str]]:
+        """The words that the code lost, and those that it gained."""
+        old, new = self._old, self._new
+
+        def compare() -> list[list[str]]:
+            was = set(_WORD.findall(" ".join(old.form(before))))
+            now = set(_WORD.findall(" ".join(new.form(after))))
+            return [sorted(words)[: _MOST_RENAMES + 1] for words in (was - now, now - was)]
+
+        key = f"words {old.key(before.path)} {before.symbol} {new.key(after.path)} {after.symbol}"
+        return list(self._diff.memo.get(key, compare))
+
+    def _form_with(self, target: Target, renamed: Mapping[str, str]) -> list[str] | None:
+        """Its form with these identifiers swapped. A string that spells one stays as it is."""
+        parsed = parse(target.path, self._old.tree.read(target.path))
+        if parsed is None:
+            return None
+
+        def swap(match: re.Match[bytes]) -> bytes:
+            node = parsed.root.descendant_for_byte_range(*match.span())
+            if node and node.byte_range == match.span() and node.type in identifiers:
+                return renamed[match[0].decode()].encode()
+            return match[0]
+
+        identifiers = parsed.language.identifiers
+        names = b"|".join(re.escape(name.encode()) for name in sorted(renamed, reverse=True))
+        source = re.sub(names, swap, parsed.source)
+        if not target.symbol:
+            return file_form(target.path, source)
+        name = ".".join(renamed.get(part, part) for part in target.symbol.split("."))
+        return symbol_forms(target.path, source, [name]).get(name)
+
+    @cached_property
+    def _vanished(self) -> dict[str, list[Target]]:
+        """The symbols that their files no longer define, by name."""
+        found: dict[str, list[Target]] = {}
+        for removed in self._diff.symbols.removed:
+            found.setdefault(leaf_of(removed.symbol or ""), []).append(removed)
+        return found

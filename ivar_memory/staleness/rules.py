@@ -1,0 +1,208 @@
+"""The rules that make a page stale. docs/review.md has them in one table."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+from ivar_memory.anchors.catalogue import leaf_of
+from ivar_memory.anchors.documents import format_of
+from ivar_memory.anchors.model import Binding, Target
+from ivar_memory.anchors.parsing.fingerprints import fingerprint
+from ivar_memory.anchors.trees import last_part
+from ivar_memory.pages.places import place_of
+from ivar_memory.staleness.diff import Diff
+from ivar_memory.staleness.evidence import edit_between, excerpt
+from ivar_memory.staleness.follow import Track
+from ivar_memory.staleness.quotes import FileText, PageText, Quote, words_in
+from ivar_memory.staleness.reasons import Change, Location, Reason
+from ivar_memory.staleness.renames import Renames
+from ivar_memory.staleness.texts import FileTexts
+
+RULES = {"broken": {1}, "evidence": {1, 2, 3}, "auto": {1, 2, 3, 4}, "file": {1, 2, 3, 4, 5}}
+
+
+class Judge:
+    """Applies the rules to one page. The pages of one review share `texts` and `renames`."""
+
+    def __init__(self, diff: Diff, path: str, texts: FileTexts, renames: Renames) -> None:
+        self._diff = diff
+        self._old, self._new = diff.old.code, diff.new.code
+        self._path = path
+        self._texts = texts
+        self._renames = renames
+        self._rules = RULES[diff.new.places[path].stale or diff.new.settings.stale]
+
+    def reasons(self, tracks: Sequence[Track]) -> list[Reason]:
+        by_file = defaultdict(list)
+        for track in tracks:
+            by_file[track.before.path].append(track)
+        found = [reason for same in by_file.values() for reason in self._of_file(same)]
+        found.sort(key=lambda reason: (not reason.broken, reason.page_line))
+        return list(_each_change_once(found))
+
+    def already_broken(self, binding: Binding) -> Reason:
+        assert binding.target
+        track = Track(binding.span, binding.target, None, holds=False, resolves=False)
+        return self._reason(track, "already_broken", None)
+
+    def _of_file(self, tracks: Sequence[Track]) -> list[Reason]:
+        found = [self._break(track) for track in tracks if not track.holds]
+        path = tracks[0].before.path
+        # Editing one page is no reason to doubt another.
+        if path.endswith("/") or place_of(path, self._diff.new.settings):
+            return found
+        if 2 in self._rules:
+            symbols = {track.before.symbol: track for track in reversed(tracks)}
+            found += filter(None, map(self._symbol_change, symbols.values()))
+        if 3 in self._rules and (home := self._diff.forward.file(path)):
+            found += filter(None, [self._file_change(tracks, Target(path), Target(home), found)])
+        return found
+
+    def _break(self, track: Track) -> Reason:
+        before, after = track.before, track.after
+        if after is None:
+            return self._reason(track, "removed", 1, proof="gone")
+        if before.symbol:
+            renamed = before.symbol != after.symbol
+        else:
+            renamed = _folder_of(before.path) == _folder_of(after.path)
+        change: Change = "renamed" if renamed else "moved"
+        return self._reason(track, change, 1, line=after.line, proof=fingerprint([str(after)]))
+
+    def _symbol_change(self, track: Track) -> Reason | None:
+        before, after = track.before, track.after
+        if not before.symbol or after is None:
+            return None
+        proof = self._new.fingerprint(after)
+        if proof == self._old.fingerprint(before) or self._renames.explain(before, after):
+            return None
+        line, diff = excerpt(self._old, before, self._new, after)
+        return self._reason(track, "modified", 2, line=line, diff=diff, proof=proof)
+
+    def _file_change(
+        self, tracks: Sequence[Track], before: Target, after: Target, found: Sequence[Reason]
+    ) -> Reason | None:
+        whole = [track for track in tracks if not track.before.symbol]
+        track = (whole or tracks)[0]._replace(before=before, after=after, resolves=True)
+        homes = {after.path, *(track.after.path for track in tracks if track.after)}
+        gone = _not_yet_said(self._gone(before, after, homes), found)
+        is_vague = 4 in self._rules and whole == tracks
+        is_vague = is_vague and not self._page_text.quotes(self._texts.old(before.path))
+        takes_any = 5 in self._rules and not found
+        if not (gone or is_vague or takes_any):  # A whole file's form is costly.
+            return None
+        edit = self._diff.edit(before, after)
+        if edit and gone:
+            return self._quotes_gone(track, after, gone)
+        if edit and is_vague and not self._renames.explain(before, after):
+            return self._file_reason(track, after, 4, edit)
+        if not takes_any:
+            return None
+        if not edit and format_of(before.path) != "markdown":  # Whose form is its lines already.
+            lines = edit_between(self._old.lines(before.path), self._new.lines(after.path))
+            edit = fingerprint(lines) if lines else None
+        return self._file_reason(track, after, 5, edit) if edit else None
+
+    def _gone(self, before: Target, after: Target, homes: set[str]) -> list[Quote]:
+        page, texts = self._page_text, self._texts
+        changed = texts.around_changes(before.path, after.path)
+        if not page.shares_anything(changed):
+            return []
+        old, new = texts.old(before.path), [texts.new(before.path, home) for home in homes]
+        shared = page.shared(old, changed)
+        phrases, spans = (texts.left_the_code(quotes, before.path, homes) for quotes in shared)
+        values = self._values([*page.spans_gone(old, new), *spans], before)
+        return sorted({*page.gone(old, new), *phrases, *values})
+
+    def _values(self, spans: Sequence[Quote], file: Target) -> list[Quote]:
+        """The spans that quoted the file's code. Anchors have rules of their own."""
+        if not spans:
+            return []
+        anchors = {binding.span.text for binding in self._diff.bindings_on_base(self._path)}
+        code = FileText(self._old.form(file), ())
+        # A form nests its tokens and respells numbers, so only the presence of names is asked.
+        return [
+            quote
+            for quote in spans
+            if quote.text not in anchors
+            and all(word[0].isdigit() or code.has_run((word,)) for word in quote.words)
+        ]
+
+    def _quotes_gone(self, track: Track, after: Target, gone: Sequence[Quote]) -> Reason:
+        first, *others = _clearest(gone)
+        line, diff = excerpt(self._old, track.before, self._new, after, about=first.words)
+        page_line = self._diff.new.entries[self._path].body_line + first.line
+        phrases = sorted({" ".join(quote.words) for quote in gone})
+        return self._reason(
+            track._replace(span=track.span._replace(line=page_line)),
+            "quote_gone",
+            3,
+            line=line,
+            diff=diff,
+            quotes=tuple(quote.shown for quote in (first, *others)),
+            proof=fingerprint(phrases),
+        )
+
+    def _file_reason(self, track: Track, after: Target, rule: int, edit: str) -> Reason:
+        line, diff = excerpt(self._old, track.before, self._new, after)
+        return self._reason(track, "modified", rule, line=line, diff=diff, proof=edit)
+
+    def _reason(self, track: Track, change: Change, rule: int | None, **evidence: Any) -> Reason:
+        span, before, after = track[:3]
+        return Reason(
+            anchor=span.text,
+            path=before.path,
+            symbol=before.symbol,
+            change=change,
+            now=Location(*after[:2]) if after and _has_moved(before, after) else None,
+            rule=rule,
+            broken=not track.resolves and rule in (1, None),
+            page_line=span.line,
+            page_text="".join(self._page_lines[span.line - 1 : span.line]).strip()[:400],
+            **evidence,
+        )
+
+    @cached_property
+    def _page_lines(self) -> list[str]:
+        return self._diff.new.text(self._path).split("\n")
+
+    @cached_property
+    def _page_text(self) -> PageText:
+        start = self._diff.new.entries[self._path].body_line - 1
+        return PageText("\n".join(self._page_lines[start:]))
+
+
+def _has_moved(before: Target, after: Target) -> bool:
+    """A file that stands in for its own symbol is no new place."""
+    return after.path != before.path or after.symbol not in (None, before.symbol)
+
+
+def _not_yet_said(gone: Sequence[Quote], found: Sequence[Reason]) -> list[Quote]:
+    """A broken anchor's own name is gone too, and saying so twice helps nobody."""
+    said = {leaf_of(reason.symbol) for reason in found if reason.rule == 1 and reason.symbol}
+    return [quote for quote in gone if said.isdisjoint(quote.words)]
+
+
+def _clearest(gone: Sequence[Quote]) -> list[Quote]:
+    """A few quotes to show, of which none repeats a word of another: names, then whole lines."""
+    unbroken = [quote for quote in gone if "\n" not in quote.text] or gone
+    shown: list[Quote] = []
+    for quote in sorted(unbroken, key=lambda one: (len(one.words) > 2, not one.is_line, one.line)):
+        words = set(words_in(" ".join(quote.words)))
+        if len(shown) < 5 and all(words.isdisjoint(other.words) for other in shown):
+            shown.append(quote)
+    return shown
+
+
+def _each_change_once(reasons: Sequence[Reason]) -> Iterator[Reason]:
+    """The reasons, each without its diff if those before it show all of that."""
+    shown: set[tuple[str, str]] = set()
+    for reason in reasons:
+        lines = {(reason.path, line) for line in reason.diff}
+        yield reason._replace(diff=()) if lines <= shown else reason
+        shown |= lines
+
+
+def _folder_of(path: str) -> str:
+    return path.rstrip("/").removesuffix(last_part(path))

@@ -1,0 +1,1 @@
+"""The SQLite files that cannot be rebuilt, and how any database is opened."""

@@ -1,0 +1,60 @@
+"""A lock that works on every system and that dies with its process: an empty database."""
+
+import os
+import sqlite3
+from contextlib import closing
+
+from ivar_memory.repo.hall import refuse_link
+from ivar_memory.storage.sqlite import PATIENCE, connect
+
+
+def held(folder: str, name: str, patience: float = PATIENCE) -> "closing[sqlite3.Connection]":
+    """`with held(folder, name):` waits for the lock. Raises SQLite's error if it stays busy."""
+    return closing(_taken(os.path.join(folder, name), patience))
+
+
+class Lock:
+    """A lock that is kept for long, by whoever finds it free."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._db: sqlite3.Connection | None = None
+        self._inode = 0
+
+    def is_ours(self, folder: str) -> bool:
+        """Take it if it is free, without waiting. No folder is made for it."""
+        file = os.path.join(folder, self._name)
+        try:
+            if self._db and os.lstat(file).st_ino == self._inode:
+                return True
+        except FileNotFoundError:  # `git clean -x` took it, and others no longer see our lock.
+            pass
+        self.release()
+        if not os.path.isdir(folder):
+            return False
+        try:
+            self._db = _taken(file, patience=0)
+        except sqlite3.OperationalError:
+            return False
+        self._inode = os.lstat(file).st_ino
+        return True
+
+    def release(self) -> None:
+        if self._db:
+            self._db.close()
+        self._db = None
+
+
+def _taken(file: str, patience: float) -> sqlite3.Connection:
+    refuse_link(os.path.dirname(file))
+    refuse_link(file)
+    if os.path.exists(file) and os.path.getsize(file):  # SQLite locks no file that is garbled.
+        os.truncate(file, 0)
+    db = connect(file, patience)
+    try:
+        db.execute("PRAGMA journal_mode = OFF")
+        db.execute("BEGIN IMMEDIATE")
+    except BaseException:
+        db.close()
+        raise
+    return db

@@ -1,0 +1,324 @@
+"""`memory.db`: what no file of the repository can give back. Hooks import this module.
+
+It is migrated and never thrown away. All worktrees of a repository share one.
+"""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+
+from ivar_memory.base.errors import (
+    BUSY,
+    DAMAGED,
+    FULL,
+    LACKING,
+    READ_ONLY,
+    EnvironmentFailure,
+    sqlite_hint,
+)
+from ivar_memory.repo.hall import STATE, STATE_VARIABLE, Hall, find_hall, prepare_state, refuse_link
+from ivar_memory.storage.sqlite import (
+    PATIENCE,
+    Transaction,
+    connect,
+    connect_read_only,
+    damage_in,
+    files_of,
+    has_code,
+    label,
+    label_of,
+    read_meta,
+    use_wal,
+    write_label,
+    write_meta,
+)
+
+FILE = "memory.db"
+CORRUPT = "memory.db_corrupt"
+APPLICATION_ID = int.from_bytes(b"ivms")
+
+_OBSERVATIONS = (
+    "CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID",
+    """CREATE TABLE observations (
+        id INTEGER PRIMARY KEY,
+        key TEXT NOT NULL,  -- The event's own id: one that is spooled twice is stored once.
+        at TEXT NOT NULL,
+        event TEXT NOT NULL,
+        session TEXT,
+        provider TEXT,
+        worktree TEXT,
+        feature TEXT,
+        text TEXT NOT NULL,
+        data TEXT NOT NULL,  -- A JSON object.
+        UNIQUE (at, key)
+    )""",
+    "CREATE INDEX observations_by_session ON observations (session, at)",
+    """CREATE VIRTUAL TABLE observed USING fts5(
+        text, content = observations, content_rowid = id,
+        tokenize = 'porter unicode61 remove_diacritics 2'
+    )""",
+    """CREATE TABLE sessions (
+        id TEXT PRIMARY KEY,
+        provider TEXT,
+        worktree TEXT,  -- This and `feature` are those of its last event.
+        feature TEXT,
+        first_at TEXT NOT NULL,
+        last_at TEXT NOT NULL,
+        ended INTEGER NOT NULL,
+        worked INTEGER NOT NULL,  -- It edited a file or ran a command.
+        events INTEGER NOT NULL,
+        page TEXT,  -- The slug of its page.
+        page_due INTEGER NOT NULL DEFAULT 1  -- It has events that no page has seen.
+    )""",
+    "CREATE INDEX sessions_by_time ON sessions (last_at)",
+)
+
+_QUEUE = (
+    """CREATE TABLE queue (
+        id TEXT PRIMARY KEY,
+        kind TEXT NOT NULL,  -- handoff or message
+        state TEXT NOT NULL,  -- open, claimed or cancelled
+        feature TEXT,  -- NULL is the hall's queue, which holds all messages.
+        from_session TEXT,
+        from_provider TEXT,
+        to_session TEXT,
+        to_provider TEXT,
+        created_at TEXT NOT NULL,
+        expires_at TEXT NOT NULL,
+        closed_at TEXT,
+        closed_by TEXT,  -- The session that claimed or cancelled it.
+        content TEXT NOT NULL  -- A JSON object, redacted.
+    )""",
+    # It holds all that says who may claim an item, so that counting reads no content.
+    """CREATE INDEX queue_by_reader ON queue
+        (kind, state, expires_at, feature, to_session, to_provider, from_session, created_at)""",
+    "CREATE INDEX queue_by_sender ON queue (from_session)",
+)
+
+# Standing context. The user's own database has this table too.
+ENTRIES = (
+    """CREATE TABLE entries (
+        id TEXT PRIMARY KEY,
+        kind TEXT NOT NULL,
+        slot TEXT NOT NULL,  -- Empty: the default one.
+        agent TEXT NOT NULL COLLATE NOCASE,  -- Empty: every agent.
+        session TEXT NOT NULL,  -- Empty: every session.
+        key TEXT NOT NULL,  -- Equal for duplicates.
+        text TEXT NOT NULL,
+        data TEXT NOT NULL,  -- A JSON object, with what only this kind has.
+        origin_session TEXT,
+        origin_turn INTEGER,
+        created_at TEXT NOT NULL,
+        updated_at TEXT NOT NULL,
+        recalled INTEGER NOT NULL,
+        recalled_at TEXT,
+        UNIQUE (session, kind, slot, agent, key)
+    )""",
+)
+
+# A session whose start was not seen, such as a subagent's, has no agent.
+_AGENTS = (
+    "ALTER TABLE sessions ADD COLUMN agent TEXT COLLATE NOCASE",
+    """UPDATE sessions SET agent = provider WHERE EXISTS
+        (SELECT 1 FROM observations WHERE session = sessions.id AND event = 'session.started')""",
+)
+
+# The database's version is the number of these that it has had. Append; never edit a released one.
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_OBSERVATIONS, _QUEUE, ENTRIES, _AGENTS)
+
+_SIGNS_OF_DAMAGE = (sqlite3.Error, ValueError, TypeError, LookupError, AttributeError)
+_ELSEWHERE = f"Set {STATE_VARIABLE} to another folder, to keep local state there."
+
+
+class open_state:  # A class, because `contextlib` is slow to import.
+    """`with open_state(hall) as db:` gives the database, made and migrated as needed.
+
+    In a read-only checkout, or on a full disk, it gives a copy that can only be read. What comes
+    of a damaged, locked, full or read-only file leaves the block as an `EnvironmentFailure`.
+    """
+
+    def __init__(self, hall: Hall, patience: float = PATIENCE) -> None:
+        self._hall = hall
+        self._patience = patience
+        self._why_a_copy: BaseException | None = None
+
+    def __enter__(self) -> sqlite3.Connection:
+        check_owner(self._hall)
+        try:
+            self._db = self._opened()
+        except (sqlite3.Error, UnicodeDecodeError) as error:  # The latter quotes damaged bytes.
+            raise _explained(self._hall, error, sqlite_hint(error) or DAMAGED) from error
+        return self._db
+
+    def __exit__(self, kind: object, error: BaseException | None, _: object) -> None:
+        try:
+            if isinstance(error, sqlite3.Error) and (hint := sqlite_hint(error)):
+                if hint == READ_ONLY and self._why_a_copy:
+                    error = self._why_a_copy
+                raise _explained(self._hall, error, sqlite_hint(error) or hint) from error
+            if isinstance(error, _SIGNS_OF_DAMAGE):
+                check_whole(self._hall, self._db)
+        finally:
+            self._db.close()
+
+    def _opened(self) -> sqlite3.Connection:
+        if _is_writable(self._hall):
+            try:
+                return _open_file(self._hall, self._patience)
+            except sqlite3.OperationalError as error:
+                if sqlite_hint(error) != FULL:  # Even reading needs room for the log's index.
+                    raise
+                self._why_a_copy = error
+        return open_copy(self._hall, self._patience)
+
+
+def state_file(hall: Hall) -> str:
+    return os.path.join(hall.shared_state, FILE)
+
+
+def check_owner(hall: Hall) -> None:
+    """Raise unless the file is absent, or is one that this release may change."""
+    refuse_link(hall.shared_state)
+    for file in files_of(state_file(hall)):
+        refuse_link(file)
+    if found := label_of(state_file(hall)):
+        _check_label(hall, *found)
+    # A pull can put a log beside the file, and SQLite would replay it. Its own logs take the file's
+    # mode, which git gives to none, so git is asked only about a log with another.
+    for log in (f"{FILE}-wal", f"{FILE}-journal"):
+        mode = _mode(os.path.join(hall.shared_state, log))
+        if mode and mode != _mode(state_file(hall)):
+            refuse_committed(hall, log)
+
+
+def check_whole(hall: Hall, db: sqlite3.Connection) -> None:
+    """Read all of the file, and raise if any of it is damaged."""
+    if cause := damage_in(db, (statement for step in MIGRATIONS for statement in step)):
+        raise _explained(hall, cause, DAMAGED)
+
+
+def open_copy(hall: Hall, patience: float = PATIENCE) -> sqlite3.Connection:
+    """A migrated copy in memory that refuses writes. The file is not changed."""
+    db, file = connect(":memory:"), state_file(hall)
+    if os.path.exists(file):
+        # Reading a log takes files beside it. Without a log, all is in the file itself.
+        has_log = os.path.exists(f"{file}-wal") and os.path.getsize(f"{file}-wal")
+        source = connect_read_only(file, patience, immutable=not has_log)
+        try:
+            source.backup(db)
+        finally:
+            source.close()
+    _bring_up(hall, db)
+    db.execute("PRAGMA query_only = ON")
+    return db
+
+
+def is_copy(db: sqlite3.Connection) -> bool:
+    return not db.execute("SELECT length(file) FROM pragma_database_list").fetchone()[0]
+
+
+def refuse_committed(hall: Hall, name: str) -> None:
+    if is_committed(hall, name):
+        file = os.path.join(hall.shared_state, name)
+        raise EnvironmentFailure(
+            "memory.db_foreign",
+            f"{file} came with the repository, so it is not trusted",
+            f"Take it out with `git rm {STATE}/{name}`. {_ELSEWHERE}",
+        )
+
+
+def is_committed(hall: Hall, path: str) -> bool:
+    """Whether a file of the shared state came with the repository. This runs git."""
+    return is_among(path, committed_state(hall))
+
+
+def committed_state(hall: Hall) -> set[str]:
+    """What git tracks in the shared state, in lower case and relative to it. This runs git."""
+    home, name = os.path.split(hall.shared_state)
+    if name != STATE or not os.path.lexists(os.path.join(home, ".git")):
+        return set()
+    from ivar_memory.repo.git import Git
+
+    tracked = os.fsdecode(Git(find_hall(home, {})).run("ls-files", "-z")).lower().split("\0")
+    return {path[len(STATE) + 1 :] for path in tracked if path.partition("/")[0] == STATE}
+
+
+def is_among(path: str, committed: set[str]) -> bool:
+    """A submodule is tracked as a folder, and brings all that lies in it."""
+    parts = path.lower().split("/")
+    return any("/".join(parts[:depth]) in committed for depth in range(len(parts) + 1))
+
+
+def _mode(file: str) -> int | None:
+    try:
+        return os.lstat(file).st_mode
+    except OSError:
+        return None
+
+
+def _is_writable(hall: Hall) -> bool:
+    folder, file = hall.shared_state, state_file(hall)
+    while not os.path.exists(folder) and folder != os.path.dirname(folder):
+        folder = os.path.dirname(folder)
+    return os.access(folder, os.W_OK) and (os.access(file, os.W_OK) or not os.path.exists(file))
+
+
+def _open_file(hall: Hall, patience: float) -> sqlite3.Connection:
+    prepare_state(hall.shared_state)
+    if not os.path.exists(state_file(hall)):
+        os.close(os.open(state_file(hall), os.O_RDONLY | os.O_CREAT, 0o600))
+    db = connect(state_file(hall), patience)
+    try:
+        _bring_up(hall, db)
+        use_wal(db, patience)  # Only now, so that the label is in the file and not in its log.
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def _bring_up(hall: Hall, db: sqlite3.Connection) -> None:
+    if label(db) == (APPLICATION_ID, len(MIGRATIONS)) and _was_made_here(hall, db):
+        return
+    with Transaction(db):
+        application, version = label(db)
+        if application or db.execute("SELECT 1 FROM sqlite_master").fetchone():
+            _check_label(hall, application, version)
+            if not _was_made_here(hall, db):
+                refuse_committed(hall, FILE)
+        for migration in MIGRATIONS[version:]:
+            for statement in migration:
+                db.execute(statement)
+        write_label(db, APPLICATION_ID, len(MIGRATIONS))
+        write_meta(db, "checkout", _checkout(hall))
+
+
+def _was_made_here(hall: Hall, db: sqlite3.Connection) -> bool:
+    return not has_code(db) and read_meta(db, "checkout") == _checkout(hall)
+
+
+def _checkout(hall: Hall) -> str:
+    """What a database that came with a clone cannot have known. It spares asking git."""
+    folders = [folder for folder in (hall.common_dir, hall.shared_state) if os.path.isdir(folder)]
+    return ascii([(folder, os.stat(folder).st_ino) for folder in folders])
+
+
+def _check_label(hall: Hall, application: int, version: int) -> None:
+    if application != APPLICATION_ID:
+        code, writer, hint = "memory.db_foreign", "another program", _ELSEWHERE
+    elif version > len(MIGRATIONS):
+        code, writer = "memory.schema_newer", "a newer release of ivar-memory"
+        hint = f"Upgrade ivar-memory, or set {STATE_VARIABLE} to another folder."
+    else:
+        return
+    message = f"{state_file(hall)} was written by {writer}, so it is left as it is"
+    raise EnvironmentFailure(code, message, hint)
+
+
+def _explained(hall: Hall, cause: object, hint: str) -> EnvironmentFailure:
+    file = state_file(hall)
+    if hint == DAMAGED:
+        return EnvironmentFailure(CORRUPT, f"{file} is damaged ({str(cause)[:80]})", hint)
+    code = {BUSY: "memory.db_busy", LACKING: "db.failed"}.get(hint, "memory.db_unwritable")
+    return EnvironmentFailure(code, f"{file}: {cause}", hint)

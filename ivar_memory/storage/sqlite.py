@@ -1,0 +1,211 @@
+"""Opening SQLite files that many processes share."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import time
+
+from ivar_memory.base.errors import BUSY, DAMAGED, sqlite_hint
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+    from typing import Any
+
+PATIENCE = 60.0
+
+_JOURNAL_MARK = bytes.fromhex("d9d505f920a163d7")
+
+
+def files_of(path: str) -> list[str]:
+    """A database's files, in the order in which to delete or move them: the main one last."""
+    return [path + suffix for suffix in ("-journal", "-wal", "-shm", "")]
+
+
+def connect(path: str, patience: float = PATIENCE) -> sqlite3.Connection:
+    """Open a database without changing it. Writes go through `Transaction`."""
+    if path != ":memory:" and os.path.isfile(f"{path}-journal"):
+        _refuse_planted_journal(f"{path}-journal")
+    db = sqlite3.connect(path, timeout=patience, isolation_level=None)
+    db.execute("PRAGMA trusted_schema = OFF")
+    return db
+
+
+def _refuse_planted_journal(journal: str) -> None:
+    """A journal that ends with the mark names another file, anywhere, and SQLite deletes that.
+
+    Only a transaction over several databases writes one, so it came with a clone.
+    """
+    try:
+        with open(journal, "rb") as file:
+            file.seek(-len(_JOURNAL_MARK), os.SEEK_END)
+            ending = file.read(len(_JOURNAL_MARK))
+    except OSError:
+        return
+    if ending == _JOURNAL_MARK:
+        raise OSError(f"{journal} is no journal of ivar-memory's: delete it")
+
+
+def connect_read_only(
+    path: str, patience: float = PATIENCE, *, immutable: bool = False
+) -> sqlite3.Connection:
+    """Open a database that must exist, and that this connection cannot change.
+
+    An `immutable` one takes no lock and makes no file beside it.
+    """
+    uri = _uri(path, f"mode=ro&immutable={immutable:d}")
+    db = sqlite3.connect(uri, timeout=patience, isolation_level=None, uri=True)
+    db.execute("PRAGMA trusted_schema = OFF")
+    return db
+
+
+def label_of(path: str) -> tuple[int, int] | None:
+    """A file's application id and version; None when it is missing, empty or unreadable.
+
+    This takes no lock and replays no journal, so it is safe on another program's database.
+    """
+    try:
+        db = sqlite3.connect(_uri(path, "mode=ro&immutable=1"), uri=True)
+        try:
+            return label(db) if db.execute("PRAGMA page_count").fetchone()[0] else None
+        finally:
+            db.close()
+    except (sqlite3.Error, UnicodeDecodeError):
+        return None
+
+
+def label(db: sqlite3.Connection) -> tuple[int, int]:
+    """The application id and version of an open database."""
+    return (
+        db.execute("PRAGMA application_id").fetchone()[0],
+        db.execute("PRAGMA user_version").fetchone()[0],
+    )
+
+
+def write_label(db: sqlite3.Connection, application: int, version: int) -> None:
+    db.execute(f"PRAGMA application_id = {application}")
+    db.execute(f"PRAGMA user_version = {version}")
+
+
+def has_code(db: sqlite3.Connection) -> bool:
+    """Whether it has a view or a trigger. None of ours does, and one may run for ever."""
+    kinds = "SELECT 1 FROM sqlite_master WHERE lower(type) NOT IN ('table', 'index')"
+    return bool(db.execute(kinds).fetchone())
+
+
+def read_meta(db: sqlite3.Connection, name: str) -> str | None:
+    row = db.execute("SELECT value FROM meta WHERE name = ?", (name,)).fetchone()
+    return row[0] if row else None
+
+
+def write_meta(db: sqlite3.Connection, name: str, value: str) -> None:
+    db.execute("REPLACE INTO meta VALUES (?, ?)", (name, value))
+
+
+def storable(name: str) -> str | bytes:
+    """A file name as SQLite takes it, UTF-8 or not. `os.fsdecode` gives it back."""
+    try:
+        name.encode()
+    except UnicodeEncodeError:
+        return os.fsencode(name)
+    return name
+
+
+def _uri(path: str, options: str) -> str:
+    name = os.path.abspath(path).replace(os.sep, "/")
+    for character in "%?#":
+        name = name.replace(character, f"%{ord(character):02X}")
+    return f"file://{'' if name.startswith('/') else '/'}{name}?{options}"
+
+
+def use_wal(db: sqlite3.Connection, patience: float = PATIENCE) -> None:
+    """Let readers and a writer work at once. SQLite does not wait for this switch by itself."""
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if not is_busy(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.005)
+
+
+def is_busy(error: sqlite3.Error) -> bool:
+    return sqlite_hint(error) == BUSY
+
+
+def damage_in(db: sqlite3.Connection, schema: Iterable[str] = ()) -> str | None:
+    """What is wrong with the file; also with the tables and rows that `schema` says it has."""
+    model = connect(":memory:")
+    try:
+        (verdict,) = db.execute("PRAGMA integrity_check(1)").fetchone()
+        if verdict != "ok":
+            return " ".join(verdict.split())
+        for statement in schema:
+            model.execute(statement)
+        for name, sql in model.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'"):
+            columns = model.execute(f"PRAGMA table_info({name})").fetchall()
+            if columns != db.execute(f"PRAGMA table_info({name})").fetchall():
+                return f"its table {name} is not as it was made"
+            if "USING fts5" in sql:
+                db.execute(f"INSERT INTO {name} ({name}, rank) VALUES ('integrity-check', 1)")
+            elif not sql.startswith("CREATE TABLE '"):  # FTS5 quotes the names of its own tables.
+                names = [column[1] for column in columns]
+                if not all(is_sound(names, row) for row in db.execute(f"SELECT * FROM {name}")):
+                    return f"a row of its table {name} is garbled"
+    except UnicodeDecodeError:  # SQLite's complaint quoted the damaged bytes.
+        return "it holds bytes that are no text"
+    except sqlite3.Error as error:
+        return str(error)[:80] if sqlite_hint(error) in (DAMAGED, None) else None
+    finally:
+        model.close()
+    return None
+
+
+def is_sound(names: Sequence[str], row: Sequence[Any]) -> bool:
+    """Whether each cell holds what its column's name says. SQLite keeps no checksums."""
+    import json
+    from datetime import datetime
+
+    try:
+        for name, value in zip(names, row, strict=True):
+            if name in ("data", "content"):
+                json.loads(value).keys()
+            elif value is not None and (name == "at" or name.endswith("_at")):
+                datetime.fromisoformat(value).astimezone()
+    except (ValueError, TypeError, AttributeError, OverflowError, OSError, RecursionError):
+        return False
+    return not any(isinstance(value, bytes) for value in row)
+
+
+class Transaction:
+    """`with Transaction(db):` takes the write lock first, so it waits and never deadlocks.
+
+    An inner one joins the outer.
+    """
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self._db = db
+        self._outermost = not db.in_transaction
+
+    def __enter__(self) -> None:
+        if self._outermost:
+            self._db.execute("BEGIN IMMEDIATE")
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        try:
+            if self._outermost and self._db.in_transaction and not kind:
+                self._db.execute("COMMIT")
+        finally:  # Left open by a failed commit, it would swallow every later one.
+            if self._outermost and self._db.in_transaction:
+                self._db.execute("ROLLBACK")
+
+
+class Snapshot(Transaction):
+    """`with Snapshot(db):` makes several reads see one state. Do not write inside it."""
+
+    def __enter__(self) -> None:
+        if self._outermost:
+            self._db.execute("BEGIN")
