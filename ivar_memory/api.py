@@ -6,9 +6,9 @@ import time
 from ivar_memory.base.errors import BadInput
 from ivar_memory.base.user import User
 from ivar_memory.context.standing.compose import compose, text_of
-from ivar_memory.context.standing.entries import Audience, Shelves
+from ivar_memory.context.standing.entries import Audience, EntryStore
 from ivar_memory.repo.hall import find_hall
-from ivar_memory.storage.events import moment
+from ivar_memory.storage.events import timestamp
 
 
 def augment(
@@ -21,7 +21,9 @@ def augment(
             raise
         hall = None
     user = User(os.environ)
-    with Shelves(hall, user) as shelves:
-        blocks = compose(shelves, Audience(user.agent(agent), session or ""), query)
-        shelves.count_recall((e for block in blocks for e in block.entries), moment(time.time()))
-        return "\n\n".join(filter(None, [base, text_of(shelves, blocks)]))
+    with EntryStore(hall, user) as entry_store:
+        blocks = compose(entry_store, Audience(user.agent(agent), session or ""), query)
+        entry_store.count_recall(
+            (e for block in blocks for e in block.entries), timestamp(time.time())
+        )
+        return "\n\n".join(filter(None, [base, text_of(entry_store, blocks)]))

@@ -11,7 +11,7 @@ from ivar_memory.anchors import resolve, vocabulary
 from ivar_memory.anchors.catalogue import Catalogue, leaf_of
 from ivar_memory.anchors.citations import Citation, composed, read_citation, read_text
 from ivar_memory.anchors.documents import format_of
-from ivar_memory.anchors.exemptions import Doubts
+from ivar_memory.anchors.exemptions import Exemptions
 from ivar_memory.anchors.history import History
 from ivar_memory.anchors.languages import language_of
 from ivar_memory.anchors.model import Binding, Target
@@ -40,9 +40,9 @@ class Binder:
         self.catalogue = Catalogue(tree, db)
         self._db = db
         self.tip = tip
-        self.haunted: set[str] = set()  # Pages that name something which only history has.
+        self.cites_history: set[str] = set()  # Pages that name something which only history has.
         self._history = History(tree.git, db, tip)
-        self._doubts = Doubts(self.catalogue)
+        self._exemptions = Exemptions(self.catalogue)
         self._past: dict[tuple[str, ...], list[Catalogue]] = {}
         self._visits: Counter[int] = Counter()
         # Pages cite the same things again and again, so what no page affects is worked out once.
@@ -115,10 +115,10 @@ class Binder:
         file = found[0].path if found else None
         gone = self._find_gone(page, citation, cited, file) if past else None
         if gone:
-            self.haunted.add(page)
-        if gone and self._doubts.is_out_of_sight(gone.path):
+            self.cites_history.add(page)
+        if gone and self._exemptions.is_out_of_sight(gone.path):
             return None
-        if gone and not self._doubts.may_linger(gone):
+        if gone and not self._exemptions.may_linger(gone):
             return Binding(span, "broken", gone)
         if found or gone:  # The symbol cannot be told, so its file stands in.
             return Binding(span, "bound", found[0] if found else gone and Target(gone.path))
@@ -161,12 +161,12 @@ class Binder:
         self, page: str, citation: Citation, cited: Files, old: Catalogue, gone: Target
     ) -> bool:
         """Whether a bare name that once fitted `gone` more likely means something else."""
-        self.haunted.add(page)
+        self.cites_history.add(page)
         word, *qualified = citation.name
         if qualified:
             return False
         is_data = not citation.marked and _is_data(old, gone)
-        if is_data and self._doubts.lives_on(word, gone.path, cited):
+        if is_data and self._exemptions.lives_on(word, gone.path, cited):
             return True
         is_vague = gone.path not in cited and (is_data or not vocabulary.is_compound(word))
         return is_vague and self._history.is_long_before(old.tree, page)
@@ -179,7 +179,7 @@ class Binder:
         if not citation.path or not (last := self._last_paths(citation, cited)):
             return []
         old, paths = last
-        self.haunted.add(page)
+        self.cites_history.add(page)
         is_whole = composed(paths[0]).rstrip("/") == citation.path.rstrip("/")
         is_vague = not is_whole and not vocabulary.is_compound_path(citation.path)
         return [] if is_vague and self._history.is_long_before(old, page) else paths

@@ -11,7 +11,7 @@ from ivar_memory.anchors.model import Target
 _WILD = re.compile(r"\[.*\]|[*?/\\]|[^ -~]")
 
 
-class Doubts:
+class Exemptions:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self._tree = catalogue.tree

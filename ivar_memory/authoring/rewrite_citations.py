@@ -23,7 +23,7 @@ _AFTER_NAME = r"""(?=[ \t]*+[]|#\\"'\u2019\u201d},\n])"""
 _LABEL = re.compile(r"\[(`?)([^\[\]`\n]{1,400})\1\](?=[(\[])")
 
 
-def recite(
+def rewrite_citations(
     data: bytes, new: Mapping[Cited, str], relabel: Callable[[str, str], str | None]
 ) -> bytes | None:
     """The page with each citation in `new` replaced; None if that cannot be done cleanly.
@@ -49,7 +49,7 @@ def recite(
 
 
 def retarget(data: bytes, new: Mapping[str, str]) -> bytes | None:
-    """Like `recite`, for the names of pages in wiki links and relations."""
+    """Like `rewrite_citations`, for the names of pages in wiki links and relations."""
     document = Document(data)
     text = document.text
     places = sorted(

@@ -13,7 +13,7 @@ from ivar_memory.base.files import is_inside, write_atomic
 from ivar_memory.base.records import counted
 from ivar_memory.cli import output
 from ivar_memory.cli.invocation import DataDir, answer, now, open_hall, open_user, working_folder
-from ivar_memory.context.standing.entries import Shelves
+from ivar_memory.context.standing.entries import EntryStore
 from ivar_memory.index.database import open_index
 from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions.recording import do_what_is_due
@@ -55,9 +55,9 @@ def export(
         answer(ctx, {"changed": changed}, lambda _: output.changed_lines(changed))
         return
     left_out: list[str] = []
-    with Shelves(hall, open_user(data_dir)) as shelves:
+    with EntryStore(hall, open_user(data_dir)) as entry_store:
         is_backup = style is Format.JSON
-        pieces = backup(hall, shelves, left_out) if is_backup else markdown.as_markdown(hall)
+        pieces = backup(hall, entry_store, left_out) if is_backup else markdown.as_markdown(hall)
         if file and file != "-":
             data = (piece.encode(errors="replace") for piece in pieces)
             write_atomic(_destination(ctx, hall, file), data, replace=True, mode=0o600)
@@ -93,9 +93,9 @@ def import_(
     """
     hall = open_hall(ctx)
     do_what_is_due(hall, now())
-    with Shelves(hall, open_user(data_dir)) as shelves:
+    with EntryStore(hall, open_user(data_dir)) as entry_store:
         path = os.path.normpath(os.path.join(working_folder(ctx), file))
-        answer(ctx, restore(hall, shelves, path, dry_run=dry_run, trust=trust), _imported)
+        answer(ctx, restore(hall, entry_store, path, dry_run=dry_run, trust=trust), _imported)
 
 
 def _destination(ctx: typer.Context, hall: Hall, file: str) -> str:

@@ -9,7 +9,7 @@ import typer
 from ivar_memory.cli import completion
 from ivar_memory.cli.handoffs_text import listing_lines, outcome_lines, queued_lines
 from ivar_memory.cli.invocation import answer, now, open_hall
-from ivar_memory.handoffs.handoffs import Draft, begin, list_handoffs
+from ivar_memory.handoffs.handoffs import NewHandoff, begin, list_handoffs
 from ivar_memory.handoffs.messages import list_messages, send
 from ivar_memory.handoffs.model import ALREADY_CLAIMED, Outcome
 from ivar_memory.handoffs.queue import Desk, cancel, claim
@@ -80,7 +80,9 @@ def handoff_begin(
     """
     with _desk(ctx, session, provider) as desk:
         reader = address(desk.db, to, to_provider, to_session)
-        draft = Draft(summary, pending or (), decision or (), file or None, feature, hall, reader)
+        draft = NewHandoff(
+            summary, pending or (), decision or (), file or None, feature, hall, reader
+        )
         begun = begin(desk, draft)
     answer(ctx, begun, queued_lines)
 

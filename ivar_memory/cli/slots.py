@@ -7,7 +7,7 @@ import typer
 
 from ivar_memory.cli import output
 from ivar_memory.cli.invocation import DataDir, answer, now
-from ivar_memory.cli.standing import Agent, Session, caller, open_shelves
+from ivar_memory.cli.standing import Agent, Session, caller, open_entries
 from ivar_memory.context.slots import slots
 from ivar_memory.context.standing.blocks import BUILT_IN, SLOT
 from ivar_memory.context.standing.entries import HALL, SCOPES, USER
@@ -41,12 +41,12 @@ def slot_add(
 
     Example: ivar-memory slot add profile --description "Who the user is" --scope user
     """
-    with open_shelves(ctx, data_dir, needs_hall=scope.lower() != USER) as shelves:
+    with open_entries(ctx, data_dir, needs_hall=scope.lower() != USER) as entry_store:
         slot = slots.Slot(name, description, scope, store, agent, budget, timeout)
         slot = slot._replace(
-            options=option or (), key_env=key_env, session=caller(shelves, session)
+            options=option or (), key_env=key_env, session=caller(entry_store, session)
         )
-        added = slots.described(shelves, slots.add(shelves, slot, now()))
+        added = slots.described(entry_store, slots.add(entry_store, slot, now()))
     answer(ctx, added, lambda _: [_line(added)])
 
 
@@ -55,8 +55,8 @@ def slot_list(ctx: typer.Context, data_dir: DataDir = None) -> None:
 
     Example: ivar-memory slot list
     """
-    with open_shelves(ctx, data_dir, needs_hall=False) as shelves:
-        found = [slots.described(shelves, slot) for slot in listed(shelves, SLOT)]
+    with open_entries(ctx, data_dir, needs_hall=False) as entry_store:
+        found = [slots.described(entry_store, slot) for slot in listed(entry_store, SLOT)]
     answer(ctx, {"slots": found}, lambda _: [*map(_line, found)] or ["No slots."])
 
 
@@ -69,9 +69,9 @@ def slot_check(
 
     Example: ivar-memory slot check
     """
-    with open_shelves(ctx, data_dir, needs_hall=False) as shelves:
-        chosen = [slots.named(shelves, name)] if name else listed(shelves, SLOT)
-        found = [slots.check(shelves, slot) for slot in chosen]
+    with open_entries(ctx, data_dir, needs_hall=False) as entry_store:
+        chosen = [slots.named(entry_store, name)] if name else listed(entry_store, SLOT)
+        found = [slots.check(entry_store, slot) for slot in chosen]
     failed = not all(each["ok"] for each in found)
     answer(ctx, {"slots": found}, lambda _: _checked(found), finding=failed)
 
@@ -81,8 +81,8 @@ def slot_remove(ctx: typer.Context, name: Name, data_dir: DataDir = None) -> Non
 
     Example: ivar-memory slot remove profile
     """
-    with open_shelves(ctx, data_dir, needs_hall=False) as shelves:
-        gone = slots.remove(shelves, name, now())
+    with open_entries(ctx, data_dir, needs_hall=False) as entry_store:
+        gone = slots.remove(entry_store, name, now())
     answer(ctx, gone, lambda _: [f"Removed {name}. Memories deleted: {gone['memories_removed']}."])
 
 

@@ -12,7 +12,7 @@ from ivar_memory.context.frame import shortened
 from ivar_memory.context.standing import memories, pins
 from ivar_memory.context.standing.blocks import CATEGORIES, MEMORY, PIN, memory_block
 from ivar_memory.context.standing.compose import compose, text_of
-from ivar_memory.context.standing.entries import HALL, SCOPES, USER, Audience, Entry, Shelves
+from ivar_memory.context.standing.entries import HALL, SCOPES, USER, Audience, Entry, EntryStore
 from ivar_memory.repo.config import MEMORY_BUDGET
 from ivar_memory.sessions.callers import terminal_caller
 from ivar_memory.sessions.recording import has_observations, observations
@@ -58,17 +58,19 @@ def remember(
         raise BadInput("usage.invalid", "give either TEXT or --list", "See `remember --help`.")
     category = category and memories.one_of("category", category, CATEGORIES)
     scope = scope and memories.one_of("scope", scope, SCOPES)
-    with open_shelves(ctx, data_dir, needs_hall=not (listing or slot or scope == USER)) as shelves:
+    with open_entries(
+        ctx, data_dir, needs_hall=not (listing or slot or scope == USER)
+    ) as entry_store:
         if slot:
             from ivar_memory.context.slots import slots
 
-            if slots.named(shelves, slot).data["target"] and listing:
+            if slots.named(entry_store, slot).data["target"] and listing:
                 message = f"the slot {slot} is in an outside store, which cannot be listed"
                 raise BadInput("slot.unsupported", message, "Ask it with `context --query TEXT`.")
         if text is None:
             found = [
                 entry
-                for entry in memories.listed(shelves, MEMORY, agent)
+                for entry in memories.listed(entry_store, MEMORY, agent)
                 if set(tag or ()) <= set(entry.data["tags"])
                 and category in (None, entry.data["category"])
                 and scope in (None, entry.scope)
@@ -76,15 +78,15 @@ def remember(
             ]
             answer(ctx, {"memories": found}, lambda _: _listed(found, "No memories."))
             return
-        session = caller(shelves, session)
+        session = caller(entry_store, session)
         fact = memories.Fact(text, category or "fact", scope or HALL, agent, tag or (), session)
         if slot:
-            saved = slots.save_memory(shelves, fact._replace(slot=slot), now())
+            saved = slots.save_memory(entry_store, fact._replace(slot=slot), now())
             verb = "Saved to" if saved["created"] else "Already in"
             answer(ctx, saved, lambda _: [f"{verb} {slot}: {saved['id'] or shortened(text, 200)}"])
             return
-        kept = memories.remember(shelves, fact, now())
-        budget = shelves.hall.settings.memory_budget if shelves.hall else MEMORY_BUDGET
+        kept = memories.remember(entry_store, fact, now())
+        budget = entry_store.hall.settings.memory_budget if entry_store.hall else MEMORY_BUDGET
     if not memory_block([kept.entry], budget).entries:
         output.warn(f"it is too long for `memory.memory_budget` ({budget:,}), so no agent gets it")
     answer(ctx, kept, _saved)
@@ -102,13 +104,15 @@ def forget(
 
     Example: ivar-memory forget mem-3f2a9c01
     """
-    with open_shelves(ctx, data_dir, needs_hall=False) as shelves:
+    with open_entries(ctx, data_dir, needs_hall=False) as entry_store:
         if slot:
             from ivar_memory.context.slots.slots import remove_memory
 
-            answer(ctx, remove_memory(shelves, slot, name, now()), lambda _: [f"Removed {name}"])
+            answer(
+                ctx, remove_memory(entry_store, slot, name, now()), lambda _: [f"Removed {name}"]
+            )
         else:
-            answer(ctx, memories.forget(shelves, MEMORY, name, None, now()), _removed)
+            answer(ctx, memories.forget(entry_store, MEMORY, name, None, now()), _removed)
 
 
 def pin_add(
@@ -121,11 +125,11 @@ def pin_add(
 
     Example: ivar-memory pin add docs/spec.md
     """
-    with open_shelves(ctx) as shelves:
+    with open_entries(ctx) as entry_store:
         if text is not None and path is None:
-            saved, problem = pins.pin_text(shelves, text, agent, now()), None
+            saved, problem = pins.pin_text(entry_store, text, agent, now()), None
         elif path is not None and text is None:
-            saved, problem = pins.pin_file(shelves, path, working_folder(ctx), agent, now())
+            saved, problem = pins.pin_file(entry_store, path, working_folder(ctx), agent, now())
         else:
             raise BadInput("usage.invalid", "give either PATH or --text", "See `pin add --help`.")
     if problem:
@@ -138,8 +142,8 @@ def pin_list(ctx: typer.Context, agent: Agent = None) -> None:
 
     Example: ivar-memory pin list --agent reviewer
     """
-    with open_shelves(ctx) as shelves:
-        found = memories.listed(shelves, PIN, agent)
+    with open_entries(ctx) as entry_store:
+        found = memories.listed(entry_store, PIN, agent)
     answer(ctx, {"pins": found}, lambda _: _listed(found, "No pins."))
 
 
@@ -151,8 +155,8 @@ def pin_remove(
 
     Example: ivar-memory pin remove docs/spec.md
     """
-    with open_shelves(ctx) as shelves:
-        answer(ctx, pins.unpin(shelves, name, working_folder(ctx), now()), _removed)
+    with open_entries(ctx) as entry_store:
+        answer(ctx, pins.unpin(entry_store, name, working_folder(ctx), now()), _removed)
 
 
 def context(
@@ -169,31 +173,31 @@ def context(
 
     Example: ivar-memory context --agent reviewer
     """
-    with open_shelves(ctx, data_dir, needs_hall=False) as shelves:
-        audience = Audience(shelves.user.agent(agent), caller(shelves, session) or "")
-        text = text_of(shelves, compose(shelves, audience, query))
-    for warning in dict.fromkeys(shelves.warnings):
+    with open_entries(ctx, data_dir, needs_hall=False) as entry_store:
+        audience = Audience(entry_store.user.agent(agent), caller(entry_store, session) or "")
+        text = text_of(entry_store, compose(entry_store, audience, query))
+    for warning in dict.fromkeys(entry_store.warnings):
         output.warn(warning)
     answer(ctx, {"text": text}, lambda _: text.splitlines())
 
 
-def open_shelves(
+def open_entries(
     ctx: typer.Context, data_dir: str | None = None, *, needs_hall: bool = True
-) -> Shelves:
+) -> EntryStore:
     try:
         hall = open_hall(ctx)
     except BadInput:
         if needs_hall or ctx.obj.directory != ".":
             raise
         hall = None
-    return Shelves(hall, open_user(data_dir))
+    return EntryStore(hall, open_user(data_dir))
 
 
-def caller(shelves: Shelves, session: str | None) -> str | None:
-    if not (shelves.hall and has_observations(shelves.hall)):
+def caller(entry_store: EntryStore, session: str | None) -> str | None:
+    if not (entry_store.hall and has_observations(entry_store.hall)):
         return session
-    with observations(shelves.hall, now()) as db:
-        return terminal_caller(db, shelves.hall, now(), session, None).session
+    with observations(entry_store.hall, now()) as db:
+        return terminal_caller(db, entry_store.hall, now(), session, None).session
 
 
 def _line(entry: Entry) -> output.Line:

@@ -8,7 +8,7 @@ import typer
 from ivar_memory.base.errors import BadInput
 from ivar_memory.cli import completion, output
 from ivar_memory.cli.invocation import answer, now, open_hall, open_user
-from ivar_memory.context.standing.entries import Shelves
+from ivar_memory.context.standing.entries import EntryStore
 from ivar_memory.upkeep.tidy import survey
 from ivar_memory.upkeep.tidy.rename import Relinked, rename
 from ivar_memory.upkeep.tidy.supersede import supersede
@@ -41,8 +41,8 @@ def tidy(
     """
     hall = open_hall(ctx)
     if action is None:
-        with Shelves(hall, open_user()) as shelves:
-            answer(ctx, survey.tidy(hall, shelves, now(), dry_run=dry_run), _survey)
+        with EntryStore(hall, open_user()) as entry_store:
+            answer(ctx, survey.tidy(hall, entry_store, now(), dry_run=dry_run), _survey)
     elif old and new and not dry_run:
         change = supersede if action is Action.SUPERSEDE else rename
         answer(ctx, change(hall, old, new, now()), _relinked)

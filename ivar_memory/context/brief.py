@@ -13,12 +13,12 @@ from ivar_memory.handoffs.waiting import left_handoff, open_handoffs, waiting_me
 from ivar_memory.index import read
 from ivar_memory.sessions.checkpoint import checkpoint, last_session
 from ivar_memory.sessions.drain import drain_if_free, waiting
-from ivar_memory.storage.events import moment as moment_at
+from ivar_memory.storage.events import timestamp
 from ivar_memory.storage.memory_db import open_state, state_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ivar_memory.providers.hook_event import Moment
+    from ivar_memory.providers.hook_event import HookEvent
     from ivar_memory.repo.hall import Hall
     from ivar_memory.sessions.offers import Offers
 
@@ -27,10 +27,10 @@ MOST_PINNED = 8
 # Clients cut a hook's text at about 10,000 bytes, and standing context needs some of them.
 MAX_BYTES = 8_000
 _HANDOFF_BYTES = 4_000
-_PATIENCE = 0.1
+_TIMEOUT_SECONDS = 0.1
 
 
-def brief(hall: Hall, provider: str, moment: Moment, offers: Offers, now: float) -> str:
+def brief(hall: Hall, provider: str, moment: HookEvent, offers: Offers, now: float) -> str:
     """The framed text to inject; none when there is nothing to say."""
     if moment.kind not in ("started", "subagent"):
         return ""
@@ -59,14 +59,14 @@ def checkpoint_lines(db: sqlite3.Connection, session: str, opening: str) -> list
     return [f"{opening} {asked}", *rest]
 
 
-def _left_behind(hall: Hall, provider: str, moment: Moment, now: float) -> list[str]:
+def _left_behind(hall: Hall, provider: str, moment: HookEvent, now: float) -> list[str]:
     session = moment.session
     try:
         if not os.path.exists(state_file(hall)) and not waiting(hall):
             return []
-        with open_state(hall, _PATIENCE) as db:
+        with open_state(hall, _TIMEOUT_SECONDS) as db:
             drain_if_free(hall, db)
-            at = moment_at(now)
+            at = timestamp(now)
             return [
                 *_handoffs(hall, db, provider, session, at),
                 *_messages(db, provider, session, at),
@@ -107,7 +107,7 @@ def _last_session(hall: Hall, db: sqlite3.Connection, own: str) -> list[str]:
     return checkpoint_lines(db, last, "The last session here left no handoff.")
 
 
-def _so_far(db: sqlite3.Connection, moment: Moment) -> list[str]:
+def _so_far(db: sqlite3.Connection, moment: HookEvent) -> list[str]:
     """A checkpoint: after a compaction, and beside a resumed session's notes."""
     own = (moment.session,)
     has_notes = db.execute("SELECT 1 FROM entries WHERE session = ?", own).fetchone()

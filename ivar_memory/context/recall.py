@@ -17,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from ivar_memory.providers.hook_event import Moment
+    from ivar_memory.providers.hook_event import HookEvent
     from ivar_memory.repo.hall import Hall
     from ivar_memory.sessions.offers import Offers
 
@@ -43,7 +43,7 @@ class _Offer:
         self.key = key or path
 
 
-def recall(hall: Hall, provider: str, moment: Moment, offers: Offers, now: float) -> str:
+def recall(hall: Hall, provider: str, moment: HookEvent, offers: Offers, now: float) -> str:
     """The framed text to inject; none, most of the time."""
     if not hall.settings.recall or moment.kind not in ("prompted", "tool"):
         return ""
@@ -77,13 +77,13 @@ class _Finder:
         self._taken = offers.made | {key.partition("\0")[0] for key in offers.made}
         self._live, self._values = worth_offering(now)
 
-    def for_prompt(self, moment: Moment) -> list[_Offer]:
+    def for_prompt(self, moment: HookEvent) -> list[_Offer]:
         from ivar_memory.context.relevance import pages_for_prompt
 
         pages = pages_for_prompt(self._db, moment.prompt, self._live, self._values)
         return self._cards("prompt", "Pages that match the prompt:", pages)
 
-    def for_tool(self, moment: Moment) -> list[_Offer]:
+    def for_tool(self, moment: HookEvent) -> list[_Offer]:
         from ivar_memory.providers.tools import Call
 
         call = Call(self._hall, moment)
@@ -147,7 +147,9 @@ class _Finder:
         return list(found.values())
 
 
-def _record(hall: Hall, provider: str, moment: Moment, given: Iterable[_Offer], now: float) -> None:
+def _record(
+    hall: Hall, provider: str, moment: HookEvent, given: Iterable[_Offer], now: float
+) -> None:
     for offer in given:
         data = {"path": offer.path, "occasion": offer.occasion}
         spool.append(hall, Event(hall, RECALLED, offer.path, now, moment.session, provider, data))

@@ -21,7 +21,7 @@ from ivar_memory.repo.git import Git
 from ivar_memory.storage.observations import scrubbed
 
 
-class Draft(NamedTuple):
+class NewHandoff(NamedTuple):
     """With `modified_files` None they are taken from git. `hall` asks for the hall's queue."""
 
     summary: str
@@ -33,7 +33,7 @@ class Draft(NamedTuple):
     to: Party = Party()
 
 
-def begin(desk: Desk, draft: Draft) -> Item:
+def begin(desk: Desk, draft: NewHandoff) -> Item:
     """Queue a handoff, redacted: for its feature, or for the hall outside one."""
     lists = {
         "pending_tasks": _filled(draft.pending_tasks),
@@ -92,7 +92,7 @@ def list_handoffs(desk: Desk, limit: int | None = None, *, everything: bool = Fa
     return select(desk, HANDOFF, OPEN if everything else seen, limit)
 
 
-def _check(draft: Draft, lists: dict[str, list[str]]) -> None:
+def _check(draft: NewHandoff, lists: dict[str, list[str]]) -> None:
     if not draft.summary.strip():
         raise BadInput("usage.invalid", "the summary is empty", "Say where the work stands.")
     if draft.feature and draft.hall:

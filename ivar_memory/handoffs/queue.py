@@ -27,7 +27,7 @@ from ivar_memory.handoffs.waiting import (
     WAITING,
 )
 from ivar_memory.repo.hall import Hall
-from ivar_memory.storage.events import MAX_TEXT, Event, moment
+from ivar_memory.storage.events import MAX_TEXT, Event, timestamp
 from ivar_memory.storage.observations import add_event, scrubbed
 from ivar_memory.storage.sqlite import Transaction
 
@@ -51,7 +51,7 @@ class Desk(NamedTuple):
 
     @property
     def at(self) -> str:
-        return moment(self.now.timestamp())
+        return timestamp(self.now.timestamp())
 
 
 def put(desk: Desk, kind: str, content: dict[str, Any], to: Party, feature: str | None) -> Item:
@@ -67,7 +67,7 @@ def put(desk: Desk, kind: str, content: dict[str, Any], to: Party, feature: str 
         to_session=to.session,
         to_provider=to.provider,
         created_at=desk.at,
-        expires_at=moment(expires.timestamp()),
+        expires_at=timestamp(expires.timestamp()),
         closed_at=None,
         closed_by=None,
         content=content,

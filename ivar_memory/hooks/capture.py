@@ -9,13 +9,13 @@ from ivar_memory.sessions.spool import append
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ivar_memory.providers.hook_event import Moment
+    from ivar_memory.providers.hook_event import HookEvent
     from ivar_memory.repo.hall import Hall
 
 _AGENT_VARIABLE = "IVAR_MEMORY_AGENT"  # As in `user`, which is not worth an import here.
 
 
-def capture(hall: Hall, provider: str, moment: Moment, now: float) -> None:
+def capture(hall: Hall, provider: str, moment: HookEvent, now: float) -> None:
     agent = os.environ.get(_AGENT_VARIABLE, "").strip()
     if hall.settings.capture and (event := event_of(hall, provider, moment, now, agent)):
         append(hall, event)

@@ -22,7 +22,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
-    from ivar_memory.providers.hook_event import Moment
+    from ivar_memory.providers.hook_event import HookEvent
 
 # Cursor runs Claude Code's hooks as well as its own, and their payload may never arrive.
 _SET_BY_CURSOR = {"CURSOR_VERSION", "CURSOR_PROJECT_DIR"}
@@ -58,7 +58,7 @@ def answer(hook: str, arguments: list[str]) -> None:
         _note(hook, _hall_in(folders), error)
 
 
-def _do(hook: str, hall: Hall, provider: str, moment: Moment) -> None:
+def _do(hook: str, hall: Hall, provider: str, moment: HookEvent) -> None:
     if hook == "capture":
         from ivar_memory.hooks.capture import capture
 

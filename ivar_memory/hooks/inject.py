@@ -11,7 +11,7 @@ from ivar_memory.sessions.offers import Offers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ivar_memory.providers.hook_event import Moment
+    from ivar_memory.providers.hook_event import HookEvent
     from ivar_memory.repo.hall import Hall
 
 # Bytes. Most clients cut a hook's text at 10,000 characters; one that takes more sets `ROOM`.
@@ -19,7 +19,7 @@ _USUAL_ROOM = 9_800
 _LEFT_FOR_STANDING = 1_000  # Enough to name the files that hold it.
 
 
-def inject(hook: str, hall: Hall, provider: str, moment: Moment, now: float) -> None:
+def inject(hook: str, hall: Hall, provider: str, moment: HookEvent, now: float) -> None:
     """Where the client would lose the text, none is composed, so that no page is used up."""
     client = provider_named(provider)
     if client.reply(moment, "") is None:
@@ -47,7 +47,7 @@ def inject(hook: str, hall: Hall, provider: str, moment: Moment, now: float) -> 
         sys.stdout.flush()
 
 
-def _with_instructions(text: str, provider: str, moment: Moment, limit: int) -> str:
+def _with_instructions(text: str, provider: str, moment: HookEvent, limit: int) -> str:
     from ivar_memory.base.user import User
     from ivar_memory.launch.pending import take_pending
 

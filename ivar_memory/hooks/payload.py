@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from ivar_memory.providers.hook_event import Payload
 
 MAX_BYTES = 8 << 20
-PATIENCE = 0.8  # Seconds. Codex gives the hook for a session's end only one.
+TIMEOUT_SECONDS = 0.8  # Seconds. Codex gives the hook for a session's end only one.
 _CHUNK = 1 << 16
 
 
@@ -32,7 +32,7 @@ def read_payload() -> Payload:
     # Only a thread can wait for a pipe with a time limit on every system.
     done.acquire()
     _thread.start_new_thread(read, ())
-    done.acquire(timeout=PATIENCE)
+    done.acquire(timeout=TIMEOUT_SECONDS)
     found = outcome[0] if outcome else "no whole payload arrived in time"
     if isinstance(found, str):
         raise IvarError("hook.payload_invalid", found)

@@ -48,7 +48,7 @@ class _State(NamedTuple):
 
 def mentions(binder: Binder, page: str, spans: Iterable[Span]) -> str:
     """The names that binding a page looked up, with "/" between them. Bind it first."""
-    names = {_ANYTHING} if page in binder.haunted else set()
+    names = {_ANYTHING} if page in binder.cites_history else set()
     for span in spans:
         if citation := read_citation(page, span):
             names.update(citation.name, citation.member[-1:], [last_part(citation.path or "")])

@@ -102,7 +102,7 @@ class Index:
         self.db, self.in_memory = file.open_memory(self.hall, seeded=seeded), True
 
 
-class Entry(NamedTuple):
+class PageFacts(NamedTuple):
     """What is known of a page without parsing it. `key` is the blob id of its bytes."""
 
     place: Place
@@ -147,14 +147,14 @@ def healing(
 
 
 @healing
-def entries(index: Index) -> dict[str, Entry]:
+def page_facts(index: Index) -> dict[str, PageFacts]:
     """Every page of the repository, by path. Session pages are none."""
     rows = index.db.execute(
         """SELECT path, place, key, title, expires_at, relations, spans, body_line
         FROM pages JOIN details ON page = id WHERE kind != 'session' ORDER BY path"""
     )
     return {
-        path: Entry(
+        path: PageFacts(
             Place(*json.loads(place)),
             key,
             title,

@@ -8,14 +8,14 @@ import sys
 
 from ivar_memory.index.identity import belongs, index_file, sources_key
 from ivar_memory.index.stamps import git_stamp, stamp
-from ivar_memory.storage.events import moment
+from ivar_memory.storage.events import timestamp
 from ivar_memory.storage.sqlite import connect_read_only, files_of, read_meta
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ivar_memory.repo.hall import Hall
 
-_PATIENCE = 0.02
+_TIMEOUT_SECONDS = 0.02
 # Clients read these files themselves.
 _INSTRUCTIONS = "('agents.md', 'claude.md', 'gemini.md')"
 
@@ -26,7 +26,7 @@ def open_as_is(hall: Hall) -> sqlite3.Connection | None:
     if any(map(os.path.islink, (hall.local_state, *files_of(file)))):
         return None
     try:
-        db = connect_read_only(file, _PATIENCE)
+        db = connect_read_only(file, _TIMEOUT_SECONDS)
         db.execute("PRAGMA temp_store = MEMORY")
         db.execute("BEGIN")
         return db if belongs(db, hall) else None
@@ -39,7 +39,7 @@ def worth_offering(now: float) -> tuple[str, list[object]]:
     condition = f"""kind != 'session' AND (expires_at IS NULL OR expires_at > ?)
         AND pages.id NOT IN (SELECT page FROM successors)
         AND lower(pages.path) NOT IN {_INSTRUCTIONS}"""
-    return condition, [moment(now)[:19] + "Z"]
+    return condition, [timestamp(now)[:19] + "Z"]
 
 
 def is_behind(hall: Hall, db: sqlite3.Connection | None) -> bool:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from ivar_memory.base.errors import BadInput
 from ivar_memory.base.files import is_inside, template
 from ivar_memory.install import pre_push, workflow
-from ivar_memory.install.formats.draft import Draft
 from ivar_memory.install.formats.json_text import append_value, set_value
+from ivar_memory.install.formats.pending_edit import PendingEdit
 from ivar_memory.install.formats.text import Unsafe
 from ivar_memory.install.sources import Offer, find_offers
 from ivar_memory.install.wiring import Wired, wire
@@ -81,9 +81,9 @@ def is_set_up(hall: Hall) -> bool:
     return config.document(config.read(hall.root)).get("memory") is not None
 
 
-def _draft(hall: Hall, path: str) -> Draft:
+def _draft(hall: Hall, path: str) -> PendingEdit:
     try:
-        return Draft(hall, path)
+        return PendingEdit(hall, path)
     except Unsafe as cause:
         raise BadInput(
             "config.invalid", f"{path} {cause}", "Mend it, and run this again."

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ivar_memory.base.errors import BadInput
 from ivar_memory.base.files import is_inside
 from ivar_memory.install.formats import instructions
-from ivar_memory.install.formats.draft import Draft
+from ivar_memory.install.formats.pending_edit import PendingEdit
 from ivar_memory.install.formats.text import Unsafe
 from ivar_memory.pages.places import is_markdown, place_of, spellings, walk
 from ivar_memory.repo.config import DURABLE_KINDS, Settings
@@ -69,7 +69,7 @@ def named_offer(hall: Hall, argument: str, folder: str) -> Offer:
 
 def _is_only_our_block(hall: Hall, path: str) -> bool:
     try:
-        return instructions.remove(Draft(hall, path).text or "") is None
+        return instructions.remove(PendingEdit(hall, path).text or "") is None
     except Unsafe:
         return False
 

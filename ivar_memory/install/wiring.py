@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ivar_memory.base.errors import BadInput, EnvironmentFailure
 from ivar_memory.install import clients, pre_push, undo_notes
 from ivar_memory.install.formats import parts
-from ivar_memory.install.formats.draft import Draft, write_all
+from ivar_memory.install.formats.pending_edit import PendingEdit, write_all
 from ivar_memory.install.formats.text import Unsafe
 from ivar_memory.providers import PROVIDERS
 from ivar_memory.providers.interface import PROGRAM, Instructions, Part
@@ -52,7 +52,7 @@ def sync(hall: Hall, providers: Sequence[str] = (), search_path: str = "") -> Wi
 
 
 def wire(
-    hall: Hall, providers: Sequence[str], search_path: str, also: Sequence[Draft] = ()
+    hall: Hall, providers: Sequence[str], search_path: str, also: Sequence[PendingEdit] = ()
 ) -> Wiring:
     """Add our entries to the clients' files. The drafts in `also` share their fate."""
     names = clients.chosen(hall, providers, search_path)
@@ -98,7 +98,7 @@ class _Files:
 
     def __init__(self, hall: Hall) -> None:
         self.hall = hall
-        self.drafts: dict[str, Draft] = {}
+        self.drafts: dict[str, PendingEdit] = {}
         self._added: dict[str, list[Part]] = {}
         self._unsafe: dict[str, tuple[str, str | None]] = {}
 
@@ -142,8 +142,8 @@ class _Files:
                 exact = draft.before is None or left == draft.before
                 yield draft.path, None if exact else undo_notes.note(draft.before or "", left)
 
-    def _open(self, path: str) -> Draft:
-        draft = Draft(self.hall, path)
+    def _open(self, path: str) -> PendingEdit:
+        draft = PendingEdit(self.hall, path)
         return self.drafts.setdefault(draft.file, draft)
 
 
@@ -171,7 +171,7 @@ def _destination(hall: Hall, part: Part) -> str:
     """A file of instructions that stands for another gets the block through that, and only once."""
     path = clients.place(hall, part)
     try:
-        text = (Draft(hall, path).text or "") if isinstance(part, Instructions) else ""
+        text = (PendingEdit(hall, path).text or "") if isinstance(part, Instructions) else ""
     except Unsafe:
         return path
     if re.fullmatch(r"[\w./-]+\.md", text):  # A link, as git checks it out on Windows.
@@ -186,7 +186,7 @@ def _destination(hall: Hall, part: Part) -> str:
 def is_wired(hall: Hall, name: str) -> bool:
     for part in clients.client(name).parts:
         with suppress(Unsafe):
-            text = Draft(hall, clients.place(hall, part)).text
+            text = PendingEdit(hall, clients.place(hall, part)).text
             if not isinstance(part, Instructions) and parts.remove(text, part) != text:
                 return True
     return False

@@ -9,7 +9,7 @@ from ivar_memory.base.programs import on_path
 from ivar_memory.base.secrets.redact import env_values, redact
 from ivar_memory.base.user import AGENT_VARIABLE, User
 from ivar_memory.context.standing.compose import compose, text_of
-from ivar_memory.context.standing.entries import Audience, Shelves
+from ivar_memory.context.standing.entries import Audience, EntryStore
 from ivar_memory.launch import pending, servers
 from ivar_memory.launch.bundles import approval
 from ivar_memory.launch.bundles.model import Bundle
@@ -122,8 +122,10 @@ def _composed(hall: Hall, user: User, request: Request, is_shown: bool) -> Launc
             earlier = continuation(hall, db, user.environ, provider, agent, request.session)
     if earlier.session and not _would_resume(user, provider, wish, earlier.session):
         earlier = Continuation()  # The person's own arguments name another conversation.
-    with Shelves(hall, user) as shelves:
-        standing = text_of(shelves, compose(shelves, Audience(agent, earlier.session or "")))
+    with EntryStore(hall, user) as entry_store:
+        standing = text_of(
+            entry_store, compose(entry_store, Audience(agent, earlier.session or ""))
+        )
     parts = [*_role(bundle), "" if wired else standing, earlier.checkpoint]
     instructions = "\n\n".join(filter(None, parts))
     wish = wish._replace(instructions=instructions, resume=earlier.session)

@@ -9,7 +9,7 @@ from ivar_memory.sessions.spool import checksum
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ivar_memory.base.user import User
-    from ivar_memory.providers.hook_event import Moment
+    from ivar_memory.providers.hook_event import HookEvent
 
 VARIABLE = "IVAR_MEMORY_LAUNCH"  # The name of the launch's folder.
 _HEADING = "Instructions from the person who launched this session. They replace earlier ones."
@@ -24,7 +24,7 @@ def pending_file(folder: str, provider: str, session: str | None) -> str:
     return os.path.join(folder, f"pending-{checksum(f'{provider} {session or 0}')}.md")
 
 
-def take_pending(user: User, provider: str, moment: Moment, room: int) -> str:
+def take_pending(user: User, provider: str, moment: HookEvent, room: int) -> str:
     """The instructions, once. Where they take more than `room` bytes, their file's name."""
     launch = user.environ.get(VARIABLE, "")
     is_due = moment.kind in ("started", "prompted") and not moment.subagent

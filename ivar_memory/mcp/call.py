@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ivar_memory.base.errors import IvarError
 from ivar_memory.base.user import User
-from ivar_memory.context.standing.entries import Shelves
+from ivar_memory.context.standing.entries import EntryStore
 from ivar_memory.index.database import Index
 from ivar_memory.index.kept_open import KeptIndex
 from ivar_memory.repo.hall import Hall
@@ -30,8 +30,8 @@ class Call(NamedTuple):
     def user(self) -> User:
         return User(self.environ)
 
-    def shelves(self) -> Shelves:
-        return Shelves(self.hall, self.user())
+    def entry_store(self) -> EntryStore:
+        return EntryStore(self.hall, self.user())
 
     def pages(self) -> Index:
         """The worktree's index, up to date. It stays open for the next call."""

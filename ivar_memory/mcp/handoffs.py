@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal
 
-from ivar_memory.handoffs.handoffs import Draft, begin, list_handoffs
+from ivar_memory.handoffs.handoffs import NewHandoff, begin, list_handoffs
 from ivar_memory.handoffs.messages import list_messages, send
 from ivar_memory.handoffs.model import Listing
 from ivar_memory.handoffs.queue import Desk, cancel, claim, find
@@ -30,7 +30,7 @@ def memory_handoff_begin(
     """Leave unfinished work for the next session. hall: for any branch."""
     with _desk(call) as desk:
         lists = pending_tasks, open_decisions, modified_files
-        return begin(desk, Draft(summary, *lists, feature, hall, address(desk.db, to)))
+        return begin(desk, NewHandoff(summary, *lists, feature, hall, address(desk.db, to)))
 
 
 def memory_handoff_list(call: Call, id: str | None = None) -> object:

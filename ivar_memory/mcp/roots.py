@@ -13,7 +13,7 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from pydantic import ValidationError
 
 _KEY = "roots"
-_PATIENCE = 2.0
+_TIMEOUT_SECONDS = 2.0
 
 
 class Roots:
@@ -39,7 +39,7 @@ class Roots:
             given = (params.input_responses or {}).get(_KEY)
             return _folders(given.roots) if isinstance(given, types.ListRootsResult) else []
         try:
-            async with asyncio.timeout(_PATIENCE):
+            async with asyncio.timeout(_TIMEOUT_SECONDS):
                 listed = await ctx.session.send_request(
                     types.ListRootsRequest(), types.ListRootsResult
                 )

@@ -10,7 +10,7 @@ from ivar_memory.base.user import User
 from ivar_memory.context.slots import slots
 from ivar_memory.context.slots.outside import offer_later
 from ivar_memory.context.standing.blocks import SLOT
-from ivar_memory.context.standing.entries import Entry, Shelves
+from ivar_memory.context.standing.entries import Entry, EntryStore
 from ivar_memory.context.standing.memories import Fact, listed
 from ivar_memory.mcp.call import Call
 from ivar_memory.mcp.tool import Tool
@@ -18,33 +18,41 @@ from ivar_memory.repo.hall import Hall
 
 
 def slot_tools(hall: Hall | None, environ: Mapping[str, str]) -> dict[str, Tool]:
-    """By name. Shelves that cannot be read take no other tool away."""
-    with suppress(IvarError, OSError, sqlite3.Error), Shelves(hall, User(environ)) as shelves:
-        found = [slot for slot in listed(shelves, SLOT) if slots.is_enabled(shelves, slot)]
+    """By name. EntryStore that cannot be read take no other tool away."""
+    with (
+        suppress(IvarError, OSError, sqlite3.Error),
+        EntryStore(hall, User(environ)) as entry_store,
+    ):
+        found = [slot for slot in listed(entry_store, SLOT) if slots.is_enabled(entry_store, slot)]
         return {tool.name: tool for slot in found for tool in _tools(slot)}
     return {}
 
 
 def offer_last_turn(hall: Hall | None, environ: Mapping[str, str]) -> None:
     """A client stops its server when its session ends."""
-    with suppress(IvarError, OSError, sqlite3.Error), Shelves(hall, User(environ)) as shelves:
-        offer_later(shelves, [s for s in listed(shelves, SLOT) if s.data["target"]], time.time())
+    with (
+        suppress(IvarError, OSError, sqlite3.Error),
+        EntryStore(hall, User(environ)) as entry_store,
+    ):
+        offer_later(
+            entry_store, [s for s in listed(entry_store, SLOT) if s.data["target"]], time.time()
+        )
 
 
 def _tools(slot: Entry) -> list[Tool]:
-    def opened(call: Call) -> Shelves:
+    def opened(call: Call) -> EntryStore:
         if slot.session and slot.session != call.conversation():
             raise BadInput("slot.not_found", f"{slot.key} is another session's", "Use another.")
-        return call.shelves()
+        return call.entry_store()
 
     def save_memory(call: Call, text: str) -> object:
         fact = Fact(text, session=call.likely_session(), slot=slot.key)
-        with opened(call) as shelves:
-            return slots.save_memory(shelves, fact, call.now)
+        with opened(call) as entry_store:
+            return slots.save_memory(entry_store, fact, call.now)
 
     def remove_memory(call: Call, id: str) -> object:
-        with opened(call) as shelves:
-            return slots.remove_memory(shelves, slot.key, id, call.now)
+        with opened(call) as entry_store:
+            return slots.remove_memory(entry_store, slot.key, id, call.now)
 
     save_memory.__doc__ = f"Save one memory to {slot.key}. {slot.text}"
     remove_memory.__doc__ = f"Delete a memory from {slot.key}."

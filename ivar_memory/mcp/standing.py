@@ -20,15 +20,15 @@ def memory_remember(
     """Keep one short fact in context on every later turn. category: fact, preference, context or
     constraint. scope: hall (this repository), user (all) or session."""
     session = call.conversation() if scope == SESSION else call.likely_session()
-    with call.shelves() as shelves:
+    with call.entry_store() as entry_store:
         fact = memories.Fact(text, category, scope, agent, tags, session)
-        return memories.remember(shelves, fact, call.now)
+        return memories.remember(entry_store, fact, call.now)
 
 
 def memory_list_memories(call: Call, agent: str | None = None) -> object:
     """List remembered facts."""
-    with call.shelves() as shelves:
-        found = memories.listed(shelves, MEMORY, agent)
+    with call.entry_store() as entry_store:
+        found = memories.listed(entry_store, MEMORY, agent)
     own = call.conversation() if any(entry.session for entry in found) else ""
     return {"memories": [entry for entry in found if entry.session in ("", own)]}
 
@@ -36,8 +36,8 @@ def memory_list_memories(call: Call, agent: str | None = None) -> object:
 def memory_forget(call: Call, id: str) -> object:
     """Delete a remembered fact."""
     session = call.likely_session()
-    with call.shelves() as shelves:
-        return memories.forget(shelves, MEMORY, id, session, call.now)
+    with call.entry_store() as entry_store:
+        return memories.forget(entry_store, MEMORY, id, session, call.now)
 
 
 def memory_todo(
@@ -45,16 +45,18 @@ def memory_todo(
 ) -> object:
     """This session's to-do list, which survives compaction. Name items by id or text."""
     session = call.conversation()
-    with call.shelves() as shelves:
-        todos = notes.change_todos(shelves, session, call.now, add=add, done=done, remove=remove)
+    with call.entry_store() as entry_store:
+        todos = notes.change_todos(
+            entry_store, session, call.now, add=add, done=done, remove=remove
+        )
     return {"todos": todos}
 
 
 def memory_state(call: Call, key: str | None = None, value: str | None = None) -> object:
     """Read this session's key-value notes, which survive compaction, or set one. "" deletes."""
     session = call.conversation()
-    with call.shelves() as shelves:
-        return {"state": notes.change_state(shelves, session, call.now, key, value)}
+    with call.entry_store() as entry_store:
+        return {"state": notes.change_state(entry_store, session, call.now, key, value)}
 
 
 STANDING_TOOLS = (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ivar_memory.providers.hook_event import (
     MAX_ID,
-    Moment,
+    HookEvent,
     object_at,
     text_at,
     text_of_parts,
@@ -25,11 +25,11 @@ HOOKS: dict[str, Kind] = {
 }
 
 
-def read(payload: Payload, hooks: dict[str, Kind] = HOOKS) -> Moment | None:
+def read(payload: Payload, hooks: dict[str, Kind] = HOOKS) -> HookEvent | None:
     hook = text_at(payload, "hook_event_name")
     if hook not in hooks:
         return None
-    moment = Moment(hooks[hook], hook, text_at(payload, "session_id"), text_at(payload, "cwd"))
+    moment = HookEvent(hooks[hook], hook, text_at(payload, "session_id"), text_at(payload, "cwd"))
     moment.source = text_at(payload, "source") or text_at(payload, "reason")
     moment.prompt = text_at(payload, "prompt")
     moment.subagent = text_at(payload, "agent_id")[:MAX_ID]
@@ -43,7 +43,7 @@ def read(payload: Payload, hooks: dict[str, Kind] = HOOKS) -> Moment | None:
     return moment
 
 
-def reply(moment: Moment, text: str) -> dict[str, object] | None:
+def reply(moment: HookEvent, text: str) -> dict[str, object] | None:
     if moment.kind == "ended":
         return None
     # Codex discards an answer that has any other key.

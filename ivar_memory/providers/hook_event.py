@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     Kind = Literal["started", "prompted", "tool", "ended", "subagent"]
 
     class Provider(Protocol):
-        def read(self, payload: Payload) -> Moment | None:
+        def read(self, payload: Payload) -> HookEvent | None:
             """None for a payload that is of no interest. Its fields may be of any type."""
 
-        def reply(self, moment: Moment, text: str) -> dict[str, object] | None:
+        def reply(self, moment: HookEvent, text: str) -> dict[str, object] | None:
             """What a hook prints to put `text` before the model. None where it would be lost.
 
             Whether it is None depends on the moment alone, so a caller may ask with no text.
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 MAX_ID = 128
 
 
-class Moment:
+class HookEvent:
     """`hook` is the client's own name for the event. A start's `source` may be "compact".
 
     `error` is None unless the tool failed. Nothing here is redacted yet.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ivar_memory.providers.hook_event import Moment, text_at
+from ivar_memory.providers.hook_event import HookEvent, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Call:
 
     __slots__ = ("action", "command", "read", "shows_files", "written")
 
-    def __init__(self, hall: Hall, moment: Moment) -> None:
+    def __init__(self, hall: Hall, moment: HookEvent) -> None:
         self.action = _action(moment.tool)
         self.command = _command(moment) if self.action == "shell" else ""
         self.shows_files = False
@@ -61,12 +61,12 @@ def _action(tool: str) -> str:
     return next((action for action, names in _ACTIONS.items() if name in names.split()), "other")
 
 
-def _command(moment: Moment) -> str:
+def _command(moment: HookEvent) -> str:
     command = moment.arguments.get("command") or moment.arguments.get("cmd")
     return " ".join(map(str, command)) if isinstance(command, list) else text_at(command)
 
 
-def _named(moment: Moment) -> list[str]:
+def _named(moment: HookEvent) -> list[str]:
     if isinstance(several := moment.arguments.get("paths"), list):
         return list(filter(None, map(text_at, several)))
     return [path for key in _PATH_KEYS if (path := text_at(moment.arguments, key))][:1]
@@ -77,12 +77,12 @@ def _patched(patch: str) -> list[str]:
     return [path.strip() for verb, _, path in headers if verb in _PATCH_VERBS]
 
 
-def _folder(hall: Hall, moment: Moment) -> str:
+def _folder(hall: Hall, moment: HookEvent) -> str:
     inner = (text_at(moment.arguments, key) for key in _FOLDER_KEYS)
     return os.path.join(hall.root, moment.cwd, next(filter(None, inner), ""))
 
 
-def _in_hall(hall: Hall, moment: Moment, paths: list[str]) -> list[str]:
+def _in_hall(hall: Hall, moment: HookEvent, paths: list[str]) -> list[str]:
     """Some clients read URLs with their tool for files."""
     files = (os.path.join(_folder(hall, moment), p) for p in paths[:MOST_FILES] if "://" not in p)
     usable = (os.path.normpath(file) for file in files if _is_name(file))

@@ -15,7 +15,7 @@ _TAIL = 128 * 1024  # Some 600 entries.
 _ENTRY = re.compile(r"^([0-9a-f]{40,64}) ([0-9a-f]{40,64}) [^\t\n]*> (\d{1,10}) \S+\t?(.*)\n", re.M)
 
 
-class Entry(NamedTuple):
+class ReflogLine(NamedTuple):
     old: str
     new: str
     seconds: int
@@ -41,7 +41,7 @@ def stamps(hall: Hall) -> dict[str, list[int]]:
     return found
 
 
-def entries(hall: Hall, ref: str) -> list[Entry]:
+def entries(hall: Hall, ref: str) -> list[ReflogLine]:
     """The latest ones of a ref, oldest first."""
     return _tail(_file(hall, f"logs/{ref}"))
 
@@ -85,7 +85,7 @@ def _file(hall: Hall, path: str) -> str:
     return os.path.join(hall.common_dir, *path.split("/"))
 
 
-def _tail(path: str) -> list[Entry]:
+def _tail(path: str) -> list[ReflogLine]:
     try:
         with open(path, "rb") as file:
             start = file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL))
@@ -94,4 +94,4 @@ def _tail(path: str) -> list[Entry]:
             text = file.read().decode(errors="replace")
     except OSError:
         return []
-    return [Entry(old, new, int(at), said) for old, new, at, said in _ENTRY.findall(text)]
+    return [ReflogLine(old, new, int(at), said) for old, new, at, said in _ENTRY.findall(text)]

@@ -20,7 +20,7 @@ def is_edited(diff: Diff, path: str) -> bool:
         return False
     if before is None or before not in diff.old.places:
         return True
-    spans = diff.old.entries[before].spans
+    spans = diff.old.page_facts[before].spans
     intact = {b.span for b in diff.bind_new(path, spans) if b.state != "broken"}
     broken = {b.span.text for b in diff.bind_old(before, spans) if b.span not in intact}
     broken |= {last_part(part) for text in broken for part in text.split("#")} - {""}  # In labels.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ivar_memory.anchors.catalogue import leaf_of
 from ivar_memory.anchors.respell import spellings
 from ivar_memory.anchors.trees import last_part
-from ivar_memory.authoring.rewrite_citations import Cited, recite
+from ivar_memory.authoring.rewrite_citations import Cited, rewrite_citations
 from ivar_memory.base.errors import BadInput
 from ivar_memory.base.files import read_inside, write_atomic
 from ivar_memory.base.records import plain
@@ -93,7 +93,7 @@ def mend(diff: Diff, path: str, tracks: Sequence[Track]) -> Mended | None:
 
     hall = diff.git.hall
     data = read_inside(hall.root, hall.file(path), MAX_BYTES + 1)
-    mended = recite(data, new, relabel) if data and len(data) <= MAX_BYTES else None
+    mended = rewrite_citations(data, new, relabel) if data and len(data) <= MAX_BYTES else None
     if mended is None:
         return None
     return Mended(path, mended, [Fix(path, moved[old].span.line, old[0], new[old]) for old in new])
@@ -110,7 +110,7 @@ def _resolving(diff: Diff, path: str, moved: dict[Cited, Track]) -> dict[Cited, 
         new = {cited: found[0] for cited, found in left.items()}
         spans = [
             span._replace(text=new.get(_cited(span), span.text))
-            for span in diff.new.entries[path].spans
+            for span in diff.new.page_facts[path].spans
         ]
         bound = {
             _cited(binding.span): binding.target[:2]

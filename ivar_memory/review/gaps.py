@@ -18,10 +18,10 @@ from ivar_memory.sessions.checkpoint import files_written
 from ivar_memory.sessions.drain import drain_if_free
 from ivar_memory.sessions.recording import has_observations
 from ivar_memory.staleness.diff import Diff
-from ivar_memory.storage.events import QUERIED, TOOL, moment
+from ivar_memory.storage.events import QUERIED, TOOL, timestamp
 from ivar_memory.storage.memory_db import open_copy, open_state, state_file
 
-_PATIENCE = 0.05
+_TIMEOUT_SECONDS = 0.05
 _PROSE = (".md", ".mdx", ".rst", ".txt")
 # When one of these fails, it is an answer: no match, no such file, they differ, the gate blocks.
 LOOKING = re.compile(
@@ -63,7 +63,9 @@ def _observed(diff: Diff) -> tuple[list[Call], list[Call]]:
     with suppress(IvarError, sqlite3.Error, OSError, ValueError):
         if diff.feature.name and has_observations(hall):
             is_stored = os.path.exists(state_file(hall))
-            with open_state(hall, _PATIENCE) if is_stored else closing(open_copy(hall)) as db:
+            with (
+                open_state(hall, _TIMEOUT_SECONDS) if is_stored else closing(open_copy(hall)) as db
+            ):
                 drain_if_free(hall, db)
                 calls = list(_calls(db, diff.feature.name, _began(hall, diff)))
                 steps = {call.session: call for call in reversed(calls) if _step(call)}
@@ -87,7 +89,7 @@ def _calls(db: sqlite3.Connection, feature: str, since: float) -> Iterator[Call]
         """SELECT session, at, data FROM observations
         WHERE at >= ? AND feature = ? AND event = ? AND session IS NOT NULL
         AND json_extract(data, '$.action') IN ('edit', 'plan', 'shell') ORDER BY at, id""",
-        (moment(since), feature, TOOL),
+        (timestamp(since), feature, TOOL),
     )
     return (Call(session, at, json.loads(data)) for session, at, data in rows)
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import TypeVar
 
 from ivar_memory.base.records import Notice
-from ivar_memory.index.database import entries, open_index
+from ivar_memory.index.database import open_index, page_facts
 from ivar_memory.repo import config
 from ivar_memory.repo.git import Git
 from ivar_memory.repo.hall import Hall
@@ -18,7 +18,7 @@ from ivar_memory.staleness.diff import Diff
 from ivar_memory.staleness.follow import Follower
 from ivar_memory.staleness.reasons import Reason, Review, StalePage
 from ivar_memory.staleness.renames import Renames
-from ivar_memory.staleness.rules import Judge
+from ivar_memory.staleness.rules import PageRules
 from ivar_memory.staleness.texts import FileTexts
 
 Result = TypeVar("Result")
@@ -32,7 +32,7 @@ def with_diff(hall: Hall, request: Request, work: Callable[[Diff], Result]) -> R
     """Do work on a feature's diff. It is done again if the index turns out to be damaged."""
 
     def attempt() -> Result:
-        diff = Diff(Git(hall), request, entries(index), index.db)
+        diff = Diff(Git(hall), request, page_facts(index), index.db)
         result = work(diff)
         diff.remember()
         return result
@@ -108,9 +108,9 @@ def _apply_rules(
             continue
         if not (tracks or already_broken):
             continue
-        judge = Judge(diff, path, texts, renames)
-        reasons = judge.reasons(tracks) if tracks and diff.page_before(path) else []
-        if reasons := reasons + [judge.already_broken(binding) for binding in already_broken]:
+        rules = PageRules(diff, path, texts, renames)
+        reasons = rules.reasons(tracks) if tracks and diff.page_before(path) else []
+        if reasons := reasons + [rules.already_broken(binding) for binding in already_broken]:
             caught[path] = reasons
     return caught, touched, unparsed_files(diff, {path: followed[path][0] for path in touched})
 
@@ -120,7 +120,7 @@ def _stale_page(diff: Diff, path: str, reasons: list[Reason], given: receipts.Gi
     return StalePage(
         path=path,
         name=diff.new.names.short(path),
-        title=diff.new.entries[path].title,
+        title=diff.new.page_facts[path].title,
         needs_verdict=needs_verdict,
         verdict=receipts.standing_verdict(diff.new, path, reasons, given)
         if needs_verdict

@@ -14,7 +14,7 @@ from ivar_memory.search.query import DEFAULT_LIMIT, MAX_LIMIT, Filters, Results,
 from ivar_memory.sessions.spool import has_events
 from ivar_memory.storage.events import QUERIED
 
-_PATIENCE = 2.0
+_TIMEOUT_SECONDS = 2.0
 
 
 def answer_query(
@@ -91,7 +91,7 @@ def _with_sessions(
     hall = index.hall
     if not has_observations(hall):
         return results
-    with open_state(hall, _PATIENCE) as db:
+    with open_state(hall, _TIMEOUT_SECONDS) as db:
         if catch_up(hall, db, now):
             index.heal(lambda: refresh(hall, index.db))
             results = search(index, text, now, filters, limit, explain)

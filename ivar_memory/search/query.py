@@ -20,7 +20,7 @@ from ivar_memory.search.ranking.exact import clues_in, code_names, is_one_quotat
 from ivar_memory.search.ranking.excerpt import excerpt, literal_excerpt
 from ivar_memory.search.ranking.matching import Term, clipped
 from ivar_memory.search.ranking.scoring import Match, in_order, rank
-from ivar_memory.storage.sqlite import Snapshot
+from ivar_memory.storage.sqlite import ReadTransaction
 
 if TYPE_CHECKING:
     from ivar_memory.search.observations import Observed
@@ -108,7 +108,7 @@ def search(
         from ivar_memory.search.semantic.blend import with_meaning
 
         blend = partial(with_meaning, index, text, where, values)
-    with Snapshot(index.db):
+    with ReadTransaction(index.db):
         clues = clues_in(index.db, text)
         terms, matches = rank(index.db, text, where, values, clues, mend_typos=True, blend=blend)
         if is_one_quotation(text):
@@ -136,7 +136,7 @@ def similar(index: Index, title: str, body: str, now: datetime) -> list[Listed]:
 
     where, values = _condition(Filters(), now)
     live = f"{where} AND kind != 'session' AND id NOT IN (SELECT page FROM successors)"
-    with Snapshot(index.db):
+    with ReadTransaction(index.db):
         return alike(index.db, title, body, live, values)
 
 

@@ -14,7 +14,7 @@ from ivar_memory.index.database import Index, healing
 from ivar_memory.index.schema import as_text
 from ivar_memory.pages.expiry import is_expired
 from ivar_memory.search.listing import successor_of
-from ivar_memory.storage.sqlite import Snapshot
+from ivar_memory.storage.sqlite import ReadTransaction
 
 _LINE = re.compile(r"(?::\d+(?:[-:]\d+)?|#L\d+(?:-L?\d+)?)$")
 _MEMBER = re.compile(r"#|::")
@@ -52,7 +52,7 @@ def pages_citing(
     """
     targets = _targets(index, name, folder or index.hall.root)
     positions: dict[int, set[int]] = {}
-    with Snapshot(index.db):
+    with ReadTransaction(index.db):
         for target in targets:
             for page, position in anchors_on(index.db, target.path, target.symbol):
                 positions.setdefault(page, set()).add(position)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ivar_memory.base.errors import BadInput
-from ivar_memory.storage.events import ENDED, moment
+from ivar_memory.storage.events import ENDED, timestamp
 from ivar_memory.storage.observations import CAPTURED, scrubbed
 
 TYPE_CHECKING = False
@@ -28,7 +28,7 @@ STATE = f"""CASE
 
 def around(now: datetime) -> dict[str, str]:
     seconds = now.timestamp()
-    return {"idle": moment(seconds - IDLE_SECONDS), "soon": moment(seconds + IDLE_SECONDS)}
+    return {"idle": timestamp(seconds - IDLE_SECONDS), "soon": timestamp(seconds + IDLE_SECONDS)}
 
 
 def active_session(db: sqlite3.Connection, hall: Hall, now: datetime) -> str | None:

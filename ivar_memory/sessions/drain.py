@@ -14,7 +14,7 @@ import time
 from ivar_memory.sessions import spool
 from ivar_memory.sessions.native.ends import mirror_ended
 from ivar_memory.storage import memory_db
-from ivar_memory.storage.events import moment
+from ivar_memory.storage.events import timestamp
 from ivar_memory.storage.observations import add_rows, row_of, scrubbed_row
 from ivar_memory.storage.sqlite import Transaction, write_meta
 
@@ -47,7 +47,7 @@ def drain(hall: Hall, db: sqlite3.Connection) -> int:
         (last,) = db.execute("SELECT coalesce(max(id), 0) FROM observations").fetchone()
         claimed = [name for file in waiting(hall) if (name := _claim(hall, file))]
         added = add_rows(db, (row for file in claimed for row in _rows(hall, file)))
-        write_meta(db, "last_drain", moment(time.time()))
+        write_meta(db, "last_drain", timestamp(time.time()))
     for file in (file for file in claimed if file.endswith(_CLAIMED)):
         try:
             os.unlink(file)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ivar_memory.base.secrets.redact import Known
-    from ivar_memory.providers.hook_event import Moment
+    from ivar_memory.providers.hook_event import HookEvent
     from ivar_memory.repo.hall import Hall
 
 # Bytes. A tool's event holds each of these, and the command twice: together under MAX_TEXT.
@@ -21,7 +21,7 @@ _SIGNS_OF_FAULT = ("error", "fail", "exception", "fatal", "panic", "cannot", "no
 
 
 def event_of(
-    hall: Hall, provider: str, moment: Moment, now: float, agent: str = ""
+    hall: Hall, provider: str, moment: HookEvent, now: float, agent: str = ""
 ) -> Event | None:
     if moment.kind == "subagent":
         return None
@@ -44,11 +44,11 @@ def event_of(
     return Event(hall, name, text, now, session_name(moment), provider, data)
 
 
-def session_name(moment: Moment) -> str:
+def session_name(moment: HookEvent) -> str:
     return _fitted(moment.session[:_NAME], _NAME)
 
 
-def _describe_call(hall: Hall, moment: Moment, known: Known, data: dict[str, Any]) -> str:
+def _describe_call(hall: Hall, moment: HookEvent, known: Known, data: dict[str, Any]) -> str:
     from ivar_memory.providers.tools import Call
 
     call = Call(hall, moment)

@@ -16,9 +16,9 @@ from typing import Any, NamedTuple
 from ivar_memory.base.errors import IvarError
 from ivar_memory.repo import reflog
 from ivar_memory.repo.hall import Hall
-from ivar_memory.repo.reflog import HEADS, REMOTES, Entry
+from ivar_memory.repo.reflog import HEADS, REMOTES, ReflogLine
 from ivar_memory.sessions.spool import checksum
-from ivar_memory.storage.events import Event, moment
+from ivar_memory.storage.events import Event, timestamp
 from ivar_memory.storage.memory_db import is_copy
 from ivar_memory.storage.observations import add_rows, remove, scrubbed, scrubbed_row
 from ivar_memory.storage.sqlite import Transaction, read_meta, write_meta
@@ -90,7 +90,7 @@ def _seen(db: sqlite3.Connection) -> dict[str, Any]:
 def give_way(db: sqlite3.Connection, own: Event) -> None:
     """Drop what was picked up of an act that a command is now recording itself."""
     if own.event in (PUSH, DELETE) and own.feature:
-        earliest = moment(datetime.fromisoformat(own.at).timestamp() - _SAME_ACT)
+        earliest = timestamp(datetime.fromisoformat(own.at).timestamp() - _SAME_ACT)
         remove(
             db,
             f"""at >= ? AND event = ? AND feature = ? AND key GLOB '{_KEY}*'
@@ -106,7 +106,7 @@ def _is_recorded(db: sqlite3.Connection, act: Act, earliest: float) -> bool:
     found = db.execute(
         f"""SELECT 1 FROM observations WHERE at >= ? AND event = ? AND feature = ?
         AND key NOT GLOB '{_KEY}*' AND (event = ? OR json_extract(data, '$.commit') = ?)""",
-        (moment(earliest), act.event, scrubbed(act.feature), DELETE, act.data["commit"]),
+        (timestamp(earliest), act.event, scrubbed(act.feature), DELETE, act.data["commit"]),
     )
     return found.fetchone() is not None
 
@@ -114,7 +114,7 @@ def _is_recorded(db: sqlite3.Connection, act: Act, earliest: float) -> bool:
 def _row(act: Act) -> tuple[str | None, ...]:
     key = _KEY + checksum(f"{act.text} {act.data['commit']}")
     fields = (act.event, None, None, None, act.feature, act.text, json.dumps(act.data))
-    return scrubbed_row((key, moment(act.seconds), *fields))
+    return scrubbed_row((key, timestamp(act.seconds), *fields))
 
 
 class _Reader:
@@ -128,7 +128,7 @@ class _Reader:
             self._bases.add(self._branch(hall.settings.base or "main"))
         self._renamed: set[str] = set()
 
-    def acts(self, ref: str, entries: list[Entry]) -> Iterator[Act]:
+    def acts(self, ref: str, entries: list[ReflogLine]) -> Iterator[Act]:
         if ref.startswith(REMOTES):
             remote, _, name = ref.removeprefix(REMOTES).partition("/")
             for _, commit, seconds, message in entries:
@@ -160,7 +160,7 @@ class _Reader:
         seconds = reflog.vanished_at(self._hall, ref)
         return Act(seconds, DELETE, name, f"deleted {name}", {"commit": tip})
 
-    def _merges(self, target: str, entry: Entry) -> Iterator[Act]:
+    def _merges(self, target: str, entry: ReflogLine) -> Iterator[Act]:
         """Catching up with the base, or with one's own remote copy, delivers nothing."""
         event = MERGE if target in self._bases else INTEGRATE
         for named in _merged_by(entry.message):
@@ -170,7 +170,7 @@ class _Reader:
                 data: dict[str, str | None] = {"commit": entry.new, "into": target}
                 yield Act(entry.seconds, event, source, f"merged {source} into {target}", data)
 
-    def _left_for(self, target: str, entry: Entry) -> str:
+    def _left_for(self, target: str, entry: ReflogLine) -> str:
         moves = sorted(reflog.checkouts(self._hall), key=lambda move: move[0])
         left = [old for seconds, old, new in moves if new == target and seconds <= entry.seconds]
         return left[-1] if left else target

@@ -22,7 +22,7 @@ from ivar_memory.storage.observations import add_event
 PAGE_WRITTEN = "page.written"
 REVIEW_CONFIRMED = "review.confirmed"
 
-_RECORD_PATIENCE = 0.5
+_RECORD_TIMEOUT_SECONDS = 0.5
 
 
 @contextmanager
@@ -95,7 +95,7 @@ def record(
         recorded = Event(hall, event, clean(text), now.timestamp(), session, data=clean(data))
         recorded.feature = feature or recorded.feature
         try:
-            with open_state(hall, _RECORD_PATIENCE) as db:
+            with open_state(hall, _RECORD_TIMEOUT_SECONDS) as db:
                 recorded.session = session or _likely_session(hall, db, now)
                 plain_git.give_way(db, recorded)
                 add_event(db, recorded)

@@ -10,7 +10,7 @@ from ivar_memory.pages.places import session_place
 from ivar_memory.pages.sessions import FOLDER, scan_sessions, session_file
 from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions import offers
-from ivar_memory.storage.events import QUERIED, moment
+from ivar_memory.storage.events import QUERIED, timestamp
 from ivar_memory.storage.memory_db import is_committed, is_copy
 from ivar_memory.storage.observations import CAPTURED, remove
 from ivar_memory.storage.sqlite import Transaction, read_meta, write_meta
@@ -30,7 +30,7 @@ def sweep(hall: Hall, db: sqlite3.Connection, now: datetime) -> int:
         return 0
     if has_leapt(db, now):
         if not _noticed_at(db, now):
-            write_meta(db, "leap", moment(now.timestamp()))
+            write_meta(db, "leap", timestamp(now.timestamp()))
         return 0
     cutoff = (days_before(now, KEPT_DAYS),)
     old_sessions = "session IN (SELECT id FROM sessions WHERE last_at < ?)"
@@ -47,7 +47,7 @@ def sweep(hall: Hall, db: sqlite3.Connection, now: datetime) -> int:
         )
         db.execute("DELETE FROM queue WHERE expires_at < ?", cutoff)
         db.execute("DELETE FROM meta WHERE name = 'leap'")
-        write_meta(db, "last_sweep", moment(now.timestamp()))
+        write_meta(db, "last_sweep", timestamp(now.timestamp()))
         _remove_pages(hall, {slug for (slug,) in db.execute("SELECT page FROM sessions")}, now)
     offers.remove_older(hall, (now - timedelta(days=KEPT_DAYS)).timestamp())
     return removed
@@ -66,11 +66,13 @@ def has_leapt(db: sqlite3.Connection, now: datetime) -> bool:
 def _noticed_at(db: sqlite3.Connection, now: datetime) -> str | None:
     """When this leap was first noticed. A note from another time is of another leap."""
     noticed = read_meta(db, "leap") or ""
-    return noticed if days_before(now, LEAP_DAYS) < noticed <= moment(now.timestamp()) else None
+    return noticed if days_before(now, LEAP_DAYS) < noticed <= timestamp(now.timestamp()) else None
 
 
 def is_sweep_due(db: sqlite3.Connection, now: datetime) -> bool:
-    earliest, latest = (moment((now + shift).timestamp()) for shift in (-SWEEP_EVERY, SWEEP_EVERY))
+    earliest, latest = (
+        timestamp((now + shift).timestamp()) for shift in (-SWEEP_EVERY, SWEEP_EVERY)
+    )
     is_recent = earliest < (read_meta(db, "last_sweep") or "") < latest
     return not is_recent or bool(sessions_older(db, now, KEPT_DAYS) or read_meta(db, "leap"))
 
@@ -82,7 +84,7 @@ def sessions_older(db: sqlite3.Connection, now: datetime, days: int) -> int:
 
 
 def days_before(now: datetime, days: int) -> str:
-    return moment((now - timedelta(days=days)).timestamp())
+    return timestamp((now - timedelta(days=days)).timestamp())
 
 
 def _remove_pages(hall: Hall, live: set[str], now: datetime) -> None:

@@ -13,7 +13,7 @@ import sys
 import time
 
 from ivar_memory.repo.hall import prepare_state, refuse_link
-from ivar_memory.storage.events import moment
+from ivar_memory.storage.events import timestamp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def note_failure(hall: Hall, hook: str, cause: str) -> None:
         from ivar_memory.base.secrets.redact import env_values, redact
 
         cause = redact(cause, env_values(hall.root), _MAX_CAUSE)
-        entry = {"at": moment(time.time()), "hook": hook[:40], "cause": cause}
+        entry = {"at": timestamp(time.time()), "hook": hook[:40], "cause": cause}
         line = f"\n{json.dumps(entry)}\n".encode()
         folder = _prepared(hall)
         file = os.path.join(folder, FAILURES)

@@ -19,7 +19,7 @@ from ivar_memory.anchors.parsing.syntax import missing_grammars
 from ivar_memory.anchors.trees import Tree
 from ivar_memory.base.errors import EnvironmentFailure
 from ivar_memory.base.records import some_of
-from ivar_memory.index.database import Entry
+from ivar_memory.index.database import PageFacts
 from ivar_memory.pages.model import Span
 from ivar_memory.repo import config
 from ivar_memory.repo.branches import Branches
@@ -37,7 +37,7 @@ class Symbols(NamedTuple):
 
 class Diff:
     def __init__(
-        self, git: Git, request: Request, indexed: Mapping[str, Entry], db: sqlite3.Connection
+        self, git: Git, request: Request, indexed: Mapping[str, PageFacts], db: sqlite3.Connection
     ) -> None:
         self.git = git
         self.request = request
@@ -79,7 +79,9 @@ class Diff:
         return Tree(self.git, listing, is_working=True)
 
     def _start_from(self, old: Tree) -> None:
-        self.old = Snapshot(Code(old, self.memo), settings_in(old, strict=False), self.new.entries)
+        self.old = Snapshot(
+            Code(old, self.memo), settings_in(old, strict=False), self.new.page_facts
+        )
         self.forward = Moves(self.old.code, self.new.code)
         self.backward = Moves(self.new.code, self.old.code)
         self._old_binder = Binder(old, self.base.merge_base, self.new.settings, self._db)
@@ -138,7 +140,7 @@ class Diff:
 
     def bindings_on_base(self, path: str) -> list[Binding]:
         """What the page, as it is now, cites on the base. Most of a large review is this."""
-        entry = self.new.entries[path]
+        entry = self.new.page_facts[path]
         key = f"bindings {self._base_state} {entry.key} {path}"
         return [
             Binding(Span(*span), state, target and Target(*target), tuple(map(Target._make, rest)))

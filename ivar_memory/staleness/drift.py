@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ivar_memory.anchors.model import Binding, files_in
 from ivar_memory.anchors.parsing.fingerprints import fingerprint
 from ivar_memory.base.errors import EnvironmentFailure
-from ivar_memory.index.database import Index, entries
+from ivar_memory.index.database import Index, page_facts
 from ivar_memory.repo.git import Git
 from ivar_memory.staleness import receipts
 from ivar_memory.staleness.base import Request
@@ -20,7 +20,7 @@ from ivar_memory.staleness.diff import Diff
 from ivar_memory.staleness.follow import Follower
 from ivar_memory.staleness.reasons import Location, Reason
 from ivar_memory.staleness.renames import Renames
-from ivar_memory.staleness.rules import Judge
+from ivar_memory.staleness.rules import PageRules
 from ivar_memory.staleness.texts import FileTexts
 
 
@@ -44,7 +44,7 @@ def uncommitted(git: Git) -> Request:
 
 def have_drifted(index: Index, pages: Collection[str]) -> dict[str, bool | None]:
     git = Git(index.hall)
-    diff = Diff(git, uncommitted(git), entries(index), index.db)
+    diff = Diff(git, uncommitted(git), page_facts(index), index.db)
     found = drift_of(diff, [path for path in pages if path in diff.new.places], exact=False)
     diff.remember()
     return {path: drift.drifted for path, drift in found.items()}
@@ -56,7 +56,8 @@ def drift_of(diff: Diff, pages: Sequence[str], *, exact: bool = True) -> dict[st
     bindings = {
         path: bound
         for path in pages
-        if path not in diff.changed and (bound := diff.bind_new(path, diff.new.entries[path].spans))
+        if path not in diff.changed
+        and (bound := diff.bind_new(path, diff.new.page_facts[path].spans))
     }
     if not bindings:
         return found
@@ -115,12 +116,12 @@ class _Past:
         if any(diff.old.tree.keys[file] in diff.git.unfetched for file in then):
             raise _NotFetched
         tracks, already_broken = follower.citations_of(path)
-        judge = Judge(diff, path, texts, renames)
+        rules = PageRules(diff, path, texts, renames)
         if in_full:
-            return [*judge.reasons(tracks), *map(judge.already_broken, already_broken)]
+            return [*rules.reasons(tracks), *map(rules.already_broken, already_broken)]
         likeliest = sorted(tracks, key=lambda track: (track.holds, not track.before.symbol))
         for file in dict.fromkeys(track.before.path for track in likeliest):
-            if found := judge.reasons([track for track in tracks if track.before.path == file]):
+            if found := rules.reasons([track for track in tracks if track.before.path == file]):
                 return found
         return []
 

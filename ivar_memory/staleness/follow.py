@@ -59,7 +59,7 @@ class Follower:
 
     def _follow(self, path: str, on_base: Sequence[Binding]) -> Followed:
         diff = self._diff
-        spans = diff.new.entries[path].spans
+        spans = diff.new.page_facts[path].spans
         was = {binding.span: binding for binding in on_base}
         now = was
         if any(self._may_differ(span, was.get(span)) for span in spans):

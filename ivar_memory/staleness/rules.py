@@ -22,7 +22,7 @@ from ivar_memory.staleness.texts import FileTexts
 RULES = {"broken": {1}, "evidence": {1, 2, 3}, "auto": {1, 2, 3, 4}, "file": {1, 2, 3, 4, 5}}
 
 
-class Judge:
+class PageRules:
     """Applies the rules to one page. The pages of one review share `texts` and `renames`."""
 
     def __init__(self, diff: Diff, path: str, texts: FileTexts, renames: Renames) -> None:
@@ -132,7 +132,7 @@ class Judge:
     def _quotes_gone(self, track: Track, after: Target, gone: Sequence[Quote]) -> Reason:
         first, *others = _clearest(gone)
         line, diff = excerpt(self._old, track.before, self._new, after, about=first.words)
-        page_line = self._diff.new.entries[self._path].body_line + first.line
+        page_line = self._diff.new.page_facts[self._path].body_line + first.line
         phrases = sorted({" ".join(quote.words) for quote in gone})
         return self._reason(
             track._replace(span=track.span._replace(line=page_line)),
@@ -169,7 +169,7 @@ class Judge:
 
     @cached_property
     def _page_text(self) -> PageText:
-        start = self._diff.new.entries[self._path].body_line - 1
+        start = self._diff.new.page_facts[self._path].body_line - 1
         return PageText("\n".join(self._page_lines[start:]))
 
 

@@ -9,7 +9,7 @@ from ivar_memory.anchors.parsing.fingerprints import fingerprint
 from ivar_memory.anchors.parsing.generated import blanked
 from ivar_memory.anchors.trees import Tree
 from ivar_memory.base.errors import BadInput
-from ivar_memory.index.database import Entry
+from ivar_memory.index.database import PageFacts
 from ivar_memory.pages.expiry import is_expired
 from ivar_memory.pages.names import PageNames
 from ivar_memory.pages.places import MAX_BYTES, place_of
@@ -19,9 +19,11 @@ from ivar_memory.repo.hall import MEMORY
 
 
 class Snapshot:
-    """`indexed` are the index's entries. They save parsing each page that has not changed."""
+    """`indexed` is what the index knows of each page, so that unchanged ones are not parsed."""
 
-    def __init__(self, code: Code, settings: config.Settings, indexed: Mapping[str, Entry]) -> None:
+    def __init__(
+        self, code: Code, settings: config.Settings, indexed: Mapping[str, PageFacts]
+    ) -> None:
         self.code = code
         self.tree = tree = code.tree
         self.settings = settings
@@ -51,7 +53,7 @@ class Snapshot:
         )
 
     @cached_property
-    def entries(self) -> dict[str, Entry]:
+    def page_facts(self) -> dict[str, PageFacts]:
         known = {
             path: entry
             for path, place in self.places.items()
@@ -64,23 +66,23 @@ class Snapshot:
     def outlived(self, now: datetime) -> set[str]:
         """The pages that have expired or been superseded."""
         expired = {
-            path for path, entry in self.entries.items() if is_expired(entry.expires_at, now)
+            path for path, entry in self.page_facts.items() if is_expired(entry.expires_at, now)
         }
         return expired | {
             place.path
-            for path, entry in self.entries.items()
+            for path, entry in self.page_facts.items()
             for relation in entry.relations
             if relation.type == "supersedes"
             and (place := self.names.lookup(relation.target))
             and place.path != path
         }
 
-    def _entry(self, path: str) -> Entry:
+    def _entry(self, path: str) -> PageFacts:
         from ivar_memory.pages.read import parse_page
 
         page = parse_page(self.places[path], self.tree.read(path)[: MAX_BYTES + 1])
         facts = page.title, page.expires_at, page.relations, page.spans, page.body_line
-        return Entry(page.place, self.tree.keys[path], *facts)
+        return PageFacts(page.place, self.tree.keys[path], *facts)
 
 
 def settings_in(tree: Tree, *, strict: bool) -> config.Settings:

@@ -43,7 +43,7 @@ class Event:
         data: dict[str, Any] | None = None,
     ) -> None:
         self.id = os.urandom(12).hex()
-        self.at = moment(seconds)
+        self.at = timestamp(seconds)
         self.event = event
         self.session = session
         self.provider = provider
@@ -56,7 +56,7 @@ class Event:
         return {name: getattr(self, name) for name in self.__slots__}
 
 
-def moment(seconds: float) -> str:
+def timestamp(seconds: float) -> str:
     """A time as it is stored: in UTC to the millisecond, so that text order is time order."""
     whole, part = divmod(round(seconds * 1000), 1000)
     return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(whole)) + f".{part:03}Z"

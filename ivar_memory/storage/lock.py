@@ -5,12 +5,12 @@ import sqlite3
 from contextlib import closing
 
 from ivar_memory.repo.hall import refuse_link
-from ivar_memory.storage.sqlite import PATIENCE, connect
+from ivar_memory.storage.sqlite import TIMEOUT_SECONDS, connect
 
 
-def held(folder: str, name: str, patience: float = PATIENCE) -> "closing[sqlite3.Connection]":
+def held(folder: str, name: str, timeout: float = TIMEOUT_SECONDS) -> "closing[sqlite3.Connection]":
     """`with held(folder, name):` waits for the lock. Raises SQLite's error if it stays busy."""
-    return closing(_taken(os.path.join(folder, name), patience))
+    return closing(_taken(os.path.join(folder, name), timeout))
 
 
 class Lock:
@@ -33,7 +33,7 @@ class Lock:
         if not os.path.isdir(folder):
             return False
         try:
-            self._db = _taken(file, patience=0)
+            self._db = _taken(file, timeout=0)
         except sqlite3.OperationalError:
             return False
         self._inode = os.lstat(file).st_ino
@@ -45,12 +45,12 @@ class Lock:
         self._db = None
 
 
-def _taken(file: str, patience: float) -> sqlite3.Connection:
+def _taken(file: str, timeout: float) -> sqlite3.Connection:
     refuse_link(os.path.dirname(file))
     refuse_link(file)
     if os.path.exists(file) and os.path.getsize(file):  # SQLite locks no file that is garbled.
         os.truncate(file, 0)
-    db = connect(file, patience)
+    db = connect(file, timeout)
     try:
         db.execute("PRAGMA journal_mode = OFF")
         db.execute("BEGIN IMMEDIATE")

@@ -19,7 +19,7 @@ from ivar_memory.base.errors import (
 )
 from ivar_memory.repo.hall import STATE, STATE_VARIABLE, Hall, find_hall, prepare_state, refuse_link
 from ivar_memory.storage.sqlite import (
-    PATIENCE,
+    TIMEOUT_SECONDS,
     Transaction,
     connect,
     connect_read_only,
@@ -138,9 +138,9 @@ class open_state:  # A class, because `contextlib` is slow to import.
     of a damaged, locked, full or read-only file leaves the block as an `EnvironmentFailure`.
     """
 
-    def __init__(self, hall: Hall, patience: float = PATIENCE) -> None:
+    def __init__(self, hall: Hall, timeout: float = TIMEOUT_SECONDS) -> None:
         self._hall = hall
-        self._patience = patience
+        self._patience = timeout
         self._why_a_copy: BaseException | None = None
 
     def __enter__(self) -> sqlite3.Connection:
@@ -198,13 +198,13 @@ def check_whole(hall: Hall, db: sqlite3.Connection) -> None:
         raise _explained(hall, cause, DAMAGED)
 
 
-def open_copy(hall: Hall, patience: float = PATIENCE) -> sqlite3.Connection:
+def open_copy(hall: Hall, timeout: float = TIMEOUT_SECONDS) -> sqlite3.Connection:
     """A migrated copy in memory that refuses writes. The file is not changed."""
     db, file = connect(":memory:"), state_file(hall)
     if os.path.exists(file):
         # Reading a log takes files beside it. Without a log, all is in the file itself.
         has_log = os.path.exists(f"{file}-wal") and os.path.getsize(f"{file}-wal")
-        source = connect_read_only(file, patience, immutable=not has_log)
+        source = connect_read_only(file, timeout, immutable=not has_log)
         try:
             source.backup(db)
         finally:
@@ -264,14 +264,14 @@ def _is_writable(hall: Hall) -> bool:
     return os.access(folder, os.W_OK) and (os.access(file, os.W_OK) or not os.path.exists(file))
 
 
-def _open_file(hall: Hall, patience: float) -> sqlite3.Connection:
+def _open_file(hall: Hall, timeout: float) -> sqlite3.Connection:
     prepare_state(hall.shared_state)
     if not os.path.exists(state_file(hall)):
         os.close(os.open(state_file(hall), os.O_RDONLY | os.O_CREAT, 0o600))
-    db = connect(state_file(hall), patience)
+    db = connect(state_file(hall), timeout)
     try:
         _bring_up(hall, db)
-        use_wal(db, patience)  # Only now, so that the label is in the file and not in its log.
+        use_wal(db, timeout)  # Only now, so that the label is in the file and not in its log.
     except BaseException:
         db.close()
         raise

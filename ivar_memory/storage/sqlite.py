@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
     from typing import Any
 
-PATIENCE = 60.0
+TIMEOUT_SECONDS = 60.0
 
 _JOURNAL_MARK = bytes.fromhex("d9d505f920a163d7")
 
@@ -23,11 +23,11 @@ def files_of(path: str) -> list[str]:
     return [path + suffix for suffix in ("-journal", "-wal", "-shm", "")]
 
 
-def connect(path: str, patience: float = PATIENCE) -> sqlite3.Connection:
+def connect(path: str, timeout: float = TIMEOUT_SECONDS) -> sqlite3.Connection:
     """Open a database without changing it. Writes go through `Transaction`."""
     if path != ":memory:" and os.path.isfile(f"{path}-journal"):
         _refuse_planted_journal(f"{path}-journal")
-    db = sqlite3.connect(path, timeout=patience, isolation_level=None)
+    db = sqlite3.connect(path, timeout=timeout, isolation_level=None)
     db.execute("PRAGMA trusted_schema = OFF")
     return db
 
@@ -48,14 +48,14 @@ def _refuse_planted_journal(journal: str) -> None:
 
 
 def connect_read_only(
-    path: str, patience: float = PATIENCE, *, immutable: bool = False
+    path: str, timeout: float = TIMEOUT_SECONDS, *, immutable: bool = False
 ) -> sqlite3.Connection:
     """Open a database that must exist, and that this connection cannot change.
 
     An `immutable` one takes no lock and makes no file beside it.
     """
     uri = _uri(path, f"mode=ro&immutable={immutable:d}")
-    db = sqlite3.connect(uri, timeout=patience, isolation_level=None, uri=True)
+    db = sqlite3.connect(uri, timeout=timeout, isolation_level=None, uri=True)
     db.execute("PRAGMA trusted_schema = OFF")
     return db
 
@@ -119,9 +119,9 @@ def _uri(path: str, options: str) -> str:
     return f"file://{'' if name.startswith('/') else '/'}{name}?{options}"
 
 
-def use_wal(db: sqlite3.Connection, patience: float = PATIENCE) -> None:
+def use_wal(db: sqlite3.Connection, timeout: float = TIMEOUT_SECONDS) -> None:
     """Let readers and a writer work at once. SQLite does not wait for this switch by itself."""
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + timeout
     while True:
         try:
             db.execute("PRAGMA journal_mode = WAL")
@@ -203,8 +203,8 @@ class Transaction:
                 self._db.execute("ROLLBACK")
 
 
-class Snapshot(Transaction):
-    """`with Snapshot(db):` makes several reads see one state. Do not write inside it."""
+class ReadTransaction(Transaction):
+    """`with ReadTransaction(db):` makes several reads see one state. Do not write inside it."""
 
     def __enter__(self) -> None:
         if self._outermost:

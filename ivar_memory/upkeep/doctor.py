@@ -9,7 +9,7 @@ from ivar_memory.base.user import User
 from ivar_memory.repo.hall import Hall
 from ivar_memory.upkeep.checks import local, pages, repository, semantic, sessions
 from ivar_memory.upkeep.checks import user as users
-from ivar_memory.upkeep.checks.finding import Finding, attempt
+from ivar_memory.upkeep.checks.problem import Problem, attempt
 from ivar_memory.upkeep.checks.wiring import wiring_findings
 
 
@@ -17,8 +17,8 @@ class Diagnosis(NamedTuple):
     """`findings` are what is still wrong; `ok` is false when one of them is an error."""
 
     ok: bool
-    findings: list[Finding]
-    fixed: list[Finding]
+    findings: list[Problem]
+    fixed: list[Problem]
 
 
 def doctor(
@@ -42,8 +42,8 @@ def doctor(
 
 
 def _examine(
-    checks: Iterable[Callable[[], Iterable[Finding]]], known: Iterable[Finding] = ()
-) -> list[Finding]:
+    checks: Iterable[Callable[[], Iterable[Problem]]], known: Iterable[Problem] = ()
+) -> list[Problem]:
     # Several checks can trip over the same fault, such as settings that do not parse.
     findings = dict.fromkeys((*(found for check in checks for found in attempt(check)), *known))
     return sorted(findings, key=lambda finding: finding.severity != "error")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ivar_memory.base.user import User
 from ivar_memory.context.standing.blocks import MEMORY, PIN, SLOT
 from ivar_memory.context.standing.compose import compose, text_of
-from ivar_memory.context.standing.entries import Audience, Entry, Shelves
+from ivar_memory.context.standing.entries import Audience, Entry, EntryStore
 from ivar_memory.context.standing.pinned import MAX_PINS_BYTES
 from ivar_memory.install import clients
 from ivar_memory.launch.bundles.library import all_bundles
@@ -35,15 +35,15 @@ class Agent(NamedTuple):
 
 def agents_of(hall: Hall, user: User) -> list[Agent]:
     bundles = {bundle.name: bundle for bundle in reversed(all_bundles(hall, user))}
-    with Shelves(hall, user) as shelves:
-        addressed = {entry.agent for entry in shelves.entries("session = ''")}
+    with EntryStore(hall, user) as entry_store:
+        addressed = {entry.agent for entry in entry_store.entries("session = ''")}
         names = sorted({"", *addressed, *bundles, *clients.with_files(hall)})
-        return [_agent(hall, shelves, name, bundles.get(name)) for name in names]
+        return [_agent(hall, entry_store, name, bundles.get(name)) for name in names]
 
 
-def _agent(hall: Hall, shelves: Shelves, name: str, bundle: Bundle | None) -> Agent:
-    entries = [e for e in shelves.meant_for(Audience(name)) if e.kind in (MEMORY, PIN, SLOT)]
-    blocks = compose(shelves, Audience(name))
+def _agent(hall: Hall, entry_store: EntryStore, name: str, bundle: Bundle | None) -> Agent:
+    entries = [e for e in entry_store.meant_for(Audience(name)) if e.kind in (MEMORY, PIN, SLOT)]
+    blocks = compose(entry_store, Audience(name))
 
     def used(key: str) -> int:
         return sum(len(block.text) for block in blocks if block.key.startswith(key))
@@ -58,7 +58,12 @@ def _agent(hall: Hall, shelves: Shelves, name: str, bundle: Bundle | None) -> Ag
         if slot.kind == SLOT
     ]
     return Agent(
-        name, entries, budgets, bundle, _native(hall, shelves.user, name), text_of(shelves, blocks)
+        name,
+        entries,
+        budgets,
+        bundle,
+        _native(hall, entry_store.user, name),
+        text_of(entry_store, blocks),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ivar_memory.base.errors import IvarError, explained
 
-_PATIENCE = 0.05
+_TIMEOUT_SECONDS = 0.05
 _FRESH = 2  # Seconds. A slow answer is kept for a multiple of what it cost.
 _REST = 5
 
@@ -31,7 +31,7 @@ class Later:
         if not (self._thread and self._thread.is_alive()) and time.monotonic() > self._good_until:
             self._thread = threading.Thread(target=self._run, daemon=True)
             self._thread.start()
-            self._thread.join(_PATIENCE)
+            self._thread.join(_TIMEOUT_SECONDS)
         return self._latest._replace(is_pending=bool(self._thread and self._thread.is_alive()))
 
     def _run(self) -> None:

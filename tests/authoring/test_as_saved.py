@@ -9,7 +9,7 @@ import pytest
 from ivar_memory.authoring.draft import Draft
 from ivar_memory.authoring.lint import lint
 from ivar_memory.authoring.patch import Patch, patch_page
-from ivar_memory.authoring.rewrite_citations import recite
+from ivar_memory.authoring.rewrite_citations import rewrite_citations
 from ivar_memory.authoring.write import write_page
 from ivar_memory.base.errors import BadInput
 from ivar_memory.pages.places import scan
@@ -55,7 +55,9 @@ def test_every_edit_keeps_the_way_that_a_page_was_saved(repo, save):
     expected = expected.replace("old", "new")
     assert file.read_bytes() == save(expected)
 
-    mended = recite(file.read_bytes(), {("src/pool.py", False): "src/db.py"}, lambda *_: None)
+    mended = rewrite_citations(
+        file.read_bytes(), {("src/pool.py", False): "src/db.py"}, lambda *_: None
+    )
     assert mended == save(expected.replace("src/pool", "src/db"))
 
 

@@ -11,7 +11,7 @@ import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ivar_memory.handoffs.handoffs import Draft, begin
+from ivar_memory.handoffs.handoffs import NewHandoff, begin
 from ivar_memory.handoffs.model import Party
 from ivar_memory.handoffs.queue import Desk
 from ivar_memory.storage.memory_db import open_state
@@ -81,7 +81,9 @@ def brief_job(repo):
     with open_state(repo.hall) as db, Transaction(db):
         desk = Desk(repo.hall, db, datetime.now(UTC), Party())
         for number in range(1000):
-            begin(desk, Draft(f"Finish part {number}", ["Test it"], modified_files=[], hall=True))
+            begin(
+                desk, NewHandoff(f"Finish part {number}", ["Test it"], modified_files=[], hall=True)
+            )
     assert "of 1000" in injected(repo, "brief", recorded(repo, "start"))
     return {"brief, 1,000 handoffs and pages": hook("brief", repo, recorded(repo, "start"))}
 

@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import ivar_memory
-from ivar_memory.providers.hook_event import Moment
+from ivar_memory.providers.hook_event import HookEvent
 from ivar_memory.sessions.observe import event_of
 from ivar_memory.sessions.spool import append
 from tests.benchmarks.timing import Job, in_turns, print_table
@@ -42,7 +42,7 @@ def hall_with_history(root, sessions):
     hall = repo.hall
     for number in range(sessions):
         for kind in ("started", "prompted"):
-            moment = Moment(kind, "", f"session-{number}", "")
+            moment = HookEvent(kind, "", f"session-{number}", "")
             client = CLIENTS[number % len(CLIENTS)]
             append(hall, event_of(hall, client, moment, time.time(), "reviewer"))
         if number == sessions - 10:  # The last few stay in the spool.

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from ivar_memory.providers.hook_event import Moment
+from ivar_memory.providers.hook_event import HookEvent
 from ivar_memory.sessions.drain import waiting
 from ivar_memory.sessions.observe import event_of
 from ivar_memory.sessions.spool import append
@@ -65,7 +65,7 @@ class Desk:
 
     def converse(self, session, provider="claude-code", agent="reviewer", kinds=None):
         for kind in kinds or ("started", "prompted"):
-            moment = Moment(kind, "", session, "")
+            moment = HookEvent(kind, "", session, "")
             moment.prompt = f"Task of {session}"
             append(self.repo.hall, event_of(self.repo.hall, provider, moment, time.time(), agent))
             time.sleep(0.002)

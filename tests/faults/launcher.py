@@ -32,7 +32,7 @@ _KINDS = {
 _STATEMENTS = ("INSERT", "REPLAC", "UPDATE", "DELETE", "CREATE", "DROP", "ALTER", "BEGIN")
 _STEP = b"\0step "
 _SMALL_DISK = 64 << 20
-_PATIENCE = 150
+_TIMEOUT_SECONDS = 150
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -105,7 +105,7 @@ def be_command(request, streams):
         os.closerange(3, 256)
         os.chdir(request["cwd"])
         sys.argv[1:] = request["arguments"]
-        signal.alarm(_PATIENCE)
+        signal.alarm(_TIMEOUT_SECONDS)
         if "fault" in request:
             watch(request["fault"])
         main()

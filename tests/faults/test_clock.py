@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from ivar_memory.handoffs.handoffs import Draft, begin, list_handoffs
+from ivar_memory.handoffs.handoffs import NewHandoff, begin, list_handoffs
 from ivar_memory.handoffs.messages import list_messages, send
 from ivar_memory.handoffs.model import Party
 from ivar_memory.handoffs.queue import Desk
@@ -35,7 +35,7 @@ def pages(repo):
 @pytest.mark.parametrize("shift", SHIFTS)
 def test_a_clock_that_is_wrong_for_a_while_costs_nothing(repo, shift):
     converse(repo)
-    handoff = at_desk(repo, ago(), begin, Draft("Go on"))
+    handoff = at_desk(repo, ago(), begin, NewHandoff("Go on"))
     before = stored(repo), pages(repo)
     for hours in (0, 2, 20):
         stored(repo, ago(hours=-hours) + shift)
@@ -77,7 +77,7 @@ def test_events_from_a_clock_that_ran_ahead_keep_no_session_active(repo, shift):
 
 def test_the_queue_keeps_its_order_when_the_clock_is_set_back(repo):
     for text, now in (("first", ago() + HOURS), ("second", ago())):
-        at_desk(repo, now, begin, Draft(text))
+        at_desk(repo, now, begin, NewHandoff(text))
         at_desk(repo, now, send, text, None, Party(provider="codex"))
     assert at_desk(repo, ago(), list_handoffs).items[0].content["summary"] == "second"
     assert at_desk(repo, ago(), list_messages).items[0].content["body"] == "first"

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from ivar_memory.base.errors import IvarError
-from ivar_memory.handoffs.handoffs import Draft, begin, list_handoffs
+from ivar_memory.handoffs.handoffs import NewHandoff, begin, list_handoffs
 from ivar_memory.handoffs.messages import list_messages, send
 from ivar_memory.handoffs.model import MAX_BYTES, Party
 from ivar_memory.handoffs.queue import Desk, cancel, claim, close_feature
@@ -38,7 +38,7 @@ def failure(function, *arguments):
 
 
 def test_one_session_wins_and_may_accept_again(desk):
-    id = begin(desk(CLAUDE), Draft("Go on")).id
+    id = begin(desk(CLAUDE), NewHandoff("Go on")).id
     assert claim(desk(CLAUDE), "handoff").status == "none_pending"
     won = claim(desk(CODEX), "handoff")
     assert (won.status, won.item.id) == ("claimed", id)
@@ -50,7 +50,7 @@ def test_one_session_wins_and_may_accept_again(desk):
 
 
 def test_a_claim_whose_event_cannot_be_stored_does_not_count(desk):
-    begin(desk(), Draft("Go on"))
+    begin(desk(), NewHandoff("Go on"))
     desk().db.execute("DROP TABLE observed")
     with pytest.raises(sqlite3.OperationalError):
         claim(desk(CODEX), "handoff")
@@ -58,11 +58,11 @@ def test_a_claim_whose_event_cannot_be_stored_does_not_count(desk):
 
 
 def test_a_session_sees_its_feature_and_the_hall_until_the_feature_closes(repo, desk):
-    begin(desk(), Draft("hall"))
-    elsewhere = begin(desk(), Draft("other", feature="other"))
-    begin(desk(), Draft("mine", feature="other", to=Party("b")))
+    begin(desk(), NewHandoff("hall"))
+    elsewhere = begin(desk(), NewHandoff("other", feature="other"))
+    begin(desk(), NewHandoff("mine", feature="other", to=Party("b")))
     repo.git("switch", "-qc", "pool")
-    begin(desk(), Draft("pool"))
+    begin(desk(), NewHandoff("pool"))
     assert summaries(desk(CODEX)) == ["mine", "pool", "hall"]
     assert [item.feature for item in close_feature(desk(), "pool")] == ["pool"]
     assert summaries(desk(), everything=True) == ["mine", "other", "hall"]
@@ -77,7 +77,7 @@ def test_bases_and_a_detached_head_are_outside_a_feature(repo, desk):
     for branch in ("-Cdevelop", "-Ctrunk", "-Cmaster", "--detach", "-Cfix/main"):
         repo.git("switch", "-q", branch)
         expected = "fix/main" if "fix" in branch else None
-        assert begin(desk(), Draft("Go on")).feature == expected
+        assert begin(desk(), NewHandoff("Go on")).feature == expected
 
 
 def test_changed_files_come_from_git_and_are_cut_to_fit(repo, desk):
@@ -87,17 +87,17 @@ def test_changed_files_come_from_git_and_are_cut_to_fit(repo, desk):
     repo.write("committed.py", "")
     repo.commit()
     repo.write("src/new é.py", "")
-    files = begin(desk(), Draft("Go on")).content["modified_files"]
+    files = begin(desk(), NewHandoff("Go on")).content["modified_files"]
     assert files == ["src/new é.py", "committed.py"]
     for number in range(60):
         repo.write(f"{number}.py", "")
-    assert len(begin(desk(), Draft("Go on")).content["modified_files"]) == 50
-    assert begin(desk(), Draft("x" * MAX_BYTES)).content["modified_files"] == []
+    assert len(begin(desk(), NewHandoff("Go on")).content["modified_files"]) == 50
+    assert begin(desk(), NewHandoff("x" * MAX_BYTES)).content["modified_files"] == []
 
 
 def test_an_addressed_handoff_comes_first_and_only_to_its_reader(desk):
-    addressed = begin(desk(), Draft("for codex", ["Test"], to=TO_CODEX))
-    begin(desk(CLAUDE, seconds=1), Draft("for anyone"))
+    addressed = begin(desk(), NewHandoff("for codex", ["Test"], to=TO_CODEX))
+    begin(desk(CLAUDE, seconds=1), NewHandoff("for anyone"))
     db, at = desk().db, desk().at
     first = (addressed.id, "for codex", ["Test"], None, at)
     assert open_handoffs(db, at, "main", "codex", "b", 1) == (2, [first])
@@ -108,7 +108,7 @@ def test_an_addressed_handoff_comes_first_and_only_to_its_reader(desk):
 
 def test_items_expire_and_are_swept_a_month_later(repo, desk):
     repo.configure(handoff_ttl_days=0.5)
-    id = begin(desk(), Draft("Go on")).id
+    id = begin(desk(), NewHandoff("Go on")).id
     send(desk(), "Hello", None, TO_CODEX)
     assert summaries(desk(hours=11)) == ["Go on"]
     assert claim(desk(CODEX, hours=12), "message").status == "none_pending"
@@ -118,7 +118,7 @@ def test_items_expire_and_are_swept_a_month_later(repo, desk):
 
 
 def test_a_cancelled_handoff_was_not_left(desk):
-    id = begin(desk(CLAUDE), Draft("Go on")).id
+    id = begin(desk(CLAUDE), NewHandoff("Go on")).id
     assert left_handoff(desk().db, "a")
     assert cancel(desk(), "handoff", id) == cancel(desk(), "handoff", id)
     assert not left_handoff(desk().db, "a")
@@ -138,9 +138,9 @@ def test_messages_are_popped_once_in_order_and_not_by_their_sender(desk):
 
 
 def test_too_much_or_too_little_is_refused(desk):
-    assert failure(begin, desk(), Draft("é" * 8192, ["x"])) == "handoff.too_large"
-    assert failure(begin, desk(), Draft("Go on", (), ["x"] * 51)) == "handoff.too_large"
-    assert failure(begin, desk(), Draft(" ")) == "usage.invalid"
+    assert failure(begin, desk(), NewHandoff("é" * 8192, ["x"])) == "handoff.too_large"
+    assert failure(begin, desk(), NewHandoff("Go on", (), ["x"] * 51)) == "handoff.too_large"
+    assert failure(begin, desk(), NewHandoff(" ")) == "usage.invalid"
     assert failure(send, desk(), "x" * MAX_BYTES, "x", TO_CODEX) == "message.too_large"
     assert failure(send, desk(), "Hello", None, Party()) == "usage.invalid"
     assert not timeline(desk().db).events
@@ -149,7 +149,7 @@ def test_too_much_or_too_little_is_refused(desk):
 def test_no_secret_is_stored_and_broken_text_is_taken(desk):
     token = "ghp_" + "aB3dE6" * 6
     text = f"\ud800 use {token}"
-    begin(desk(), Draft(text, [text], [text], [text]))
+    begin(desk(), NewHandoff(text, [text], [text], [text]))
     send(desk(), text, text, TO_CODEX)
     stored = str(
         [desk().db.execute(f"SELECT * FROM {t}").fetchall() for t in ("queue", "observed")]
@@ -164,7 +164,7 @@ def test_the_queue_is_added_to_an_older_database_and_outlives_a_salvage(repo, mo
         with memory_db.open_state(repo.hall):
             pass
     with memory_db.open_state(repo.hall) as db:
-        begun = begin(Desk(repo.hall, db, NOW, CLAUDE), Draft("Go on"))
+        begun = begin(Desk(repo.hall, db, NOW, CLAUDE), NewHandoff("Go on"))
     set_aside(memory_db.state_file(repo.hall), lambda: memory_db.open_state(repo.hall))
     with memory_db.open_state(repo.hall) as db:
         assert list_handoffs(Desk(repo.hall, db, NOW, CODEX)).items == [begun]

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from ivar_memory.handoffs.handoffs import Draft, begin
+from ivar_memory.handoffs.handoffs import NewHandoff, begin
 from ivar_memory.handoffs.model import Party
 from ivar_memory.handoffs.queue import Desk
 from ivar_memory.storage.memory_db import open_state
@@ -101,7 +101,7 @@ def test_a_brief_in_a_wide_script_leaves_room_for_standing_context(hall):
     with open_state(hall.hall) as db:
         desk = Desk(hall.hall, db, datetime.now(UTC), Party())
         for _ in range(5):
-            begin(desk, Draft("続" * 400, ["残" * 300], modified_files=[]))
+            begin(desk, NewHandoff("続" * 400, ["残" * 300], modified_files=[]))
     hall.run("remember", "Tabs are forbidden")
     hall.run("reindex")
     text = briefed(hall)

@@ -6,7 +6,7 @@ import pytest
 
 from ivar_memory.base.user import User
 from ivar_memory.context.standing import notes
-from ivar_memory.context.standing.entries import Shelves
+from ivar_memory.context.standing.entries import EntryStore
 from ivar_memory.sessions.retention import sweep
 from tests.hooks.recordings import SLOW, imports_of, injected, recorded, send
 from tests.mcp.client import Client
@@ -95,8 +95,8 @@ def test_notes_are_private_come_back_with_a_checkpoint_and_fill_a_handoff(hall):
 
 
 def test_notes_expire_with_their_session(hall, tmp_path):
-    with Shelves(hall.hall, User({"HOME": str(tmp_path)})) as shelves:
-        notes.change_todos(shelves, "gone+a1", NOW, add=["Test it"])
+    with EntryStore(hall.hall, User({"HOME": str(tmp_path)})) as entry_store:
+        notes.change_todos(entry_store, "gone+a1", NOW, add=["Test it"])
         for days, left in [(29, 1), (31, 0)]:
-            sweep(hall.hall, shelves.db("hall"), NOW + timedelta(days=days))
-            assert len(shelves.entries()) == left
+            sweep(hall.hall, entry_store.db("hall"), NOW + timedelta(days=days))
+            assert len(entry_store.entries()) == left

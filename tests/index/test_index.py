@@ -15,7 +15,7 @@ from ivar_memory.base.errors import EnvironmentFailure
 from ivar_memory.base.files import blob_id
 from ivar_memory.index import file as store
 from ivar_memory.index import refresh, stamps
-from ivar_memory.index.database import entries, open_index
+from ivar_memory.index.database import open_index, page_facts
 from ivar_memory.index.freshness import summary
 from ivar_memory.index.read import open_as_is
 from ivar_memory.index.schema import APPLICATION_ID, VERSION
@@ -50,7 +50,7 @@ def execute(file, *statements):
 
 def test_entries_describe_each_page_without_parsing_it(indexed):
     with open_index(indexed.hall) as index:
-        [(path, entry)] = entries(index).items()
+        [(path, entry)] = page_facts(index).items()
     assert (entry.place.path, entry.title) == (path, "Pool")
     assert entry.key == blob_id(indexed.read(path).encode())
     assert [span.text for span in entry.spans] == ["Pool.acquire"]
@@ -141,7 +141,7 @@ def test_an_index_killed_halfway_is_finished_by_the_next_command(indexed):
     """
     assert subprocess.run([sys.executable, "-c", dying], cwd=indexed.root).returncode == 9
     with open_index(indexed.hall) as index:
-        assert len(entries(index)) == 41
+        assert len(page_facts(index)) == 41
 
 
 def test_an_index_that_came_with_a_clone_is_not_believed(indexed, tmp_path):
@@ -149,7 +149,7 @@ def test_an_index_that_came_with_a_clone_is_not_believed(indexed, tmp_path):
     indexed.git("add", "-f", ".ivar")
     indexed.commit()
     with open_index(indexed.clone(tmp_path / "clone").hall) as index:
-        assert [len(entry.spans) for entry in entries(index).values()] == [1]
+        assert [len(entry.spans) for entry in page_facts(index).values()] == [1]
 
 
 def test_an_index_with_a_view_that_never_ends_is_not_read(indexed):
@@ -294,11 +294,11 @@ def test_sixteen_processes_all_open_a_new_or_damaged_index(repo, content):
         repo.write(".ivar/index.db", content)
     script = """if True:
         from ivar_memory.repo.hall import find_hall
-        from ivar_memory.index.database import entries, open_index
+        from ivar_memory.index.database import page_facts, open_index
         print(flush=True)
         input()
         with open_index(find_hall(".", {})) as index:
-            print(len(entries(index)), index.in_memory)
+            print(len(page_facts(index)), index.in_memory)
     """
     pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
     racers = [
@@ -407,7 +407,7 @@ def test_after_any_edits_and_switches_the_index_answers_as_a_rebuilt_one(indexed
             # The rules themselves, so that a note which both indexes get wrong is caught too.
             live = {hit.path: hit.drifted for hit in results.hits if not hit.superseded_by}
             assert live == judge_drift(index, live)
-            return entries(index), results, pages_citing(index, "Pool", NOW)
+            return page_facts(index), results, pages_citing(index, "Pool", NOW)
 
     steps = [write, add_prose, delete, change_code, change_other_code, repo.commit, switch]
     for _ in range(10):

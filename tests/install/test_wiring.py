@@ -6,7 +6,7 @@ import tomllib
 import pytest
 
 from ivar_memory.base.errors import BadInput
-from ivar_memory.install.formats import draft
+from ivar_memory.install.formats import pending_edit
 from ivar_memory.install.init import init
 from ivar_memory.install.wiring import sync, unwire
 from ivar_memory.providers import PROVIDERS
@@ -280,14 +280,14 @@ def test_a_file_that_git_ignores_is_named_as_such(repo):
 
 def test_a_failed_write_puts_the_other_files_back(repo, monkeypatch):
     repo.write(CLAUDE, HOOKED)
-    before, write = tree(repo), draft.write_atomic
+    before, write = tree(repo), pending_edit.write_atomic
 
     def fill_up(file, data, replace):
         if file.endswith("AGENTS.md"):
             raise OSError("No space left on device")
         write(file, data, replace=replace)
 
-    monkeypatch.setattr(draft, "write_atomic", fill_up)
+    monkeypatch.setattr(pending_edit, "write_atomic", fill_up)
     with pytest.raises(OSError, match="No space"):
         sync(repo.hall, ALL)
     assert tree(repo) == before

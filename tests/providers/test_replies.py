@@ -1,7 +1,7 @@
 import pytest
 
 from ivar_memory.providers import PROVIDERS
-from ivar_memory.providers.hook_event import Moment, provider_named
+from ivar_memory.providers.hook_event import HookEvent, provider_named
 from tests.hooks.recordings import RECORDED, STEPS, recorded
 
 
@@ -17,7 +17,7 @@ def test_each_recorded_moment_is_answered_under_its_own_event_name(repo, name):
 
 @pytest.mark.parametrize("name", PROVIDERS)
 def test_nothing_is_injected_at_the_end(name):
-    assert provider_named(name).reply(Moment("ended", "SessionEnd", "s", "."), "text") is None
+    assert provider_named(name).reply(HookEvent("ended", "SessionEnd", "s", "."), "text") is None
 
 
 def test_cursor_takes_the_text_at_the_top():

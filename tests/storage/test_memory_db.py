@@ -9,7 +9,7 @@ import pytest
 from ivar_memory.base.errors import EnvironmentFailure, explained
 from ivar_memory.storage import memory_db
 from ivar_memory.storage.events import PROMPTED
-from ivar_memory.storage.sqlite import Snapshot, Transaction, connect, write_meta
+from ivar_memory.storage.sqlite import ReadTransaction, Transaction, connect, write_meta
 from tests.sessions.recording import converse, emit, spool_files, stored
 
 
@@ -85,7 +85,7 @@ def test_a_failed_commit_swallows_no_later_transaction(tmp_path):
     file = str(tmp_path / "a.db")
     with closing(connect(file, 0)) as db, closing(connect(file)) as reader:
         db.execute("CREATE TABLE meta (name PRIMARY KEY, value)")
-        with Snapshot(reader), pytest.raises(sqlite3.OperationalError), Transaction(db):
+        with ReadTransaction(reader), pytest.raises(sqlite3.OperationalError), Transaction(db):
             reader.execute("SELECT * FROM meta")
             write_meta(db, "refused", "")
         with Transaction(db):

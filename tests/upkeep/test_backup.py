@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from ivar_memory.base.errors import BadInput
 from ivar_memory.base.user import User
 from ivar_memory.context.standing.compose import compose
-from ivar_memory.context.standing.entries import Audience, Shelves
+from ivar_memory.context.standing.entries import Audience, EntryStore
 from ivar_memory.upkeep.backup import document, restore
 from ivar_memory.upkeep.backup.document import FORMAT, MAX_FILE_BYTES, MAX_RECORD, open_document
 from tests.hooks.recordings import conversation, send
@@ -44,8 +44,8 @@ def written(file, **lists):
 
 
 def imported(repo, file, **options):
-    with Shelves(repo.hall, User(os.environ)) as shelves:
-        return restore.restore(repo.hall, shelves, str(file), **options)
+    with EntryStore(repo.hall, User(os.environ)) as entry_store:
+        return restore.restore(repo.hall, entry_store, str(file), **options)
 
 
 def test_a_backup_imports_back_equal_once_and_overwrites_nothing(repo, tmp_path):
@@ -215,8 +215,8 @@ def test_a_garbled_entry_is_refused_or_does_no_harm(repo, tmp_path):
         except BadInput:
             assert not (repo.root / ".ivar").exists()
             return
-        with Shelves(repo.hall, User(os.environ)) as shelves:
-            assert len(compose(shelves, Audience())) <= done.added["entries"] == 1
+        with EntryStore(repo.hall, User(os.environ)) as entry_store:
+            assert len(compose(entry_store, Audience())) <= done.added["entries"] == 1
 
     check()
 

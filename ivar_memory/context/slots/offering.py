@@ -15,7 +15,7 @@ from ivar_memory.base.user import User
 from ivar_memory.context.slots.asking import Question
 from ivar_memory.context.slots.outside import note, outgoing, turned_on
 from ivar_memory.context.standing.blocks import SLOT
-from ivar_memory.context.standing.entries import HALL, SESSION, Entry, Shelves
+from ivar_memory.context.standing.entries import HALL, SESSION, Entry, EntryStore
 from ivar_memory.repo.hall import find_hall
 from ivar_memory.sessions.drain import drain
 from ivar_memory.sessions.spool import note_failure
@@ -33,51 +33,55 @@ def main() -> None:
     if not job["session"]:
         time.sleep(_LAST_HOOK)
     try:
-        with Shelves(hall, User(os.environ, job["data"])) as shelves:
-            drain(hall, shelves.db(HALL))
-            _open_turn(shelves, job)
-            _offer_finished(shelves)
+        with EntryStore(hall, User(os.environ, job["data"])) as entry_store:
+            drain(hall, entry_store.db(HALL))
+            _open_turn(entry_store, job)
+            _offer_finished(entry_store)
     except Exception as error:
         note_failure(hall, "slots", explained(error).message)
 
 
-def _open_turn(shelves: Shelves, job: dict[str, Any]) -> None:
+def _open_turn(entry_store: EntryStore, job: dict[str, Any]) -> None:
     for slot in job["slots"] if job["prompt"] else ():
         turn = Entry(_TURN, SESSION, job["at"], job["prompt"], job["at"])
         turn.slot, turn.session = slot, job["session"]
-        shelves.add(turn)
+        entry_store.add(turn)
 
 
-def _offer_finished(shelves: Shelves) -> None:
-    slots = {slot.id: slot for slot in turned_on(shelves, shelves.entries("kind = ?", [SLOT]))}
-    for turn, end in _finished(shelves):
+def _offer_finished(entry_store: EntryStore) -> None:
+    slots = {
+        slot.id: slot for slot in turned_on(entry_store, entry_store.entries("kind = ?", [SLOT]))
+    }
+    for turn, end in _finished(entry_store):
         # Of two processes that find a turn, the one that deletes it offers it.
-        taken = shelves.db(HALL).execute("DELETE FROM entries WHERE id = ?", (turn.id,)).rowcount
+        taken = (
+            entry_store.db(HALL).execute("DELETE FROM entries WHERE id = ?", (turn.id,)).rowcount
+        )
         if taken and (slot := slots.get(turn.slot)):
             try:
-                Question(shelves.user, slot, "capture", _told(shelves, turn, end)).answer()
+                Question(entry_store.user, slot, "capture", _told(entry_store, turn, end)).answer()
             except IvarError as error:
-                note(shelves, slot, error)
+                note(entry_store, slot, error)
 
 
-def _finished(shelves: Shelves) -> Iterator[tuple[Entry, str]]:
-    turns = shelves.entries("kind = ?", [_TURN])
+def _finished(entry_store: EntryStore) -> Iterator[tuple[Entry, str]]:
+    turns = entry_store.entries("kind = ?", [_TURN])
     ended = "SELECT last_at FROM sessions WHERE id = ? AND ended AND last_at > ?"
     for turn in turns:
         later = [t.key for t in turns if t.session == turn.session and t.key > turn.key]
-        later += [at for (at,) in shelves.db(HALL).execute(ended, (turn.session, turn.key))]
+        later += [at for (at,) in entry_store.db(HALL).execute(ended, (turn.session, turn.key))]
         if later:
             yield turn, min(later)
 
 
-def _told(shelves: Shelves, turn: Entry, end: str) -> str:
-    steps = shelves.db(HALL).execute(
+def _told(entry_store: EntryStore, turn: Entry, end: str) -> str:
+    steps = entry_store.db(HALL).execute(
         "SELECT text FROM observations WHERE session = ? AND event = ? AND at BETWEEN ? AND ?"
         " ORDER BY at LIMIT ?",
         (turn.session, TOOL, turn.key, end, _MOST_STEPS),
     )
     done = dict.fromkeys("Did: " + text.partition("\n")[0] for (text,) in steps)
-    return outgoing(shelves, "\n".join([f"Asked: {turn.text}", *done]), _MAX_TURN)
+    return outgoing(entry_store, "\n".join([f"Asked: {turn.text}", *done]), _MAX_TURN)
 
 
 if __name__ == "__main__":

@@ -11,9 +11,9 @@ from ivar_memory.context.slots.outside import outgoing
 from ivar_memory.context.slots.store import GROUP
 from ivar_memory.context.standing import memories
 from ivar_memory.context.standing.blocks import BUILT_IN, MEMORY, SLOT
-from ivar_memory.context.standing.entries import HALL, SCOPES, SESSION, Entry, Shelves
+from ivar_memory.context.standing.entries import HALL, SCOPES, SESSION, Entry, EntryStore
 from ivar_memory.repo.config import MEMORY_BUDGET
-from ivar_memory.storage.events import moment
+from ivar_memory.storage.events import timestamp
 from ivar_memory.storage.observations import scrubbed
 from ivar_memory.storage.sqlite import Transaction
 
@@ -38,37 +38,37 @@ class Slot(NamedTuple):
     session: str | None = None
 
 
-def add(shelves: Shelves, slot: Slot, now: datetime) -> Entry:
+def add(entry_store: EntryStore, slot: Slot, now: datetime) -> Entry:
     """Nothing is saved unless the store passes its check."""
     if fault := fault_of(slot):
         raise BadInput("usage.invalid", fault, "See `ivar-memory slot add --help`.")
-    if any(each.key == slot.name for each in memories.listed(shelves, SLOT)):
+    if any(each.key == slot.name for each in memories.listed(entry_store, SLOT)):
         hint = f"Choose another name, or run `ivar-memory slot remove {slot.name}`."
         raise Refusal("slot.exists", f"there is a slot {slot.name} already", hint)
-    about = slot.description.strip() and memories.checked_text(shelves, slot.description, 200)
+    about = slot.description.strip() and memories.checked_text(entry_store, slot.description, 200)
     scope = memories.one_of("scope", slot.scope, SCOPES)
     if scope == SESSION and not slot.session:
         cause = "the scope `session` needs a session, and none is active here"
         raise BadInput("session.none_active", cause, "Name one with --session.")
-    entry = Entry(SLOT, scope, slot.name, about, moment(now.timestamp()))
-    entry.agent = memories.checked_name(shelves, slot.agent)
+    entry = Entry(SLOT, scope, slot.name, about, timestamp(now.timestamp()))
+    entry.agent = memories.checked_name(entry_store, slot.agent)
     entry.session = scrubbed(slot.session or "") if scope == SESSION else ""
     entry.data = {
         "store": slot.store,
         "target": _target(slot.store),
-        "options": _options(shelves, slot),
+        "options": _options(entry_store, slot),
         "key_env": slot.key_env,
         "budget": slot.budget,
         "timeout": slot.timeout,
     }
     if entry.data["target"]:
-        Question(shelves.user, entry, "check").answer()
-    return memories.save(shelves, entry, slot.session, now).entry
+        Question(entry_store.user, entry, "check").answer()
+    return memories.save(entry_store, entry, slot.session, now).entry
 
 
-def named(shelves: Shelves, name: str) -> Entry:
+def named(entry_store: EntryStore, name: str) -> Entry:
     """Where a user's slot and a hall's share a name, the hall's."""
-    found = sorted(memories.listed(shelves, SLOT), key=lambda slot: SCOPES.index(slot.scope))
+    found = sorted(memories.listed(entry_store, SLOT), key=lambda slot: SCOPES.index(slot.scope))
     known = {slot.key: slot for slot in found}
     if name not in known:
         cause = f"there is no slot {name[:40]!r}; known slots: {', '.join(known) or 'none'}"
@@ -76,72 +76,72 @@ def named(shelves: Shelves, name: str) -> Entry:
     return known[name]
 
 
-def described(shelves: Shelves, slot: Entry) -> dict[str, Any]:
+def described(entry_store: EntryStore, slot: Entry) -> dict[str, Any]:
     variable = slot.data["key_env"]
     return {
         "name": slot.key,
         "description": slot.text,
         **{key: value for key, value in slot.as_json().items() if key not in _UNSHOWN},
-        "enabled": is_enabled(shelves, slot),
-        "key_present": bool(shelves.user.environ.get(variable)) if variable else None,
+        "enabled": is_enabled(entry_store, slot),
+        "key_present": bool(entry_store.user.environ.get(variable)) if variable else None,
     }
 
 
-def is_enabled(shelves: Shelves, slot: Entry) -> bool:
-    return not slot.data["target"] or is_on(shelves.user, slot.data["store"])
+def is_enabled(entry_store: EntryStore, slot: Entry) -> bool:
+    return not slot.data["target"] or is_on(entry_store.user, slot.data["store"])
 
 
-def check(shelves: Shelves, slot: Entry) -> dict[str, Any]:
+def check(entry_store: EntryStore, slot: Entry) -> dict[str, Any]:
     try:
         if slot.data["target"]:
-            Question(shelves.user, slot, "check").answer()
+            Question(entry_store.user, slot, "check").answer()
     except IvarError as error:
         return {"name": slot.key, "ok": False, **error.as_json()}
     return {"name": slot.key, "ok": True, "error": None}
 
 
-def remove(shelves: Shelves, name: str, now: datetime) -> dict[str, Any]:
+def remove(entry_store: EntryStore, name: str, now: datetime) -> dict[str, Any]:
     """Its built-in memories go with it. An outside store keeps what it has."""
-    slot = named(shelves, name)
-    held = _held(shelves, slot)
-    with Transaction(shelves.db(slot.scope)):
+    slot = named(entry_store, name)
+    held = _held(entry_store, slot)
+    with Transaction(entry_store.db(slot.scope)):
         for entry in held:
-            shelves.remove(entry)
-    memories.forget(shelves, SLOT, slot.id, None, now)
-    return described(shelves, slot) | {"memories_removed": len(held)}
+            entry_store.remove(entry)
+    memories.forget(entry_store, SLOT, slot.id, None, now)
+    return described(entry_store, slot) | {"memories_removed": len(held)}
 
 
-def save_memory(shelves: Shelves, fact: memories.Fact, now: datetime) -> dict[str, Any]:
+def save_memory(entry_store: EntryStore, fact: memories.Fact, now: datetime) -> dict[str, Any]:
     """Save to the slot that the fact names, which decides its scope."""
-    slot = named(shelves, fact.slot)
+    slot = named(entry_store, fact.slot)
     if not slot.data["target"]:
         agent, session = slot.agent or fact.agent, slot.session or fact.session
         fact = fact._replace(scope=slot.scope, agent=agent, session=session)
-        return memories.remember(shelves, fact, now).as_json()
-    if shelves.hall and not shelves.hall.settings.capture:
+        return memories.remember(entry_store, fact, now).as_json()
+    if entry_store.hall and not entry_store.hall.settings.capture:
         cause = "`memory.capture` is false here, so nothing is saved to an outside store"
         raise Refusal("slot.capture_off", cause, "Use a built-in slot, or change ivar.json.")
-    text = memories.checked_text(shelves, fact.text, memories.MAX_TEXT)
-    text = outgoing(shelves, text, memories.MAX_TEXT)
-    saved = Question(shelves.user, slot, "save", text).answer()
+    text = memories.checked_text(entry_store, fact.text, memories.MAX_TEXT)
+    text = outgoing(entry_store, text, memories.MAX_TEXT)
+    saved = Question(entry_store.user, slot, "save", text).answer()
     return {"id": saved, "text": text, "slot": slot.key, "created": True}
 
 
-def remove_memory(shelves: Shelves, name: str, id: str, now: datetime) -> dict[str, Any]:
-    slot = named(shelves, name)
+def remove_memory(entry_store: EntryStore, name: str, id: str, now: datetime) -> dict[str, Any]:
+    slot = named(entry_store, name)
     if slot.data["target"]:
-        id = memories.checked_text(shelves, id, memories.MAX_TEXT)
-        Question(shelves.user, slot, "remove", id).answer()
-    elif any(entry.id == id for entry in _held(shelves, slot)):
-        memories.forget(shelves, MEMORY, id, None, now)
+        id = memories.checked_text(entry_store, id, memories.MAX_TEXT)
+        Question(entry_store.user, slot, "remove", id).answer()
+    elif any(entry.id == id for entry in _held(entry_store, slot)):
+        memories.forget(entry_store, MEMORY, id, None, now)
     else:
         cause = f"the slot {name} has no memory with that id"
         raise BadInput("memory.not_found", cause, "See `ivar-memory remember --list`.")
     return {"id": id, "slot": name}
 
 
-def _held(shelves: Shelves, slot: Entry) -> list[Entry]:
-    found = shelves.entries("kind = ? AND slot = ?", [MEMORY, slot.key])
+def _held(entry_store: EntryStore, slot: Entry) -> list[Entry]:
+    found = entry_store.entries("kind = ? AND slot = ?", [MEMORY, slot.key])
     return [entry for entry in found if entry.scope == slot.scope]
 
 
@@ -163,12 +163,12 @@ def fault_of(slot: Slot) -> str | None:
     return fault
 
 
-def _options(shelves: Shelves, slot: Slot) -> dict[str, str]:
-    key = shelves.user.environ.get(slot.key_env or "")
+def _options(entry_store: EntryStore, slot: Slot) -> dict[str, str]:
+    key = entry_store.user.environ.get(slot.key_env or "")
     hint = "Put the key in an environment variable, and name that with --key-env."
     try:
         for option in [*slot.options, slot.key_env or ""]:
-            memories.refuse_secret(shelves, option, "an option")
+            memories.refuse_secret(entry_store, option, "an option")
     except BadInput as error:
         raise BadInput(error.code, error.message, hint) from None
     if key and any(key in option for option in slot.options):

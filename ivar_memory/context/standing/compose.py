@@ -18,11 +18,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
-    from ivar_memory.context.standing.entries import Audience, Entry, Shelves
+    from ivar_memory.context.standing.entries import Audience, Entry, EntryStore
 
 
 def compose(
-    shelves: Shelves,
+    entry_store: EntryStore,
     audience: Audience,
     query: str = "",
     on_outside: Callable[[list[Entry]], None] | None = None,
@@ -31,7 +31,7 @@ def compose(
 
     Outside stores are asked only with a `query`. `on_outside` is told of the slots that have one.
     """
-    hall, entries = shelves.hall, shelves.meant_for(audience)
+    hall, entries = entry_store.hall, entry_store.meant_for(audience)
     blocks = []
     if memories := [entry for entry in entries if entry.kind == MEMORY and not entry.slot]:
         blocks.append(
@@ -53,18 +53,20 @@ def compose(
     if outside and query.strip():
         from ivar_memory.context.slots.outside import recalled_blocks
 
-        blocks += recalled_blocks(shelves, outside, query)
+        blocks += recalled_blocks(entry_store, outside, query)
     if outside and on_outside:
         on_outside(outside)
     return blocks
 
 
-def text_of(shelves: Shelves, blocks: Iterable[Block]) -> str:
+def text_of(entry_store: EntryStore, blocks: Iterable[Block]) -> str:
     """The blocks as they leave the tool. A pinned file may have gained a secret since."""
-    return "\n\n".join(_redacted(shelves, each.text) if each.file else each.text for each in blocks)
+    return "\n\n".join(
+        _redacted(entry_store, each.text) if each.file else each.text for each in blocks
+    )
 
 
-def _redacted(shelves: Shelves, text: str) -> str:
+def _redacted(entry_store: EntryStore, text: str) -> str:
     from ivar_memory.base.secrets.redact import redact
 
-    return redact(text, shelves.secrets())
+    return redact(text, entry_store.secrets())

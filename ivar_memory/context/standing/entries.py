@@ -1,7 +1,7 @@
 """The one table of scoped entries. Hooks import this module.
 
-It stands on two shelves: the hall's `memory.db`, and `user.db` in the user's data folder for what
-holds in every hall. Neither comes with a repository, so a repository can add nothing to them.
+It stands on two databases: the hall's `memory.db`, and `user.db` in the user's data folder for
+what holds in every hall. Neither comes with a repository, so a repository can add nothing to them.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ import sqlite3
 from ivar_memory.base.errors import BUSY, DAMAGED, EnvironmentFailure, sqlite_hint
 from ivar_memory.base.user import DATA_VARIABLE
 from ivar_memory.storage import memory_db
-from ivar_memory.storage.sqlite import PATIENCE, Transaction, connect, label, write_label
+from ivar_memory.storage.sqlite import TIMEOUT_SECONDS, Transaction, connect, label, write_label
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -80,27 +80,32 @@ class Audience:
         return bool(entry.session) or not self.is_subagent
 
 
-class Shelves:
-    """`with Shelves(hall, user) as shelves:` opens each database when it is first needed.
+class EntryStore:
+    """`with EntryStore(hall, user) as entries:` opens each database when it is first needed.
 
     Reading makes no file. Outside a repository there is no hall, and only the user's shelf.
     """
 
     def __init__(
-        self, hall: Hall | None, user: User, patience: float = PATIENCE, *, with_user: bool = True
+        self,
+        hall: Hall | None,
+        user: User,
+        timeout: float = TIMEOUT_SECONDS,
+        *,
+        with_user: bool = True,
     ) -> None:
         self.hall = hall
         self.user = user
         self.warnings: list[str] = []  # For a door that can show them.
-        self._patience = patience
-        self._state = hall and memory_db.open_state(hall, patience)
+        self._patience = timeout
+        self._state = hall and memory_db.open_state(hall, timeout)
         self._with_user = with_user
         self._user_file = os.path.join(user.data_folder, USER_FILE)
         self._open: dict[str, sqlite3.Connection] = {}
         self._last_used = HALL  # SQLite's errors do not name their file.
         self._secrets: Known | None = None
 
-    def __enter__(self) -> Shelves:
+    def __enter__(self) -> EntryStore:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
@@ -113,7 +118,7 @@ class Shelves:
             raise _explained(self._user_file, error) from error
 
     def entries(self, where: str = "1", values: Iterable[object] = ()) -> list[Entry]:
-        """Those of both shelves that meet an SQL condition, oldest first."""
+        """Those of both databases that meet an SQL condition, oldest first."""
         query = f"SELECT {', '.join(_COLUMNS)} FROM entries WHERE {where} ORDER BY rowid"
         given, found = tuple(values), []
         for shelf in filter(self.is_made, (USER, HALL)):
@@ -197,11 +202,11 @@ def _entry(shelf: str, row: tuple[Any, ...]) -> Entry:
     return entry
 
 
-def _open_user(file: str, patience: float) -> sqlite3.Connection:
+def _open_user(file: str, timeout: float) -> sqlite3.Connection:
     if not os.path.exists(file):  # Closing it would drop the locks that other threads hold on it.
         os.makedirs(os.path.dirname(file), mode=0o700, exist_ok=True)
         os.close(os.open(file, os.O_RDONLY | os.O_CREAT, 0o600))
-    db = connect(file, patience)
+    db = connect(file, timeout)
     try:
         if label(db) != _USER_LABEL:
             with Transaction(db):

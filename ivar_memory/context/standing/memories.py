@@ -7,9 +7,9 @@ from typing import NamedTuple
 from ivar_memory.base.errors import BadInput
 from ivar_memory.base.secrets.redact import sure_secret
 from ivar_memory.context.standing.blocks import CATEGORIES, MEMORY
-from ivar_memory.context.standing.entries import HALL, SCOPES, SESSION, Entry, Shelves
+from ivar_memory.context.standing.entries import HALL, SCOPES, SESSION, Entry, EntryStore
 from ivar_memory.sessions.recording import record
-from ivar_memory.storage.events import PROMPTED, moment
+from ivar_memory.storage.events import PROMPTED, timestamp
 from ivar_memory.storage.observations import scrubbed
 
 MAX_TEXT = 4000
@@ -38,8 +38,8 @@ class Saved(NamedTuple):
         return self.entry.as_json() | {"created": self.created}
 
 
-def remember(shelves: Shelves, fact: Fact, now: datetime) -> Saved:
-    text = checked_text(shelves, fact.text, MAX_TEXT)
+def remember(entry_store: EntryStore, fact: Fact, now: datetime) -> Saved:
+    text = checked_text(entry_store, fact.text, MAX_TEXT)
     scope = one_of("scope", fact.scope, SCOPES)
     if scope == SESSION and not fact.session:
         raise BadInput(
@@ -48,30 +48,32 @@ def remember(shelves: Shelves, fact: Fact, now: datetime) -> Saved:
             "Name one with --session, or use the scope `hall`.",
         )
     key = " ".join(text.casefold().split()).rstrip(".")
-    entry = Entry(MEMORY, scope, key, text, moment(now.timestamp()))
-    entry.slot, entry.agent = fact.slot, checked_name(shelves, fact.agent)
+    entry = Entry(MEMORY, scope, key, text, timestamp(now.timestamp()))
+    entry.slot, entry.agent = fact.slot, checked_name(entry_store, fact.agent)
     entry.session = scrubbed(fact.session or "") if scope == SESSION else ""
-    tags = list(dict.fromkeys(filter(None, (checked_name(shelves, tag) for tag in fact.tags))))
+    tags = list(dict.fromkeys(filter(None, (checked_name(entry_store, tag) for tag in fact.tags))))
     entry.data = {"category": one_of("category", fact.category, CATEGORIES), "tags": tags}
-    return save(shelves, entry, fact.session, now)
+    return save(entry_store, entry, fact.session, now)
 
 
-def save(shelves: Shelves, entry: Entry, session: str | None, now: datetime) -> Saved:
+def save(entry_store: EntryStore, entry: Entry, session: str | None, now: datetime) -> Saved:
     """Store any entry with its origin, and say so in the timeline."""
-    if session and shelves.hall:
+    if session and entry_store.hall:
         entry.origin_session = scrubbed(session)
         turns = "SELECT count(*) FROM observations WHERE session = ? AND event = ?"
-        found = shelves.db(HALL).execute(turns, (entry.origin_session, PROMPTED))
+        found = entry_store.db(HALL).execute(turns, (entry.origin_session, PROMPTED))
         entry.origin_turn = found.fetchone()[0] or None
-    stored = shelves.add(entry)
+    stored = entry_store.add(entry)
     if stored is entry:
-        _audit(shelves, "saved", entry, session, now)
+        _audit(entry_store, "saved", entry, session, now)
     return Saved(stored, created=stored is entry)
 
 
-def forget(shelves: Shelves, kind: str, name: str, session: str | None, now: datetime) -> Entry:
+def forget(
+    entry_store: EntryStore, kind: str, name: str, session: str | None, now: datetime
+) -> Entry:
     """Remove the entry of this kind that has this id, and return it."""
-    found = shelves.entries("kind = ? AND id = ?", [kind, scrubbed(name.strip())])
+    found = entry_store.entries("kind = ? AND id = ?", [kind, scrubbed(name.strip())])
     if not found:
         listing = "remember --list" if kind == MEMORY else f"{kind} list"
         raise BadInput(
@@ -79,18 +81,18 @@ def forget(shelves: Shelves, kind: str, name: str, session: str | None, now: dat
             f"no {kind} has the id {name[:60]}",
             f"See `ivar-memory {listing}`.",
         )
-    shelves.remove(found[0])
-    _audit(shelves, "removed", found[0], session, now)
+    entry_store.remove(found[0])
+    _audit(entry_store, "removed", found[0], session, now)
     return found[0]
 
 
-def listed(shelves: Shelves, kind: str, agent: str | None = None) -> list[Entry]:
+def listed(entry_store: EntryStore, kind: str, agent: str | None = None) -> list[Entry]:
     """All of a kind; with `agent`, those for that agent or for all."""
-    found = shelves.entries("kind = ?", [kind])
+    found = entry_store.entries("kind = ?", [kind])
     return [each for each in found if not agent or each.agent.casefold() in ("", agent.casefold())]
 
 
-def checked_text(shelves: Shelves, text: str, limit: int) -> str:
+def checked_text(entry_store: EntryStore, text: str, limit: int) -> str:
     text = scrubbed(text).replace("\r\n", "\n").strip()
     if not 0 < len(text) <= limit:
         raise BadInput(
@@ -98,16 +100,16 @@ def checked_text(shelves: Shelves, text: str, limit: int) -> str:
             f"the text has {len(text):,} characters, and may have 1 to {limit:,}",
             "Write anything longer as a page.",
         )
-    refuse_secret(shelves, text, "the text")
+    refuse_secret(entry_store, text, "the text")
     return text
 
 
-def checked_name(shelves: Shelves, name: str | None) -> str:
-    return checked_text(shelves, name, MAX_NAME) if name and name.strip() else ""
+def checked_name(entry_store: EntryStore, name: str | None) -> str:
+    return checked_text(entry_store, name, MAX_NAME) if name and name.strip() else ""
 
 
-def refuse_secret(shelves: Shelves, text: str, what: str) -> None:
-    if secret := sure_secret(text, shelves.secrets()):
+def refuse_secret(entry_store: EntryStore, text: str, what: str) -> None:
+    if secret := sure_secret(text, entry_store.secrets()):
         raise BadInput(
             "lint.secret",
             f"{what} holds a secret ({secret.label}), so nothing was saved",
@@ -122,8 +124,10 @@ def one_of(name: str, value: str, choices: Sequence[str]) -> str:
     return choice
 
 
-def _audit(shelves: Shelves, verb: str, entry: Entry, session: str | None, now: datetime) -> None:
+def _audit(
+    entry_store: EntryStore, verb: str, entry: Entry, session: str | None, now: datetime
+) -> None:
     """By id alone, so that what is forgotten is gone."""
-    if shelves.hall:
+    if entry_store.hall:
         data = {"id": entry.id, "scope": entry.scope}
-        record(shelves.hall, f"{entry.kind}.{verb}", entry.id, now, session=session, data=data)
+        record(entry_store.hall, f"{entry.kind}.{verb}", entry.id, now, session=session, data=data)

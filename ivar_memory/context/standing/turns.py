@@ -13,9 +13,9 @@ from ivar_memory.base.errors import IvarError
 from ivar_memory.base.user import User
 from ivar_memory.context.standing.blocks import NOTES, RECALLED
 from ivar_memory.context.standing.compose import compose, text_of
-from ivar_memory.context.standing.entries import USER_UNUSABLE, Audience, Shelves
+from ivar_memory.context.standing.entries import USER_UNUSABLE, Audience, EntryStore
 from ivar_memory.sessions import offers, spool
-from ivar_memory.storage.events import moment as moment_at
+from ivar_memory.storage.events import timestamp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,10 +23,10 @@ if TYPE_CHECKING:
 
     from ivar_memory.context.standing.blocks import Block
     from ivar_memory.context.standing.entries import Entry
-    from ivar_memory.providers.hook_event import Moment
+    from ivar_memory.providers.hook_event import HookEvent
     from ivar_memory.repo.hall import Hall
 
-_PATIENCE = 0.05
+_TIMEOUT_SECONDS = 0.05
 _POINTER_BYTES = 250
 _SUBAGENT = "subagent"  # Its name is kept, since some clients give it only at the start.
 
@@ -35,7 +35,7 @@ def standing(
     hall: Hall,
     environ: Mapping[str, str],
     provider: str,
-    moment: Moment,
+    moment: HookEvent,
     now: float,
     room: int,
     log: offers.Offers,
@@ -45,8 +45,10 @@ def standing(
         return ""
     for with_user in (True, False):  # A fault in the user's shelf does not hide the hall's.
         try:
-            with Shelves(hall, User(environ), _PATIENCE, with_user=with_user) as shelves:
-                return _news(hall, shelves, provider, moment, now, room, log)
+            with EntryStore(
+                hall, User(environ), _TIMEOUT_SECONDS, with_user=with_user
+            ) as entry_store:
+                return _news(hall, entry_store, provider, moment, now, room, log)
         except (IvarError, sqlite3.Error, OSError) as error:
             if (code := getattr(error, "code", None)) != "memory.db_busy":
                 spool.note_failure(hall, "standing context", str(error))
@@ -57,25 +59,25 @@ def standing(
 
 def _news(
     hall: Hall,
-    shelves: Shelves,
+    entry_store: EntryStore,
     provider: str,
-    moment: Moment,
+    moment: HookEvent,
     now: float,
     room: int,
     log: offers.Offers,
 ) -> str:
     name = moment.subagent_name or log.standing.get(_SUBAGENT, "")
     is_subagent = moment.kind == "subagent" or bool(moment.subagent) or _SUBAGENT in log.standing
-    agent = name if is_subagent else shelves.user.agent(provider=provider)
+    agent = name if is_subagent else entry_store.user.agent(provider=provider)
     audience = Audience(agent, moment.conversation, is_subagent=is_subagent)
     prompt = moment.prompt if moment.kind == "prompted" else ""
 
     def offer(slots: list[Entry]) -> None:
         from ivar_memory.context.slots.outside import offer_later
 
-        offer_later(shelves, slots, now, moment.session, prompt)
+        offer_later(entry_store, slots, now, moment.session, prompt)
 
-    blocks = compose(shelves, audience, prompt, None if is_subagent else offer)
+    blocks = compose(entry_store, audience, prompt, None if is_subagent else offer)
 
     digests = {block.key: _digest(block.text) for block in blocks if block.key != NOTES}
     digests |= {_SUBAGENT: name} if is_subagent else {}
@@ -94,11 +96,11 @@ def _news(
     if any(block.key in known for block in blocks) and moment.kind == "prompted":
         parts.append("This standing context has changed, and replaces its earlier version:")
     for number, block in enumerate(blocks, 1):
-        text = text_of(shelves, [block])
+        text = text_of(entry_store, [block])
         used = sum(len(part.encode()) + 2 for part in [*parts, text])
         fits = used + _POINTER_BYTES * (len(blocks) - number) <= room
         parts.append(text if fits else _pointer(hall, block, text))
-    shelves.count_recall((entry for block in blocks for entry in block.entries), moment_at(now))
+    entry_store.count_recall((entry for block in blocks for entry in block.entries), timestamp(now))
     return "\n\n".join(parts).encode()[:room].decode(errors="ignore")
 
 

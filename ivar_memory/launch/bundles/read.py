@@ -132,9 +132,9 @@ class _Reader:
 
     def _skill(self, name: str) -> Skill:
         tops = [self._hall.root, *([self._home] if self._origin == "user" else [])]
-        shelves = [os.path.join(self._folder, "skills")]
-        shelves += [os.path.join(top, shelf) for top in tops for shelf in _SKILL_FOLDERS]
-        for folder in (*(os.path.join(shelf, name) for shelf in shelves), *self._places(name)):
+        entry_store = [os.path.join(self._folder, "skills")]
+        entry_store += [os.path.join(top, shelf) for top in tops for shelf in _SKILL_FOLDERS]
+        for folder in (*(os.path.join(shelf, name) for shelf in entry_store), *self._places(name)):
             if os.path.lexists(os.path.join(folder, "SKILL.md")):
                 self._confine(folder, name)
                 for parent, folders, files in os.walk(folder):

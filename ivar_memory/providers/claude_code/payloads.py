@@ -6,10 +6,10 @@ from ivar_memory.providers import claude_shaped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ivar_memory.providers.hook_event import Moment, Payload
+    from ivar_memory.providers.hook_event import HookEvent, Payload
 
 
-def read(payload: Payload) -> Moment | None:
+def read(payload: Payload) -> HookEvent | None:
     # Cursor runs Claude Code's hooks as well as its own.
     return None if "cursor_version" in payload else claude_shaped.read(payload)
 

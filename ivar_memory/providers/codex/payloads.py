@@ -9,12 +9,12 @@ from ivar_memory.providers.hook_event import object_in, text_at, value_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ivar_memory.providers.hook_event import Moment, Payload
+    from ivar_memory.providers.hook_event import HookEvent, Payload
 
 _TRANSCRIPT_TAIL = 1 << 20
 
 
-def read(payload: Payload) -> Moment | None:
+def read(payload: Payload) -> HookEvent | None:
     moment = claude_shaped.read(payload)
     if moment and moment.tool == "Bash" and (status := _exit_status(payload)):
         moment.error = f"Exit code {status}\n{text_at(payload, 'tool_response')}"

@@ -7,7 +7,7 @@ from ivar_memory.providers.hook_event import object_in, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ivar_memory.providers.hook_event import Kind, Moment, Payload
+    from ivar_memory.providers.hook_event import HookEvent, Kind, Payload
 
 _HOOKS: dict[str, Kind] = {
     "sessionStart": "started",
@@ -18,7 +18,7 @@ _HOOKS: dict[str, Kind] = {
 }
 
 
-def read(payload: Payload) -> Moment | None:
+def read(payload: Payload) -> HookEvent | None:
     session = text_at(payload, "conversation_id") or text_at(payload, "session_id")
     moment = claude_shaped.read(payload | {"session_id": session}, _HOOKS)
     if moment is None:
@@ -35,7 +35,7 @@ def read(payload: Payload) -> Moment | None:
     return moment
 
 
-def reply(moment: Moment, text: str) -> dict[str, object] | None:
+def reply(moment: HookEvent, text: str) -> dict[str, object] | None:
     return None if moment.kind == "ended" else {"additional_context": text}
 
 

@@ -7,10 +7,10 @@ from ivar_memory.providers.hook_event import text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ivar_memory.providers.hook_event import Moment, Payload
+    from ivar_memory.providers.hook_event import HookEvent, Payload
 
 
-def read(payload: Payload) -> Moment | None:
+def read(payload: Payload) -> HookEvent | None:
     moment = claude_shaped.read(payload)
     if moment and moment.tool in ("bash", "pwsh"):  # Only the output's last line tells of failure.
         output, _, last = text_at(payload, "tool_response").rstrip().rpartition("\n")

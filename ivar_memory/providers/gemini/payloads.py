@@ -7,7 +7,7 @@ from ivar_memory.providers.hook_event import text_at, value_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ivar_memory.providers.hook_event import Kind, Moment, Payload
+    from ivar_memory.providers.hook_event import HookEvent, Kind, Payload
 
 ROOM = 60_000  # This much injected text arrives whole.
 _HOOKS: dict[str, Kind] = {
@@ -18,7 +18,7 @@ _HOOKS: dict[str, Kind] = {
 }
 
 
-def read(payload: Payload) -> Moment | None:
+def read(payload: Payload) -> HookEvent | None:
     moment = claude_shaped.read(payload, _HOOKS)
     if moment is None:
         return None
@@ -33,7 +33,7 @@ def read(payload: Payload) -> Moment | None:
     return moment
 
 
-def reply(moment: Moment, text: str) -> dict[str, object] | None:
+def reply(moment: HookEvent, text: str) -> dict[str, object] | None:
     """A tool's error replaces what a hook adds. A command's exit status is no such error."""
     has_run = moment.tool == "run_shell_command" and (moment.error or "").startswith("Exit code ")
     return claude_shaped.reply(moment, text) if moment.error is None or has_run else None

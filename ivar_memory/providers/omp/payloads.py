@@ -9,10 +9,10 @@ from ivar_memory.providers.hook_event import text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ivar_memory.providers.hook_event import Moment, Payload
+    from ivar_memory.providers.hook_event import HookEvent, Payload
 
 
-def read(payload: Payload) -> Moment | None:
+def read(payload: Payload) -> HookEvent | None:
     moment = claude_shaped.read(payload)
     if moment is None:
         return None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ivar_memory.providers import claude_shaped
-from ivar_memory.providers.hook_event import Moment, object_at, text_at, text_of_parts, value_at
+from ivar_memory.providers.hook_event import HookEvent, object_at, text_at, text_of_parts, value_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ _HOOKS: dict[str, Kind] = {
 }
 
 
-def read(payload: Payload) -> Moment | None:
+def read(payload: Payload) -> HookEvent | None:
     hook = _hook_of(payload)
     if hook not in _HOOKS:
         return None
@@ -29,7 +29,7 @@ def read(payload: Payload) -> Moment | None:
     output = object_at(payload, "output")
     session = text_at(given, "sessionID") or text_at(given, "info", "id")
     folder = text_at(payload, "directory") or text_at(given, "info", "directory")
-    moment = Moment(_HOOKS[hook], hook, session, folder)
+    moment = HookEvent(_HOOKS[hook], hook, session, folder)
     if moment.kind == "started":
         first = "resume" if payload.get("resumed") else "startup"
         moment.source = "compact" if hook == "session.compacted" else first

@@ -8,7 +8,7 @@ from ivar_memory.repo.hall import Hall, prepare_state
 from ivar_memory.search.semantic import notice, vectors
 from ivar_memory.search.semantic.choice import remember, remembered, require_extra
 from ivar_memory.search.semantic.fetch import DEFAULT_MODEL, obtain
-from ivar_memory.storage.sqlite import Snapshot
+from ivar_memory.storage.sqlite import ReadTransaction
 
 _BATCH = 32
 
@@ -46,7 +46,7 @@ def embed_pages(
         batch: dict[str, bytes] = {}
         try:
             for key in track(missing):
-                with Snapshot(index.db):  # Another process may have seen the page change.
+                with ReadTransaction(index.db):  # Another process may have seen the page change.
                     same = "SELECT 1 FROM pages WHERE id = ? AND key = ?"
                     if not index.db.execute(same, (pages[key], key)).fetchone():
                         continue

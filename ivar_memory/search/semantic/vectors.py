@@ -17,7 +17,7 @@ MAX_NEW_PAGES = 8  # That one query embeds.
 
 _RECIPE = 1  # Raise it with any change to how a page becomes a vector.
 _SPARE = 5000  # Vectors kept for other branches and worktrees.
-_PATIENCE = 2.0
+_TIMEOUT_SECONDS = 2.0
 
 
 @contextmanager
@@ -25,7 +25,7 @@ def open_vectors(hall: Hall) -> Iterator[sqlite3.Connection]:
     """The file, made if need be. Do not read the index inside: its faults would be blamed here."""
     *_, file = (hall.shared_file(name) for name in files_of(FILE))
     try:
-        with closing(connect(file, _PATIENCE)) as db:
+        with closing(connect(file, _TIMEOUT_SECONDS)) as db:
             if has_code(db):
                 raise sqlite3.DatabaseError("it holds a view or a trigger")
             db.execute("PRAGMA synchronous = NORMAL")

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ivar_memory.base.files import read_inside
-from ivar_memory.context.standing.entries import Shelves
+from ivar_memory.context.standing.entries import EntryStore
 from ivar_memory.launch.bundles.library import IN_HALL, own_bundles
 from ivar_memory.pages.places import scan
 from ivar_memory.pages.sessions import scan_sessions, session_file
@@ -29,7 +29,7 @@ from ivar_memory.upkeep.backup.document import (
 Places = dict[str, tuple[str, str]]  # By path: the folder that a file must lie in, and the file.
 
 
-def backup(hall: Hall, shelves: Shelves, left_out: list[str]) -> Iterator[str]:
+def backup(hall: Hall, entry_store: EntryStore, left_out: list[str]) -> Iterator[str]:
     """The JSON, in pieces. Equal halls give equal text. Drain the spool first.
 
     Files that it cannot hold are added to `left_out`: links, and unreadable or too large ones.
@@ -37,12 +37,12 @@ def backup(hall: Hall, shelves: Shelves, left_out: list[str]) -> Iterator[str]:
     yield f'{{"format": {json.dumps(FORMAT)}, "version": {VERSION}'
     for name, places in (
         (HALL_FILES, _in_hall(hall)),
-        (USER_BUNDLES, _below(own_bundles(shelves.user))),
-        (NATIVE, _below(repository_mirror(hall, shelves.user, create=False))),
+        (USER_BUNDLES, _below(own_bundles(entry_store.user))),
+        (NATIVE, _below(repository_mirror(hall, entry_store.user, create=False))),
     ):
         yield from _listed(name, _files(places, left_out))
     for name, (shelf, table, order) in TABLES.items():
-        db = shelves.db(shelf) if shelves.is_made(shelf) else None
+        db = entry_store.db(shelf) if entry_store.is_made(shelf) else None
         if db and not db.in_transaction:
             db.execute("BEGIN")  # One state of each shelf, however long this takes.
         yield from _listed(name, _rows(db, table, order) if db else ())

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ivar_memory.base.errors import BadInput
 from ivar_memory.base.files import read_inside, write_atomic
-from ivar_memory.context.standing.entries import HALL, USER, Shelves
+from ivar_memory.context.standing.entries import HALL, USER, EntryStore
 from ivar_memory.launch.bundles.library import IN_HALL, own_bundles
 from ivar_memory.pages.places import place_of
 from ivar_memory.pages.sessions import is_session_path, session_file
@@ -49,16 +49,16 @@ class Imported(NamedTuple):
 
 
 def restore(
-    hall: Hall, shelves: Shelves, file: str, *, dry_run: bool = False, trust: bool = False
+    hall: Hall, entry_store: EntryStore, file: str, *, dry_run: bool = False, trust: bool = False
 ) -> Imported:
     """All of it or, after any failure, none. Drain the spool first."""
     tally = Tally([*TABLES, USER_BUNDLES, NATIVE])
     with ExitStack() as stack:
         try:
             document = stack.enter_context(open_document(file))
-            due = set(_missing_files(hall, shelves, document, tally, trust))
+            due = set(_missing_files(hall, entry_store, document, tally, trust))
             for shelf in (HALL, USER):  # On copies, so that a fault or a dry run changes nothing.
-                with closing(_copy(shelves, shelf)) as db, Transaction(db):
+                with closing(_copy(entry_store, shelf)) as db, Transaction(db):
                     add_records(db, shelf, document, tally, trust=trust)
         except (FileNotFoundError, IsADirectoryError):
             raise BadInput(
@@ -70,7 +70,7 @@ def restore(
                 "import.invalid", f"{file} is no backup; {_cause(error)}", hint
             ) from None
         if not dry_run:
-            _apply(hall, shelves, document, due, tally, trust)
+            _apply(hall, entry_store, document, due, tally, trust)
     changed = sorted(path for name, path in due if name == HALL_FILES)
     return Imported(changed, tally.added, tally.kept, tally.withheld, dry_run)
 
@@ -85,7 +85,7 @@ def _cause(error: Exception) -> str:
 
 def _apply(
     hall: Hall,
-    shelves: Shelves,
+    entry_store: EntryStore,
     document: Document,
     due: set[tuple[str, str]],
     tally: Tally,
@@ -96,13 +96,13 @@ def _apply(
         prepare_state(hall.shared_state)
     with ExitStack() as undo:
         for name in FILE_LISTS:
-            top = _top(hall, shelves, name, create=name == NATIVE and tally.added[NATIVE] > 0)
+            top = _top(hall, entry_store, name, create=name == NATIVE and tally.added[NATIVE] > 0)
             for record in document.records(name):
                 if top and (name, record["path"]) in due:
                     _write(_file(hall, top, record["path"]), record, name != HALL_FILES, undo)
         with ExitStack() as transactions:
             for shelf in sorted(shelves_due, reverse=True):  # The large one commits first.
-                transactions.enter_context(Transaction(db := shelves.db(shelf)))
+                transactions.enter_context(Transaction(db := entry_store.db(shelf)))
                 add_records(db, shelf, document, Tally(TABLES), trust=trust)
         undo.pop_all()
 
@@ -122,12 +122,12 @@ def _remove_if_empty(folder: str) -> None:
 
 
 def _missing_files(
-    hall: Hall, shelves: Shelves, document: Document, tally: Tally, trust: bool
+    hall: Hall, entry_store: EntryStore, document: Document, tally: Tally, trust: bool
 ) -> Iterator[tuple[str, str]]:
     """The list and the path of each file to write."""
     settings = _settings(document)
     for name in FILE_LISTS:
-        top, seen = _top(hall, shelves, name, create=False), set()
+        top, seen = _top(hall, entry_store, name, create=False), set()
         for record in document.records(name):
             path, data = _plain(record["path"], name), _content(record)
             if path in seen:
@@ -189,10 +189,10 @@ def _doubt(hall: Hall, path: str, settings: config.Settings) -> str | None:
     return None
 
 
-def _top(hall: Hall, shelves: Shelves, name: str, *, create: bool) -> str | None:
+def _top(hall: Hall, entry_store: EntryStore, name: str, *, create: bool) -> str | None:
     if name == NATIVE:
-        return repository_mirror(hall, shelves.user, create=create)
-    return hall.root if name == HALL_FILES else own_bundles(shelves.user)
+        return repository_mirror(hall, entry_store.user, create=create)
+    return hall.root if name == HALL_FILES else own_bundles(entry_store.user)
 
 
 def _file(hall: Hall, top: str, path: str) -> str:
@@ -210,10 +210,10 @@ def _content(record: dict[str, Any]) -> bytes:
         raise ValueError(f"{record['path'][:200]!r} has no sound `text` or `base64`") from None
 
 
-def _copy(shelves: Shelves, shelf: str) -> sqlite3.Connection:
+def _copy(entry_store: EntryStore, shelf: str) -> sqlite3.Connection:
     db = connect("")  # SQLite's temporary file, since it may be large.
-    if shelves.is_made(shelf):
-        shelves.db(shelf).backup(db)
+    if entry_store.is_made(shelf):
+        entry_store.db(shelf).backup(db)
     else:
         for statement in chain(*memory_db.MIGRATIONS) if shelf == HALL else memory_db.ENTRIES:
             db.execute(statement)

@@ -9,34 +9,34 @@ from ivar_memory.index import file, identity
 from ivar_memory.index.database import open_index
 from ivar_memory.repo.hall import STATE, STATE_VARIABLE, Hall, prepare_state
 from ivar_memory.storage.sqlite import connect_read_only, damage_in
-from ivar_memory.upkeep.checks.finding import FIX, Finding
+from ivar_memory.upkeep.checks.problem import FIX, Problem
 
 
-def index_file(hall: Hall) -> Iterator[Finding]:
+def index_file(hall: Hall) -> Iterator[Problem]:
     file.check_owner(hall)
     folder = hall.local_state
     if not os.access(folder if os.path.exists(folder) else hall.root, os.W_OK):
         message = f"{folder} cannot be written to, so each command builds an index in memory"
         hint = f"Set {STATE_VARIABLE} to a folder that you can write to."
-        yield Finding("index.read_only", "warning", message, hint)
+        yield Problem("index.read_only", "warning", message, hint)
     if not os.path.exists(identity.index_file(hall)):
         return
     with closing(connect_read_only(identity.index_file(hall))) as db:
         damage = damage_in(db)
     if damage:
         message = f"the index is damaged ({damage}); it is a cache, so nothing is lost"
-        yield Finding("index.damaged", "warning", message, FIX)
+        yield Problem("index.damaged", "warning", message, FIX)
 
 
-def privacy(hall: Hall) -> Iterator[Finding]:
+def privacy(hall: Hall) -> Iterator[Problem]:
     for folder in _state_folders(hall):
         rules = read_inside(folder, os.path.join(folder, ".gitignore"), 4096) or b""
         if b"*" not in rules.split():
             message = f"{folder} does not ignore itself in git"
             hint = "Add a line `*` to the .gitignore in it." if rules else FIX
-            yield Finding("state.exposed", "warning", message, hint)
+            yield Problem("state.exposed", "warning", message, hint)
         elif _is_open_to_others(folder):
-            yield Finding("state.exposed", "warning", f"other users can read {folder}", FIX)
+            yield Problem("state.exposed", "warning", f"other users can read {folder}", FIX)
 
 
 def _state_folders(hall: Hall) -> list[str]:

@@ -11,21 +11,21 @@ from ivar_memory.index import file
 from ivar_memory.pages.places import scan
 from ivar_memory.repo.git import SUBMODULE_MODE, Git
 from ivar_memory.repo.hall import Hall
-from ivar_memory.upkeep.checks.finding import Finding, attempt, some_of
 from ivar_memory.upkeep.checks.local import index_file
+from ivar_memory.upkeep.checks.problem import Problem, attempt, some_of
 
 
-def invalid_pages(hall: Hall) -> Iterator[Finding]:
+def invalid_pages(hall: Hall) -> Iterator[Problem]:
     # A copy of the index, so that looking changes nothing.
     with closing(file.open_memory(hall, seeded=not attempt(lambda: index_file(hall)))) as db:
         errors = [issue for issue in check_pages(hall, db).issues if issue.severity == "error"]
     for path, (first, *others) in groupby(errors, key=lambda issue: issue.path):
         more = f" (and {counted(len(others), 'more error')})" if others else ""
         message = f"{path}:{first.line}: {first.message}{more}"
-        yield Finding("memory.page_invalid", "error", message, "Mend it; see `ivar-memory lint`.")
+        yield Problem("memory.page_invalid", "error", message, "Mend it; see `ivar-memory lint`.")
 
 
-def uncommitted_pages(hall: Hall) -> Iterator[Finding]:
+def uncommitted_pages(hall: Hall) -> Iterator[Problem]:
     git = Git(hall)
     head, working = git.commit_of("HEAD"), git.working_files()
     committed = git.committed_files(head).blobs if head else {}
@@ -43,4 +43,4 @@ def uncommitted_pages(hall: Hall) -> Iterator[Finding]:
         if any(path not in working.blobs and path not in working.on_disk for path in paths):
             hint += " Git ignores some of it; `git check-ignore -v PATH` says why."
         message = f"{counted(len(paths), 'page')} with uncommitted changes: {listed}"
-        yield Finding("memory.page_uncommitted", "warning", message, hint)
+        yield Problem("memory.page_uncommitted", "warning", message, hint)

@@ -9,10 +9,10 @@ from ivar_memory.pages.places import scan
 from ivar_memory.repo import config
 from ivar_memory.repo.git import Git
 from ivar_memory.repo.hall import STATE, Hall
-from ivar_memory.upkeep.checks.finding import Finding
+from ivar_memory.upkeep.checks.problem import Problem
 
 
-def settings_file(hall: Hall) -> Iterator[Finding]:
+def settings_file(hall: Hall) -> Iterator[Problem]:
     settings = hall.settings
     for key in settings.unknown_keys():
         yield _unknown_key(f"memory.{key}")
@@ -21,12 +21,12 @@ def settings_file(hall: Hall) -> Iterator[Finding]:
             yield _unknown_key(f"memory.sources[{number}].{key}")
 
 
-def _unknown_key(key: str) -> Finding:
+def _unknown_key(key: str) -> Problem:
     message = f"{config.FILE}: `{key}` is no setting, and is ignored"
-    return Finding("config.key_unknown", "warning", message, "Remove it, or upgrade ivar-memory.")
+    return Problem("config.key_unknown", "warning", message, "Remove it, or upgrade ivar-memory.")
 
 
-def sources(hall: Hall) -> Iterator[Finding]:
+def sources(hall: Hall) -> Iterator[Problem]:
     pages = scan(hall)
     for path in (source.path for source in hall.settings.sources):
         if not os.path.exists(hall.file(path)):
@@ -38,23 +38,23 @@ def sources(hall: Hall) -> Iterator[Finding]:
         else:
             continue
         hint = f"Correct its path in {config.FILE}, or take it out of `memory.sources`."
-        yield Finding(code, "warning", f"the source {path} {fault}", hint)
+        yield Problem(code, "warning", f"the source {path} {fault}", hint)
 
 
-def history(hall: Hall) -> Iterator[Finding]:
+def history(hall: Hall) -> Iterator[Problem]:
     git = Git(hall)
     if git.run("ls-files", "-z", "--", STATE):
         message = f"{STATE}/ is local state, and git tracks files in it"
         hint = f"Run `git rm -r --cached {STATE}`, and commit. Delete what is not your own."
-        yield Finding("state.committed", "warning", message, hint)
+        yield Problem("state.committed", "warning", message, hint)
     if git.is_shallow():
         message = "this clone is shallow, so broken anchors and merge bases may be out of reach"
         hint = "Run `git fetch --unshallow`. In GitHub Actions, check out with `fetch-depth: 0`."
-        yield Finding("git.shallow", "warning", message, hint)
+        yield Problem("git.shallow", "warning", message, hint)
 
 
-def ci_workflow(hall: Hall) -> Iterator[Finding]:
+def ci_workflow(hall: Hall) -> Iterator[Problem]:
     data = read_inside(hall.root, hall.file(workflow.PATH), config.MAX_BYTES) or b""
     if workflow.lacks_source(data.decode(errors="replace")):
         message = f"{workflow.SETTING} is empty, so the workflow cannot fetch the tool, and fails"
-        yield Finding("ci.source_missing", "warning", message, workflow.HOW_TO_SET)
+        yield Problem("ci.source_missing", "warning", message, workflow.HOW_TO_SET)

@@ -6,10 +6,10 @@ from ivar_memory.base.errors import IvarError
 from ivar_memory.base.records import counted
 from ivar_memory.index.database import open_index
 from ivar_memory.repo.hall import Hall
-from ivar_memory.upkeep.checks.finding import Finding
+from ivar_memory.upkeep.checks.problem import Problem
 
 
-def meaning(hall: Hall) -> Iterator[Finding]:
+def meaning(hall: Hall) -> Iterator[Problem]:
     """Only warnings: search goes on by words."""
     if not hall.settings.semantic:
         return
@@ -23,8 +23,8 @@ def meaning(hall: Hall) -> Iterator[Finding]:
             keys = {key for (key,) in index.db.execute("SELECT key FROM pages")}
         missing = len(keys) - len(stored(hall, model, keys))
     except IvarError as problem:
-        yield Finding(problem.code, "warning", problem.message, problem.hint)
+        yield Problem(problem.code, "warning", problem.message, problem.hint)
         return
     if missing > MAX_NEW_PAGES:
         message = f"{counted(missing, 'page')} have no vector, and are found by words alone"
-        yield Finding("semantic.behind", "warning", message, REINDEX)
+        yield Problem("semantic.behind", "warning", message, REINDEX)

@@ -12,17 +12,17 @@ from ivar_memory.sessions.page import write_due_pages
 from ivar_memory.sessions.retention import KEPT_DAYS, days_before, has_leapt, sessions_older, sweep
 from ivar_memory.storage import memory_db
 from ivar_memory.storage.salvage import UNFINISHED, set_aside
-from ivar_memory.upkeep.checks.finding import FIX, Finding, some_of
+from ivar_memory.upkeep.checks.problem import FIX, Problem, some_of
 
 _GRACE_DAYS = 7
 _ORPHAN_SECONDS = 24 * 60 * 60
 _UPKEEP = (DRAIN, "reflog", "sweep", "session page")
 
 
-def database(hall: Hall, now: datetime) -> Iterator[Finding]:
+def database(hall: Hall, now: datetime) -> Iterator[Problem]:
     file = memory_db.state_file(hall)
     if os.path.lexists(file + UNFINISHED):
-        yield Finding(memory_db.CORRUPT, "error", f"the mending of {file} was cut short", FIX)
+        yield Problem(memory_db.CORRUPT, "error", f"the mending of {file} was cut short", FIX)
     if not os.path.lexists(file):
         return
     with memory_db.open_state(hall) as db:
@@ -30,33 +30,33 @@ def database(hall: Hall, now: datetime) -> Iterator[Finding]:
         overdue = not has_leapt(db, now) and sessions_older(db, now, KEPT_DAYS + _GRACE_DAYS)
     if overdue:
         message = f"no sweep has removed {counted(overdue, 'session')} older than {KEPT_DAYS} days"
-        yield Finding("memory.retention_overdue", "warning", message, FIX)
+        yield Problem("memory.retention_overdue", "warning", message, FIX)
 
 
-def spooled(hall: Hall, now: datetime) -> Iterator[Finding]:
+def spooled(hall: Hall, now: datetime) -> Iterator[Problem]:
     if dropped := backlog.dropped(hall):
         message = (
             f"capture dropped {counted(dropped, 'event')}: "
             f"a session's spool reached {spool.MAX_BYTES >> 20} MiB before anything drained it"
         )
         hint = f"The MCP server drains it, so see that the client starts that. {FIX}"
-        yield Finding("memory.spool_dropped", "warning", message, hint)
+        yield Problem("memory.spool_dropped", "warning", message, hint)
     files, oldest = backlog.files(hall), now.timestamp() - _ORPHAN_SECONDS
     if left := [file for file in waiting(hall) if file in files and files[file].st_mtime < oldest]:
         message = f"events in {counted(len(left), 'spool file')} have waited for over a day"
-        yield Finding("memory.spool_orphan", "warning", message, FIX)
+        yield Problem("memory.spool_orphan", "warning", message, FIX)
     if strangers := backlog.strangers(hall):
         names = some_of([os.path.basename(file) for file in strangers])
         message = f"{spool.spool_folder(hall)} holds what no drain will take: {names}"
         hint = "If a newer release wrote that, upgrade ivar-memory. Otherwise delete it."
-        yield Finding("memory.spool_orphan", "warning", message, hint)
+        yield Problem("memory.spool_orphan", "warning", message, hint)
 
 
-def failures(hall: Hall, now: datetime) -> Iterator[Finding]:
+def failures(hall: Hall, now: datetime) -> Iterator[Problem]:
     recent = [each for each in backlog.failures(hall) if each.at > days_before(now, _GRACE_DAYS)]
     for hook, last in {each.hook: each for each in recent}.items():
         times = counted(sum(each.hook == hook for each in recent), "time")
-        yield Finding(
+        yield Problem(
             "memory.drain_failed" if hook in _UPKEEP else "memory.hook_failed",
             "warning",
             f"{hook} failed {times}, last at {last.at}: {last.cause}",

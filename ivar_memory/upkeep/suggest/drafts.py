@@ -12,7 +12,7 @@ from ivar_memory.authoring.write import write_page
 from ivar_memory.base.errors import BadInput, IvarError
 from ivar_memory.base.records import plain
 from ivar_memory.base.user import User
-from ivar_memory.context.standing.entries import Shelves
+from ivar_memory.context.standing.entries import EntryStore
 from ivar_memory.context.standing.memories import Fact, listed, remember
 from ivar_memory.context.symptoms import pages_for_error
 from ivar_memory.index.database import Index, open_index
@@ -26,7 +26,7 @@ from ivar_memory.sessions.timeline import timeline
 from ivar_memory.staleness.base import Request
 from ivar_memory.staleness.reasons import Review
 from ivar_memory.storage.memory_db import open_state
-from ivar_memory.storage.sqlite import PATIENCE
+from ivar_memory.storage.sqlite import TIMEOUT_SECONDS
 from ivar_memory.upkeep.suggest.changes import Changes
 from ivar_memory.upkeep.suggest.corrections import corrections, words_of
 from ivar_memory.upkeep.suggest.gotchas import gotcha, repairs
@@ -36,7 +36,7 @@ from ivar_memory.upkeep.suggest.procedures import procedures
 from ivar_memory.upkeep.suggest.updates import updates
 
 MOST_OF_A_KIND = 5
-_REVIEW_PATIENCE = 0.05
+_REVIEW_TIMEOUT_SECONDS = 0.05
 _FAMILY = "suggestion"
 
 
@@ -68,7 +68,7 @@ def suggest(hall: Hall, user: User, request: Request, now: datetime) -> Suggesti
     review = None
     with suppress(IvarError):
         review = report.review(hall, request, now)
-    return Suggestions(_open_drafts(hall, user, review, now, PATIENCE))
+    return Suggestions(_open_drafts(hall, user, review, now, TIMEOUT_SECONDS))
 
 
 def review_with_drafts(hall: Hall, user: User, request: Request, now: datetime) -> Offered:
@@ -76,15 +76,15 @@ def review_with_drafts(hall: Hall, user: User, request: Request, now: datetime) 
     review = report.review(hall, request, now)
     if request.feature in (None, hall.branch()):
         with suppress(Exception):
-            return Offered(review, _open_drafts(hall, user, review, now, _REVIEW_PATIENCE))
+            return Offered(review, _open_drafts(hall, user, review, now, _REVIEW_TIMEOUT_SECONDS))
     return Offered(review, [])
 
 
 def accept(hall: Hall, user: User, draft: Suggestion, now: datetime) -> Settled:
     done = Settled(draft.id, "accepted")
     if draft.kind == MEMORY:
-        with Shelves(hall, user) as shelves:
-            done = done._replace(memory=remember(shelves, Fact(draft.body), now).entry.id)
+        with EntryStore(hall, user) as entry_store:
+            done = done._replace(memory=remember(entry_store, Fact(draft.body), now).entry.id)
     else:
         page = Draft(draft.kind, draft.title, draft.body)
         try:
@@ -115,15 +115,15 @@ def _recorded(hall: Hall, done: Settled, now: datetime) -> Settled:
 
 
 def _open_drafts(
-    hall: Hall, user: User, review: Review | None, now: datetime, patience: float
+    hall: Hall, user: User, review: Review | None, now: datetime, timeout: float
 ) -> list[Suggestion]:
-    sessions, settled = _recall(hall, patience)
+    sessions, settled = _recall(hall, timeout)
     git = Git(hall)
     found = [each for each in updates(git, review) if each.id not in settled] if review else []
     if not sessions:
         return found
-    with Shelves(hall, user, patience) as shelves:
-        known = [" ".join(words_of(entry.text)) for entry in listed(shelves, MEMORY)]
+    with EntryStore(hall, user, timeout) as entry_store:
+        known = [" ".join(words_of(entry.text)) for entry in listed(entry_store, MEMORY)]
     rules = {each.id: each for each in corrections(sessions)}.values()
     unknown = (r for r in rules if not any(" ".join(words_of(r.body)) in text for text in known))
     with open_index(hall) as index:
@@ -137,11 +137,11 @@ def _open_drafts(
     return found
 
 
-def _recall(hall: Hall, patience: float) -> tuple[list[list[Step]], set[str]]:
+def _recall(hall: Hall, timeout: float) -> tuple[list[list[Step]], set[str]]:
     """The latest sessions, and the ids of the drafts that were accepted or dismissed."""
     if not has_observations(hall):
         return [], set()
-    with open_state(hall, patience) as db:
+    with open_state(hall, timeout) as db:
         drain_if_free(hall, db)
         settled = timeline(db, limit=2**62, event=_FAMILY).events
         return latest_sessions(db), {event.text for event in settled}

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ivar_memory.authoring.existing import append_only, refuse_links
-from ivar_memory.authoring.rewrite_citations import Cited, recite, retarget
+from ivar_memory.authoring.rewrite_citations import Cited, retarget, rewrite_citations
 from ivar_memory.authoring.slugs import checked_slug, next_number
 from ivar_memory.authoring.splice import Document
 from ivar_memory.base.errors import BadInput
@@ -105,7 +105,7 @@ class _Move:
         if not (names or citations or changes_kind):
             return data
         edited = data if len(data) <= MAX_BYTES else None
-        edited = edited and recite(edited, citations, self._label)
+        edited = edited and rewrite_citations(edited, citations, self._label)
         edited = edited and retarget(edited, names)
         if edited and changes_kind:
             edited = _with_kind(edited, self._new.kind)

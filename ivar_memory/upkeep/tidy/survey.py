@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ivar_memory.context.standing.blocks import MEMORY
-from ivar_memory.context.standing.entries import Shelves
+from ivar_memory.context.standing.entries import EntryStore
 from ivar_memory.context.standing.memories import forget, listed
 from ivar_memory.index.anchors import bind
 from ivar_memory.index.database import Index, healing, open_index
@@ -44,7 +44,7 @@ class Survey(NamedTuple):
     recalled: int  # How many pages hooks have offered here.
 
 
-def tidy(hall: Hall, shelves: Shelves, now: datetime, *, dry_run: bool = False) -> Survey:
+def tidy(hall: Hall, entry_store: EntryStore, now: datetime, *, dry_run: bool = False) -> Survey:
     recalled: set[str] = set()
     asked: Counter[str] = Counter()
     if has_observations(hall):
@@ -55,7 +55,7 @@ def tidy(hall: Hall, shelves: Shelves, now: datetime, *, dry_run: bool = False) 
             asked.update(" ".join(text.casefold().split()) for (text,) in empty)
     with open_index(hall) as index:
         survey = _survey(index, recalled, asked, now)
-    return survey._replace(merged_memories=_merge_memories(shelves, now, dry_run))
+    return survey._replace(merged_memories=_merge_memories(entry_store, now, dry_run))
 
 
 @healing
@@ -84,10 +84,10 @@ def _survey(index: Index, recalled: set[str], asked: Counter[str], now: datetime
     )
 
 
-def _merge_memories(shelves: Shelves, now: datetime, dry_run: bool) -> list[Merged]:
+def _merge_memories(entry_store: EntryStore, now: datetime, dry_run: bool) -> list[Merged]:
     """Only those with the same words in the same order: even `-r` for `-R` changes a fact."""
     groups = defaultdict(list)
-    for entry in listed(shelves, MEMORY):
+    for entry in listed(entry_store, MEMORY):
         words = _CLOSING_MARK.sub("", entry.text[:1].lower() + entry.text[1:]).split()
         saying = tuple(word for word in words if word not in _ARTICLES) or entry.text
         groups[entry.scope, entry.slot, entry.agent.casefold(), entry.session, saying].append(entry)
@@ -97,7 +97,7 @@ def _merge_memories(shelves: Shelves, now: datetime, dry_run: bool) -> list[Merg
         if not dry_run:
             tags = (tag for entry in (first, *others) for tag in entry.data["tags"])
             first.data["tags"] = list(dict.fromkeys(tags))
-            shelves.update(first)
+            entry_store.update(first)
             for other in others:
-                forget(shelves, MEMORY, other.id, None, now)
+                forget(entry_store, MEMORY, other.id, None, now)
     return merged

@@ -18,7 +18,7 @@ _MARKS = {
 }
 
 
-class Draft:
+class PendingEdit:
     """`path` is where the links lead. `before` and `text` are None for no file."""
 
     def __init__(self, hall: Hall, path: str) -> None:
@@ -51,9 +51,9 @@ class Draft:
                 folder = os.path.dirname(folder)
 
 
-def write_all(drafts: Iterable[Draft]) -> list[str]:
+def write_all(drafts: Iterable[PendingEdit]) -> list[str]:
     """Write the drafts that differ, and name them. If one fails, the others are put back."""
-    written: list[Draft] = []
+    written: list[PendingEdit] = []
     try:
         for draft in drafts:
             if draft.text != draft.before:

@@ -11,22 +11,22 @@ FIX = "Run `ivar-memory doctor --fix`."
 _SHOWN = 5
 
 
-class Finding(NamedTuple):
+class Problem(NamedTuple):
     code: str
     severity: Literal["error", "warning"]
     message: str
     hint: str | None
 
 
-def attempt(step: Callable[[], Iterable[Finding] | None]) -> list[Finding]:
+def attempt(step: Callable[[], Iterable[Problem] | None]) -> list[Problem]:
     """A step's findings. Its own failure is one more."""
-    findings: list[Finding] = []
+    findings: list[Problem] = []
     try:
         for finding in step() or ():
             findings.append(finding)
     except (IvarError, OSError, sqlite3.Error) as raised:
         error = explained(raised)
-        findings.append(Finding(error.code, "error", error.message, error.hint))
+        findings.append(Problem(error.code, "error", error.message, error.hint))
     return findings
 
 
