@@ -12,7 +12,6 @@ from ivar_memory.authoring.slugs import checked_slug, next_number, slug_for
 from ivar_memory.base.errors import BadInput
 from ivar_memory.base.files import write_atomic
 from ivar_memory.base.secrets.redact import env_values, sure_secret
-from ivar_memory.index.background import refresh_for_hooks
 from ivar_memory.index.database import open_index
 from ivar_memory.pages.kinds import NUMBERED, split_number
 from ivar_memory.pages.names import folded
@@ -23,6 +22,7 @@ from ivar_memory.repo.hall import MEMORY, Hall
 from ivar_memory.search.listing import Listed
 from ivar_memory.search.query import similar
 from ivar_memory.sessions.recording import PAGE_WRITTEN, record
+from ivar_memory.staleness.drift_marks import refresh_for_hooks
 from ivar_memory.storage.sqlite import Transaction
 
 

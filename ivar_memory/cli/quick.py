@@ -3,7 +3,6 @@
 import os
 import sys
 
-from ivar_memory.index.freshness import begin_summary
 from ivar_memory.repo.hall import Hall, find_hall
 
 
@@ -35,13 +34,11 @@ def plain_query(arguments: list[str]) -> bool:
 
 
 def _answer(hall: Hall, text: str, limit: str | None, as_json: bool) -> None:
-    seen = begin_summary(hall)  # The imports take about as long.
     from datetime import UTC, datetime
 
     from ivar_memory.cli import output
     from ivar_memory.search.answer import answer_query
     from ivar_memory.search.query import DEFAULT_LIMIT
-    from ivar_memory.staleness.trust import judge_drift
 
     output.prepare_streams()
     results = answer_query(
@@ -49,8 +46,6 @@ def _answer(hall: Hall, text: str, limit: str | None, as_json: bool) -> None:
         text,
         datetime.now(UTC),
         limit=int(limit or DEFAULT_LIMIT),
-        judge=judge_drift,
-        seen=seen(),
     )
     if as_json:
         output.print_json(results)

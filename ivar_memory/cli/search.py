@@ -10,7 +10,6 @@ from ivar_memory.index.database import open_index
 from ivar_memory.pages.kinds import KINDS, TIERS
 from ivar_memory.search.answer import answer_query
 from ivar_memory.search.query import DEFAULT_LIMIT, MAX_LIMIT, Filters, list_pages
-from ivar_memory.staleness.trust import judge_drift
 
 Kinds = Annotated[
     list[str] | None,
@@ -59,7 +58,7 @@ def query(
     """
     filters = Filters(kind or (), tier, tag or (), include_expired)
     hall, words = open_hall(ctx), " ".join(text)
-    results = answer_query(hall, words, now(), filters, limit, explain, judge_drift)
+    results = answer_query(hall, words, now(), filters, limit, explain)
     answer(ctx, results, search_text.hits)
 
 
@@ -98,7 +97,7 @@ def show(
     from ivar_memory.search.show import show_page
 
     with open_index(open_hall(ctx), verify=False) as index:
-        shown = show_page(index, page, now(), working_folder(ctx), judge_drift)
+        shown = show_page(index, page, now(), working_folder(ctx))
     answer(ctx, shown, search_text.page)
 
 
@@ -140,7 +139,7 @@ def reindex(
     from ivar_memory.search.reindex import rebuild_index
 
     hall = open_hall(ctx)
-    words = rebuild_index(hall, judge_drift)
+    words = rebuild_index(hall)
     if model is None and not hall.settings.semantic:
         answer(ctx, words, search_text.reindexed)
     else:

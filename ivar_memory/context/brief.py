@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sqlite3
+import sys
 from itertools import accumulate
 
 from ivar_memory.base.errors import IvarError
@@ -47,10 +48,25 @@ def brief(hall: Hall, provider: str, moment: HookEvent, offers: Offers, now: flo
     if index:
         index.close()
     if is_behind:
-        read.start_refresh(hall)
+        start_refresh(hall)
     if moment.subagent:  # Or MCP tools would take it for its parent.
         lines.append("Give this tag's `session` to memory_todo and memory_state: they are yours.")
     return framed(lines, moment.conversation)
+
+
+def start_refresh(hall: Hall) -> None:
+    """Refresh the index in a process that outlives the hook and holds none of its pipes."""
+    import subprocess
+
+    subprocess.Popen(
+        [sys.executable, "-P", "-m", "ivar_memory.staleness", hall.root],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd=os.path.dirname(sys.executable),  # Windows cannot remove a folder that is in use.
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
 
 
 def checkpoint_lines(db: sqlite3.Connection, session: str, opening: str) -> list[str]:

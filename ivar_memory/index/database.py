@@ -10,7 +10,6 @@ from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from ivar_memory.base.errors import EnvironmentFailure, IvarError
 from ivar_memory.index import file
-from ivar_memory.index.freshness import Summary
 from ivar_memory.index.refresh import refresh
 from ivar_memory.pages.model import Relation, Span
 from ivar_memory.pages.place import Place
@@ -115,11 +114,10 @@ class PageFacts(NamedTuple):
 
 
 @contextmanager
-def open_index(hall: Hall, *, verify: bool = True, seen: Summary | None = None) -> Iterator[Index]:
+def open_index(hall: Hall, *, verify: bool = True) -> Iterator[Index]:
     """The index, with its pages up to date. Anchors are refreshed by those who need them.
 
     Verifying reads the whole file. A caller that only uses `healing` functions can do without.
-    `seen` is a summary of the pages that this command has already taken.
     """
     hall.settings  # noqa: B018  Bad settings are refused before any file is made.
     index = Index(hall)
@@ -128,7 +126,7 @@ def open_index(hall: Hall, *, verify: bool = True, seen: Summary | None = None) 
             index.warn(f"{index.problem.message}. {index.problem.hint}")
         if verify:
             index.heal(index.verify)
-        index.heal(lambda: refresh(hall, index.db, seen))
+        index.heal(lambda: refresh(hall, index.db))
         yield index
     finally:
         index.db.close()

@@ -2,63 +2,56 @@
 
 import json
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from ivar_memory.base.errors import IvarError
-from ivar_memory.index.database import Index, healing
+from ivar_memory.index.database import Index
 from ivar_memory.index.stamps import stamp
 from ivar_memory.repo.hall import RECEIPTS
 from ivar_memory.storage.sqlite import Transaction
 
-# The rules live in review/, above this layer, so they are passed in.
-DriftJudge = Callable[[Index, Collection[str]], Mapping[str, bool | None]]
 
+def look_up(
+    index: Index, pages: Sequence[str]
+) -> tuple[dict[str, bool | None], dict[str, tuple[int, str]]]:
+    """Return the cached answers, and the id and state of each page that needs a new one.
 
-@healing
-def drift_marks(
-    index: Index, pages: Sequence[str], judge: DriftJudge | None
-) -> dict[str, bool | None]:
-    """Whether each page has drifted; None where that cannot be told. Bind the pages first.
-
-    A note lasts as long as the page's anchors, the receipts and the settings stay as they are.
+    An answer lasts as long as the page's anchors, the receipts and the settings stay as they are.
     """
     marks: dict[str, bool | None] = dict.fromkeys(pages)
-    if judge is None or not pages:
-        return marks
+    if not pages:
+        return marks, {}
     rows = index.db.execute(
         """SELECT id, path, kind, spans = '[]', bound_to || ?, judged_in, drifted
         FROM pages JOIN details ON details.page = id LEFT JOIN drift ON drift.page = id
         WHERE path IN (SELECT value FROM json_each(?)) AND kind != 'session'""",
         (surroundings(index), json.dumps(list(pages))),
     )
-    due = {}
+    outdated = {}
     for page, path, kind, cites_nothing, state, judged_in, drifted in rows.fetchall():
         if cites_nothing or kind == "update":
             marks[path] = False
         elif state and state == judged_in:
             marks[path] = None if drifted is None else bool(drifted)
         elif state:
-            due[path] = page, state
-    if due:
-        try:
-            marks |= judge(index, due)
-        except IvarError:  # Search works without git.
-            return marks
-        with Transaction(index.db):
-            notes = [(page, state, marks[path]) for path, (page, state) in due.items()]
-            index.db.executemany(
-                """INSERT INTO drift VALUES (?1, ?2, ?3, 0, NULL)
-                ON CONFLICT (page) DO UPDATE SET judged_in = ?2, drifted = ?3, settled = 0""",
-                notes,
-            )
-    return marks
+            outdated[path] = page, state
+    return marks, outdated
 
 
-@healing
-def judge_all(index: Index, judge: DriftJudge | None) -> None:
-    """Leave no page for a query to judge. Bind the pages first."""
-    rows = index.db.execute("SELECT path FROM pages WHERE bound_to != ''")
-    drift_marks(index, [path for (path,) in rows], judge)
+def store(
+    index: Index, outdated: Mapping[str, tuple[int, str]], marks: Mapping[str, bool | None]
+) -> None:
+    """Cache the answers for the pages that `look_up` found outdated."""
+    with Transaction(index.db):
+        index.db.executemany(
+            """INSERT INTO drift VALUES (?1, ?2, ?3, 0, NULL)
+            ON CONFLICT (page) DO UPDATE SET judged_in = ?2, drifted = ?3, settled = 0""",
+            [(page, state, marks[path]) for path, (page, state) in outdated.items()],
+        )
+
+
+def citing_pages(index: Index) -> list[str]:
+    """Return the paths of the bound pages that cite anything."""
+    return [path for (path,) in index.db.execute("SELECT path FROM pages WHERE bound_to != ''")]
 
 
 def surroundings(index: Index) -> str:

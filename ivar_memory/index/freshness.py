@@ -5,22 +5,18 @@ a third less time than listing the pages.
 """
 
 import os
-import sys
 import time
 import zlib
-from collections.abc import Callable
 from contextlib import suppress
 from operator import attrgetter
 
 from ivar_memory.base.files import is_inside
-from ivar_memory.index.schema import FILE
 from ivar_memory.pages.places import is_markdown, spellings
 from ivar_memory.pages.sessions import scan_sessions
 from ivar_memory.repo.hall import MEMORY, Hall
 
 _TIMES = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
 _HAS_DESCRIPTORS = os.scandir in os.supports_fd
-_LARGE_INDEX = 20_000_000  # Bytes, or about 2,500 pages. With fewer, a fork costs what it saves.
 
 Summary = tuple[int, str]  # When it was begun, in nanoseconds, and the text.
 
@@ -36,31 +32,6 @@ def summary(hall: Hall) -> Summary:
             if os.path.isdir(path):
                 pending += _read_folder(path, names, times)
     return started, f"{hash(tuple(times))} {zlib.crc32(os.fsencode(chr(0).join(names)))}"
-
-
-def begin_summary(hall: Hall) -> Callable[[], Summary | None]:
-    """In a large hall, have another process take it meanwhile. Only for one with no threads.
-
-    Call the result to wait for it. It gives None if the summary has yet to be taken.
-    """
-    file = os.path.join(hall.local_state, FILE)
-    if sys.platform == "win32" or not os.path.isfile(file) or os.path.getsize(file) < _LARGE_INDEX:
-        return lambda: None
-    started, (reading, writing) = time.time_ns(), os.pipe()
-    if not (child := os.fork()):
-        try:
-            os.write(writing, summary(hall)[1].encode())
-        finally:
-            os._exit(0)
-    os.close(writing)
-
-    def wait() -> Summary | None:
-        with open(reading, encoding="ascii") as pipe:
-            text = pipe.read()
-        os.waitpid(child, 0)
-        return (started, text) if text else None
-
-    return wait
 
 
 def tops(hall: Hall) -> list[str]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sqlite3
-import sys
 
 from ivar_memory.index.identity import belongs, index_file, sources_key
 from ivar_memory.index.stamps import git_stamp, stamp
@@ -58,18 +57,3 @@ def is_behind(hall: Hall, db: sqlite3.Connection | None) -> bool:
 def has_unbound(db: sqlite3.Connection) -> bool:
     unbound = "SELECT 1 FROM pages WHERE bound_to IS NULL AND kind != 'session'"
     return db.execute(unbound).fetchone() is not None
-
-
-def start_refresh(hall: Hall) -> None:
-    """Start a process that outlives the hook, holds none of its pipes, and ends by itself."""
-    import subprocess
-
-    subprocess.Popen(
-        [sys.executable, "-P", "-m", "ivar_memory.staleness", hall.root],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        cwd=os.path.dirname(sys.executable),  # Windows cannot remove a folder that is in use.
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from ivar_memory.base.errors import EnvironmentFailure
 from ivar_memory.base.files import blob_id
 from ivar_memory.index import pages
-from ivar_memory.index.freshness import Summary, summary
+from ivar_memory.index.freshness import summary
 from ivar_memory.index.identity import sources_key
 from ivar_memory.index.progress import with_progress
 from ivar_memory.index.stamps import settled_stamp, stamp
@@ -23,10 +23,10 @@ from ivar_memory.storage.sqlite import Transaction, read_meta, write_meta
 Files = dict[str, os.stat_result]
 
 
-def refresh(hall: Hall, db: sqlite3.Connection, seen: Summary | None = None) -> None:
+def refresh(hall: Hall, db: sqlite3.Connection) -> None:
     """Takes no write lock when nothing has changed, and is all or nothing when something has."""
     # Taken first, the summary is out of date if a file changes while the pages are read.
-    sources, (started, now) = sources_key(hall), seen or summary(hall)
+    sources, (started, now) = sources_key(hall), summary(hall)
     if (read_meta(db, "sources"), read_meta(db, "files")) == (sources, now):
         return
     with Transaction(db):

@@ -12,11 +12,10 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from ivar_memory.base.errors import IvarError
-from ivar_memory.index.background import refresh_for_hooks
 from ivar_memory.repo.hall import Hall, find_hall
 from ivar_memory.sessions.drain import waiting
 from ivar_memory.sessions.recording import do_what_is_due
-from ivar_memory.staleness.trust import judge_drift
+from ivar_memory.staleness.drift_marks import refresh_for_hooks
 from ivar_memory.storage.lock import Lock
 
 LOCK = "leader.lock"
@@ -91,7 +90,7 @@ class Leader:
                 self._due[name] = time.monotonic() + pause
 
     def _refresh(self, hall: Hall) -> None:
-        refresh_for_hooks(find_hall(hall.root, self._environ), judge_drift)
+        refresh_for_hooks(find_hall(hall.root, self._environ), with_drift=True)
 
 
 def _drain(hall: Hall) -> None:

@@ -28,7 +28,6 @@ from ivar_memory.sessions.recording import observations, record
 from ivar_memory.sessions.timeline import Transcript, session_observations, timeline
 from ivar_memory.staleness.base import Request
 from ivar_memory.staleness.ci import read_ci
-from ivar_memory.staleness.trust import judge_drift
 from ivar_memory.storage.events import QUERIED
 from ivar_memory.upkeep.lint import lint_hall
 from ivar_memory.upkeep.status import status
@@ -59,14 +58,14 @@ def memory_query(
     """Search this repository's memory by words, a name or an error. Do so before editing code.
     tier: semantic, procedural or episodic."""
     filters = Filters(kind, tier, [tag] if tag else (), include_expired)
-    results = answer_from(call.pages(), query, call.now, filters, limit, judge=judge_drift)
+    results = answer_from(call.pages(), query, call.now, filters, limit)
     _note_query(call, query, len(results.hits))
     return results
 
 
 def memory_read_page(call: Call, path: str) -> object:
     """Read a page, with its anchors and backlinks. path may be kind/slug."""
-    return show_page(call.pages(), path, call.now, judge=judge_drift)
+    return show_page(call.pages(), path, call.now)
 
 
 def memory_write_page(

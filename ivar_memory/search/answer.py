@@ -5,13 +5,12 @@ from datetime import datetime
 
 from ivar_memory.base.errors import IvarError
 from ivar_memory.index.database import Index, open_index
-from ivar_memory.index.drift_cache import DriftJudge, drift_marks
-from ivar_memory.index.freshness import Summary
 from ivar_memory.index.refresh import refresh
 from ivar_memory.repo import config
 from ivar_memory.repo.hall import Hall
 from ivar_memory.search.query import DEFAULT_LIMIT, MAX_LIMIT, Filters, Results, search
 from ivar_memory.sessions.spool import has_events
+from ivar_memory.staleness.drift_marks import drift_marks
 from ivar_memory.storage.events import QUERIED
 
 _TIMEOUT_SECONDS = 2.0
@@ -24,16 +23,14 @@ def answer_query(
     filters: Filters = Filters(),  # noqa: B008
     limit: int = DEFAULT_LIMIT,
     explain: bool = False,
-    judge: DriftJudge | None = None,
-    seen: Summary | None = None,
 ) -> Results:
     """The best pages, with `observations` when there is none and no filter is set.
 
     While pages match and the spool is empty, `memory.db` is not opened. A fault in it is a
     warning, and never keeps a page from being found.
     """
-    with open_index(hall, verify=False, seen=seen) as index:
-        results = answer_from(index, text, now, filters, limit, explain, judge)
+    with open_index(hall, verify=False) as index:
+        results = answer_from(index, text, now, filters, limit, explain)
     is_recording = hall.settings.capture and os.path.exists(hall.file(config.FILE))
     if is_recording and not results.hits and filters == Filters() and text.strip():
         from ivar_memory.sessions.recording import record
@@ -49,15 +46,14 @@ def answer_from(
     filters: Filters,
     limit: int,
     explain: bool = False,
-    judge: DriftJudge | None = None,
 ) -> Results:
     """The same, from an index that is open and up to date."""
-    return _with_drift(index, _found(index, text, now, filters, limit, explain), judge)
+    return _with_drift(index, _found(index, text, now, filters, limit, explain))
 
 
-def _with_drift(index: Index, results: Results, judge: DriftJudge | None) -> Results:
+def _with_drift(index: Index, results: Results) -> Results:
     live = [hit.path for hit in results.hits if not (hit.expired or hit.superseded_by)]
-    marks = drift_marks(index, live, judge)
+    marks = drift_marks(index, live)
     hits = [hit._replace(drifted=marks.get(hit.path, False)) for hit in results.hits]
     return results._replace(hits=hits)
 

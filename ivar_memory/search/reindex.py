@@ -5,11 +5,11 @@ from typing import NamedTuple
 from ivar_memory.base.errors import EnvironmentFailure
 from ivar_memory.index.anchors import bind_all
 from ivar_memory.index.database import Index, healing
-from ivar_memory.index.drift_cache import DriftJudge, judge_all
 from ivar_memory.index.file import empty
 from ivar_memory.index.refresh import refresh
 from ivar_memory.index.schema import FILE
 from ivar_memory.repo.hall import STATE_VARIABLE, Hall
+from ivar_memory.staleness.drift_marks import mark_all_pages
 from ivar_memory.storage.sqlite import Transaction
 
 
@@ -19,13 +19,13 @@ class Reindexed(NamedTuple):
     broken_anchors: int
 
 
-def rebuild_index(hall: Hall, judge: DriftJudge | None = None) -> Reindexed:
+def rebuild_index(hall: Hall) -> Reindexed:
     """Build the index again from nothing. Raises when it cannot be kept on disk."""
     index = Index(hall)
     try:
         if not index.in_memory:
             _start_again(index)
-            judge_all(index, judge)
+            mark_all_pages(index)
         if index.in_memory:
             raise index.problem or EnvironmentFailure(
                 "index.unwritable",

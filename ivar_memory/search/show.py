@@ -8,7 +8,6 @@ from typing import NamedTuple
 from ivar_memory.anchors.model import Anchor
 from ivar_memory.index.anchors import bind, freshen, stored_anchors
 from ivar_memory.index.database import Index, healing
-from ivar_memory.index.drift_cache import DriftJudge, drift_marks
 from ivar_memory.index.refresh import places
 from ivar_memory.index.schema import MARKDOWN_LINK
 from ivar_memory.pages.expiry import is_expired
@@ -18,6 +17,7 @@ from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import read_bytes
 from ivar_memory.pages.read import parse_page
 from ivar_memory.search.listing import successor_of
+from ivar_memory.staleness.drift_marks import drift_marks
 
 
 class Shown(NamedTuple):
@@ -45,7 +45,6 @@ def show_page(
     name: str,
     now: datetime,
     folder: str | None = None,
-    judge: DriftJudge | None = None,
 ) -> Shown:
     """The page that a name means, its anchors checked against the working tree.
 
@@ -56,20 +55,18 @@ def show_page(
     names = PageNames(by_id.values())
     place = names.find_from(hall, folder, name)
     bind(index, [page for page, each in by_id.items() if each == place])
-    return show_indexed(index, place, names, now, judge)
+    return show_indexed(index, place, names, now)
 
 
 @healing
-def show_indexed(
-    index: Index, place: Place, names: PageNames, now: datetime, judge: DriftJudge | None = None
-) -> Shown:
+def show_indexed(index: Index, place: Place, names: PageNames, now: datetime) -> Shown:
     """Like `show_page`, trusting file times as a query does, so that it seldom runs git."""
     hall, db = index.hall, index.db
     (page_id,) = db.execute("SELECT id FROM pages WHERE path = ?", (place.path,)).fetchone()
     page = parse_page(place, read_bytes(hall, place.path))
     freshen(index, [page_id])
     expired, successor = is_expired(page.expires_at, now), successor_of(db, page_id)
-    marks = drift_marks(index, [] if expired or successor else [place.path], judge)
+    marks = drift_marks(index, [] if expired or successor else [place.path])
     return Shown(
         place.path,
         place.kind,

@@ -22,7 +22,6 @@ from ivar_memory.search.show import show_indexed
 from ivar_memory.sessions.recording import has_observations, observations
 from ivar_memory.sessions.timeline import list_sessions, session_observations, timeline
 from ivar_memory.staleness.base import Request
-from ivar_memory.staleness.trust import judge_drift
 from ivar_memory.upkeep.doctor import doctor
 from ivar_memory.web import overview
 from ivar_memory.web.agents import agents_of
@@ -73,7 +72,7 @@ def _overview(site: Site, _: Asked) -> Shown:
 def _search(site: Site, asked: Asked) -> Shown:
     index, text, kind = site.index(), asked.get("q", ""), asked.get("kind")
     filters = Filters([kind] if kind else ())
-    results = answer_from(index, text, _now(), filters, MAX_LIMIT, judge=judge_drift)
+    results = answer_from(index, text, _now(), filters, MAX_LIMIT)
     changed = overview.changed_at(index, [hit.path for hit in results.hits])
     listed = [] if text.strip() else overview.recent_pages(index, kind, limit=100)
     return {"results": results, "changed": changed, "listed": listed, "kinds": KINDS}
@@ -82,7 +81,7 @@ def _search(site: Site, asked: Asked) -> Shown:
 def _page(site: Site, asked: Asked) -> Shown:
     index = site.index()
     names = site.names(index)
-    page = show_indexed(index, names.find(asked["path"]), names, _now(), judge_drift)
+    page = show_indexed(index, names.find(asked["path"]), names, _now())
     return {
         "page": page,
         "html": rendered(page, names),

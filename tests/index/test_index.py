@@ -24,7 +24,7 @@ from ivar_memory.search.answer import answer_from
 from ivar_memory.search.query import Filters, search
 from ivar_memory.search.reindex import rebuild_index
 from ivar_memory.search.related import pages_citing
-from ivar_memory.staleness.trust import judge_drift
+from ivar_memory.staleness.drift import have_drifted
 from tests.repos import COMMAND, NOW
 from tests.search.asking import POOL, found, hits
 
@@ -132,7 +132,7 @@ def test_an_index_killed_halfway_is_finished_by_the_next_command(indexed):
     dying = """if True:
         import os
         from ivar_memory.repo.hall import find_hall
-        from ivar_memory.index import refresh, store
+        from ivar_memory.index import file as store, refresh
         hall = find_hall(".", {})
         db = store.open_file(hall)
         db.execute("PRAGMA cache_size = 1")
@@ -210,23 +210,6 @@ def test_a_folder_that_a_link_leads_out_to_is_not_looked_at(repo, tmp_path):
     _, before = summary(repo.hall)
     (outside / "note.md").write_bytes(b"quorum")
     assert summary(repo.hall)[1] == before
-
-
-@pytest.mark.skipif(os.name == "nt", reason="needs fork")
-def test_an_edit_is_seen_when_another_process_takes_the_summary(indexed):
-    script = """if True:
-        import os
-        from ivar_memory.__main__ import main
-        from ivar_memory.index import summary
-        summary._LARGE_INDEX = 0
-        os.register_at_fork(after_in_parent=lambda: os.write(2, b"forked"))
-        main()
-    """
-    command = [sys.executable, "-c", script, "query", "ballot", "--json"]
-    for count in (0, 1):
-        done = subprocess.run(command, cwd=indexed.root, capture_output=True)
-        assert (len(json.loads(done.stdout)["hits"]), done.stderr) == (count, b"forked")
-        indexed.edit("docs/memory/gotcha/pool.md", "A ", "A ballot ")
 
 
 @pytest.mark.parametrize(
@@ -325,6 +308,7 @@ def test_a_query_on_a_current_index_needs_no_git_and_no_heavy_library(indexed):
     assert not imported & {
         "git",
         "ivar_memory.repo.git",
+        "ivar_memory.staleness.rules",
         "rich",
         "yaml",
         "markdown_it",
@@ -345,8 +329,7 @@ def test_what_hooks_need_for_ranking_imports_nothing_slow(indexed):
         import sys
         sys.path.append(sys.argv[1])
         from ivar_memory.storage.sqlite import connect_read_only
-        from ivar_memory.staleness import citing
-        from ivar_memory.index import stamps
+        from ivar_memory.index import citing, stamps
         from ivar_memory.search.ranking import scoring
         db = connect_read_only(".ivar/index.db")
         print(len(scoring.rank(db, "quorum")[1]), len(citing.anchors_on(db, "pool.py", "Pool")))
@@ -401,12 +384,10 @@ def test_after_any_edits_and_switches_the_index_answers_as_a_rebuilt_one(indexed
 
     def answers(hall):
         with open_index(hall) as index:
-            results = answer_from(
-                index, "quorum lease pool lend", NOW, Filters(), 10, True, judge_drift
-            )
+            results = answer_from(index, "quorum lease pool lend", NOW, Filters(), 10, True)
             # The rules themselves, so that a note which both indexes get wrong is caught too.
             live = {hit.path: hit.drifted for hit in results.hits if not hit.superseded_by}
-            assert live == judge_drift(index, live)
+            assert live == have_drifted(index, live)
             return page_facts(index), results, pages_citing(index, "Pool", NOW)
 
     steps = [write, add_prose, delete, change_code, change_other_code, repo.commit, switch]

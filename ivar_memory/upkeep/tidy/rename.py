@@ -12,7 +12,6 @@ from ivar_memory.authoring.slugs import checked_slug, next_number
 from ivar_memory.authoring.splice import Document
 from ivar_memory.base.errors import BadInput
 from ivar_memory.base.files import write_atomic
-from ivar_memory.index.background import refresh_for_hooks
 from ivar_memory.index.database import open_index
 from ivar_memory.pages.fields import field_name
 from ivar_memory.pages.header import split_header
@@ -25,6 +24,7 @@ from ivar_memory.pages.read import parse_page
 from ivar_memory.repo.config import DURABLE_KINDS
 from ivar_memory.repo.hall import MEMORY, Hall
 from ivar_memory.sessions.recording import record
+from ivar_memory.staleness.drift_marks import refresh_for_hooks
 from ivar_memory.storage.sqlite import Transaction
 
 
