@@ -11,7 +11,7 @@ from ivar_memory.anchors.parsing.generated import blanked
 from ivar_memory.anchors.parsing.symbols import Symbol, import_lines, outline, start_of
 from ivar_memory.anchors.parsing.syntax import trust
 from ivar_memory.anchors.trees import MAX_READ, Tree
-from ivar_memory.base.files import decode
+from ivar_memory.base.text import decode
 
 _LINE_END = re.compile(r"\r\n?|\n")
 

@@ -11,8 +11,9 @@ from ivar_memory.authoring.existing import changeable_page, file_of
 from ivar_memory.authoring.splice import Document
 from ivar_memory.authoring.write import content_hash, refuse_secrets
 from ivar_memory.base.errors import BadInput
-from ivar_memory.base.files import with_newlines, write_atomic
+from ivar_memory.base.files import write_atomic
 from ivar_memory.base.secrets.redact import env_values, find_secrets
+from ivar_memory.base.text import with_newlines
 from ivar_memory.index.database import open_index
 from ivar_memory.pages.header import split_header
 from ivar_memory.pages.model import Page

@@ -9,7 +9,7 @@ from itertools import pairwise
 import yaml
 
 from ivar_memory.authoring.draft import entry
-from ivar_memory.base.files import with_newlines
+from ivar_memory.base.text import with_newlines
 from ivar_memory.pages.fields import field_name
 from ivar_memory.pages.header import Node, split_header
 from ivar_memory.pages.text import LEGACY, codec_of

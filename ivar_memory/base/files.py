@@ -1,6 +1,5 @@
 """Reading and writing files without surprises: encodings, links, half-written files."""
 
-import codecs
 import os
 import time
 
@@ -9,25 +8,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
 _ATTEMPTS = 100
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-
-
-def encoding_of(data: bytes) -> str:
-    """The codec that a byte order mark names, else UTF-8. Encoding with it restores the mark."""
-    return next((codec for mark, codec in _MARKS if data.startswith(mark)), "utf-8")
-
-
-def decode(data: bytes, errors: str = "strict") -> str:
-    return data.decode(encoding_of(data), errors)
-
-
-def with_newlines(text: str) -> str:
-    """The text with "\\n" for each line end."""
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def blob_id(data: bytes) -> str:

@@ -10,7 +10,7 @@ import os
 import sys
 
 from ivar_memory.base.errors import BadInput
-from ivar_memory.base.files import decode
+from ivar_memory.base.text import decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

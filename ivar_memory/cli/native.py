@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from ivar_memory.base.errors import BadInput, explained
-from ivar_memory.base.files import decode
 from ivar_memory.base.records import counted
+from ivar_memory.base.text import decode
 from ivar_memory.cli import completion, output
 from ivar_memory.cli.invocation import DataDir, answer, now, open_hall, open_user
 from ivar_memory.providers.memory_folders import KEEPERS

@@ -7,7 +7,7 @@ import json
 import os
 
 from ivar_memory.base.errors import IvarError
-from ivar_memory.base.files import decode
+from ivar_memory.base.text import decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,25 +2,19 @@
 
 import codecs
 
-from ivar_memory.base.files import with_newlines
+from ivar_memory.base.text import byte_order_mark, with_newlines
 from ivar_memory.pages.model import Issue
 from ivar_memory.pages.places import MAX_BYTES
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),  # Before UTF-16's mark, which it starts with.
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 # A byte that is not UTF-8, as "surrogateescape" keeps it, and what it is in Windows-1252.
 LEGACY = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
 
 
 def codec_of(data: bytes) -> str:
     """The codec that gives these bytes back. It keeps a byte order mark as U+FEFF."""
-    for mark, codec in _MARKS:
-        if data.startswith(mark):
-            return codec
+    mark, codec = byte_order_mark(data, utf_32=True)
+    if mark:
+        return codec
     if data[1:4:2] == b"\0\0":  # UTF-16 without its mark, known by the zeros beside ASCII.
         return "utf-16-le"
     return "utf-16-be" if data[0:3:2] == b"\0\0" else "utf-8"

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import re
 
-from ivar_memory.base.files import decode, write_atomic
+from ivar_memory.base.files import write_atomic
+from ivar_memory.base.text import decode
 from ivar_memory.providers.hook_event import object_at, object_in, text_at
 
 TYPE_CHECKING = False

@@ -1,12 +1,11 @@
 """Reading the file of queries that `eval` takes."""
 
-import codecs
 import json
 import re
 from typing import NamedTuple
 
 from ivar_memory.base.errors import BadInput
-from ivar_memory.base.files import with_newlines
+from ivar_memory.base.text import encoding_of, with_newlines
 from ivar_memory.index.terms import fold
 
 MAX_BYTES = 16 << 20
@@ -61,10 +60,8 @@ def _read(file: str) -> str:
         raise BadInput("eval.unreadable", message, "Name a file of queries.") from None
     if len(data) > MAX_BYTES:
         raise BadInput("eval.invalid", f"{file} is over {MAX_BYTES >> 20} MiB", "Split it.")
-    encoding = "utf-8-sig"
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif b"\0" in data[:2]:
+    encoding = encoding_of(data)
+    if b"\0" in data[:2]:  # UTF-16 without its mark.
         encoding = "utf-16-le" if data[0] else "utf-16-be"
     try:
         return data.decode(encoding)

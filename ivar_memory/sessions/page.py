@@ -5,7 +5,8 @@ import re
 import sqlite3
 from datetime import datetime, timedelta
 
-from ivar_memory.base.files import decode, write_atomic
+from ivar_memory.base.files import write_atomic
+from ivar_memory.base.text import decode
 from ivar_memory.pages.expiry import timestamp
 from ivar_memory.pages.sessions import is_session_path, session_file, session_path
 from ivar_memory.repo.hall import Hall

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple, TypeVar
 from ivar_memory.anchors.model import Target
 from ivar_memory.anchors.trees import Tree
 from ivar_memory.base.errors import EnvironmentFailure
-from ivar_memory.base.files import decode, write_atomic
+from ivar_memory.base.files import write_atomic
 from ivar_memory.base.records import Notice, plain
+from ivar_memory.base.text import decode
 from ivar_memory.repo.hall import RECEIPTS, Hall
 from ivar_memory.staleness.diff import Diff
 from ivar_memory.staleness.reasons import VERDICTS, Reason, StalePage

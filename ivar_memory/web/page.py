@@ -11,8 +11,9 @@ from markdown_it.token import Token
 from markupsafe import Markup
 
 from ivar_memory.anchors.model import Anchor
-from ivar_memory.base.files import decode, read_inside
+from ivar_memory.base.files import read_inside
 from ivar_memory.base.secrets.redact import redact
+from ivar_memory.base.text import decode
 from ivar_memory.index.comments import without_comments
 from ivar_memory.index.database import Index
 from ivar_memory.pages.names import PageNames, link_path

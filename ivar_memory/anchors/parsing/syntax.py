@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ivar_memory.anchors.languages import language_of
 from ivar_memory.anchors.parsing import guard
+from ivar_memory.base.text import byte_order_mark
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -26,11 +26,6 @@ TOO_LARGE = "it is over 2 MiB"
 # Minified code is larger than this, and its lines are on average longer than that.
 _MINIFIED_BYTES, _MINIFIED_LINE = 16 * 1024, 1000
 
-# UTF-32 first: its little-endian mark starts with UTF-16's.
-_WIDE = (
-    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
-    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
-)
 _STRAY_BYTES_AS_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
 _fatal: set[int] = set()
 _harmless: set[int] = set()
@@ -126,12 +121,10 @@ def is_binary(normalized: bytes) -> bool:
 
 
 def _decode(source: bytes) -> str:
-    for marks, encoding in _WIDE:
-        if source.startswith(marks):
-            try:
-                return source.decode(encoding)
-            except UnicodeDecodeError:
-                break
+    mark, codec = byte_order_mark(source, utf_32=True)
+    if codec != "utf-8":
+        with suppress(UnicodeDecodeError):
+            return source[len(mark) :].decode(codec)
     try:
         return source.decode("utf-8-sig")
     except UnicodeDecodeError:

@@ -9,8 +9,9 @@ import json
 import os
 import re
 
-from ivar_memory.base.files import read_inside, with_newlines
+from ivar_memory.base.files import read_inside
 from ivar_memory.base.secrets.shapes import Secret, judge_setting, shaped_like_secrets
+from ivar_memory.base.text import with_newlines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 
-from ivar_memory.base.files import decode, is_inside
+from ivar_memory.base.files import is_inside
+from ivar_memory.base.text import decode
 from ivar_memory.context.standing.blocks import NOTICE, Block, defused
 
 TYPE_CHECKING = False

@@ -1,21 +1,15 @@
 """A file's next content, kept in memory until every file's edit is known to be safe."""
 
-import codecs
 import os
 from collections.abc import Iterable
 from contextlib import suppress
 
 from ivar_memory.base.files import is_inside, write_atomic
+from ivar_memory.base.text import byte_order_mark
 from ivar_memory.install.formats.text import Unsafe
 from ivar_memory.repo.hall import Hall
 
 MAX_BYTES = 1 << 20
-_MARKS = {
-    codecs.BOM_UTF8: ("utf-8", "surrogateescape"),
-    codecs.BOM_UTF16_LE: ("utf-16-le", "surrogatepass"),
-    codecs.BOM_UTF16_BE: ("utf-16-be", "surrogatepass"),
-    b"": ("utf-8", "surrogateescape"),
-}
 
 
 class PendingEdit:
@@ -29,19 +23,20 @@ class PendingEdit:
         self._linked = self.path != path
         self._root = hall.root
         data = _read(self.file)
-        self._mark = next(mark for mark in _MARKS if (data or b"").startswith(mark))
+        self._mark, codec = byte_order_mark(data or b"")
+        self.is_utf8 = codec == "utf-8"
+        self._codec = codec, "surrogateescape" if self.is_utf8 else "surrogatepass"
         try:
             body = None if data is None else data.removeprefix(self._mark)
-            self.before = self.text = None if body is None else body.decode(*_MARKS[self._mark])
+            self.before = self.text = None if body is None else body.decode(*self._codec)
         except UnicodeDecodeError:
             raise Unsafe("is not valid UTF-16") from None
-        self.is_utf8 = self._mark in (b"", codecs.BOM_UTF8)
         if "\0" in (self.text or ""):
             raise Unsafe("is not text in UTF-8")
 
     def put(self, text: str | None) -> None:
         if text is not None:
-            write_atomic(self.file, self._mark + text.encode(*_MARKS[self._mark]), replace=True)
+            write_atomic(self.file, self._mark + text.encode(*self._codec), replace=True)
             return
         os.unlink(self.file)
         folder = os.path.dirname(self.file)

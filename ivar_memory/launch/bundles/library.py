@@ -8,8 +8,9 @@ from string import Template
 
 from ivar_memory.authoring.secrets import secret_issues
 from ivar_memory.base.errors import BadInput
-from ivar_memory.base.files import decode, is_inside, read_inside, template, write_atomic
+from ivar_memory.base.files import is_inside, read_inside, template, write_atomic
 from ivar_memory.base.secrets.redact import env_values, redact
+from ivar_memory.base.text import decode
 from ivar_memory.base.user import User
 from ivar_memory.launch.bundles.model import FILE, INSTRUCTIONS, Bundle, Origin
 from ivar_memory.launch.bundles.read import MAX_BYTES, NAME, read_bundle

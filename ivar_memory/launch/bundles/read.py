@@ -6,8 +6,8 @@ import tomllib
 from collections.abc import Iterator
 from typing import Any
 
-from ivar_memory.base.files import decode, with_newlines
 from ivar_memory.base.secrets.redact import env_values, is_env_file, redact
+from ivar_memory.base.text import decode, with_newlines
 from ivar_memory.launch.bundles.model import (
     FILE,
     INSTRUCTIONS,

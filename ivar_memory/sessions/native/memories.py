@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from ivar_memory.base.errors import BadInput
-from ivar_memory.base.files import decode
 from ivar_memory.base.secrets.redact import env_values, sure_secret
+from ivar_memory.base.text import decode
 from ivar_memory.base.user import User
 from ivar_memory.providers.memory_folders import KEEPERS
 from ivar_memory.repo.hall import Hall

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, Any
 
-from ivar_memory.base.files import encoding_of
+from ivar_memory.base.text import encoding_of
 from ivar_memory.context.standing.entries import HALL, USER
 
 FORMAT, VERSION = "ivar-memory backup", 1

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from ivar_memory.base.errors import BadInput
-from ivar_memory.base.files import decode, encoding_of, is_inside, write_atomic
+from ivar_memory.base.files import is_inside, write_atomic
 from ivar_memory.base.secrets.redact import env_values, redact
+from ivar_memory.base.text import decode, encoding_of
 from ivar_memory.context.cards import gist
 from ivar_memory.context.frame import inert, shortened
 from ivar_memory.index.database import Index, healing
