@@ -19,7 +19,7 @@ from ivar_memory.launch.compose import (
     find_client,
     preview_launch,
 )
-from ivar_memory.providers.launching import LAUNCHABLE
+from ivar_memory.providers import LAUNCHABLE
 
 
 def launch(

@@ -10,7 +10,7 @@ from ivar_memory.base.records import counted
 from ivar_memory.base.text import decode
 from ivar_memory.cli import completion, output
 from ivar_memory.cli.invocation import DataDir, answer, now, open_hall, open_user
-from ivar_memory.providers.memory_folders import KEEPERS
+from ivar_memory.providers import WITH_MEMORY_FOLDER
 from ivar_memory.repo.config import DURABLE_KINDS
 from ivar_memory.sessions.native import memories
 from ivar_memory.sessions.native.folder import MAX_BYTES
@@ -22,8 +22,8 @@ Provider = Annotated[
     typer.Option(
         "--provider",
         metavar="NAME",
-        help=f"One of {', '.join(KEEPERS)}; else either.",
-        autocompletion=completion.one_of(KEEPERS),
+        help=f"One of {', '.join(WITH_MEMORY_FOLDER)}; else either.",
+        autocompletion=completion.one_of(WITH_MEMORY_FOLDER),
     ),
 ]
 Agent = Annotated[

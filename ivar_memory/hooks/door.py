@@ -13,8 +13,7 @@ import time
 
 from ivar_memory.base.errors import IvarError
 from ivar_memory.hooks.payload import read_payload
-from ivar_memory.providers import PROVIDERS
-from ivar_memory.providers.hook_event import provider_named
+from ivar_memory.providers import PROVIDERS, payloads_of
 from ivar_memory.repo import config
 from ivar_memory.repo.hall import Hall, find_hall
 
@@ -23,9 +22,6 @@ if TYPE_CHECKING:
     from typing import NoReturn
 
     from ivar_memory.providers.hook_event import HookEvent
-
-# Cursor runs Claude Code's hooks as well as its own, and their payload may never arrive.
-_SET_BY_CURSOR = {"CURSOR_VERSION", "CURSOR_PROJECT_DIR"}
 
 
 def run(hook: str, arguments: list[str]) -> NoReturn:
@@ -43,9 +39,10 @@ def answer(hook: str, arguments: list[str]) -> None:
         provider = _option(arguments, "--provider").rstrip(";")  # cmd.exe keeps that of `; exit 0`.
         if provider not in PROVIDERS:
             raise IvarError("usage.invalid", f"--provider must be one of {', '.join(PROVIDERS)}")
-        if provider == "claude-code" and os.environ.keys() >= _SET_BY_CURSOR:
+        payloads = payloads_of(provider)
+        if (variables := getattr(payloads, "SKIP_IF_SET", None)) and os.environ.keys() >= variables:
             return
-        moment = provider_named(provider).read(read_payload())
+        moment = payloads.read(read_payload())
         if moment is None:
             return
         # The agent may have gone into another worktree, or out of the repository.

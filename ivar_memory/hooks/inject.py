@@ -6,7 +6,7 @@ import json
 import os
 import sys
 
-from ivar_memory.providers.hook_event import provider_named
+from ivar_memory.providers import payloads_of
 from ivar_memory.sessions.offers import Offers
 
 TYPE_CHECKING = False
@@ -14,14 +14,14 @@ if TYPE_CHECKING:
     from ivar_memory.providers.hook_event import HookEvent
     from ivar_memory.repo.hall import Hall
 
-# Bytes. Most clients cut a hook's text at 10,000 characters; one that takes more sets `ROOM`.
+# Most clients cut a hook's text at 10,000 characters. Others set `MAX_INJECTED_BYTES`.
 _USUAL_ROOM = 9_800
 _LEFT_FOR_STANDING = 1_000  # Enough to name the files that hold it.
 
 
 def inject(hook: str, hall: Hall, provider: str, moment: HookEvent, now: float) -> None:
     """Where the client would lose the text, none is composed, so that no page is used up."""
-    client = provider_named(provider)
+    client = payloads_of(provider)
     if client.reply(moment, "") is None:
         return
     offers = Offers(hall, moment.session, moment.subagent)
@@ -36,7 +36,7 @@ def inject(hook: str, hall: Hall, provider: str, moment: HookEvent, now: float) 
     if moment.kind != "tool":
         from ivar_memory.context.standing.turns import standing
 
-        limit = getattr(client, "ROOM", _USUAL_ROOM)
+        limit = getattr(client, "MAX_INJECTED_BYTES", _USUAL_ROOM)
         if "IVAR_MEMORY_LAUNCH" in os.environ:
             text = _with_instructions(text, provider, moment, limit)
         room = limit - len(text.encode(errors="replace"))

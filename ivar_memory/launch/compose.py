@@ -14,8 +14,14 @@ from ivar_memory.launch import pending, servers
 from ivar_memory.launch.bundles import approval
 from ivar_memory.launch.bundles.model import Bundle
 from ivar_memory.launch.conversation import Continuation, continuation, history
-from ivar_memory.providers.interface import PROGRAM, Hooks, Plugin, client_named
-from ivar_memory.providers.launch_plan import Plan, Wish
+from ivar_memory.providers.interface import (
+    PROGRAM,
+    Hooks,
+    LaunchRequest,
+    Plan,
+    Plugin,
+    client_named,
+)
 from ivar_memory.providers.launching import plan_for
 from ivar_memory.repo import config
 from ivar_memory.repo.hall import Hall
@@ -61,7 +67,7 @@ class Launch(NamedTuple):
 
 def find_client(hall: Hall, user: User, provider: str) -> str:
     """The client's program. PATH's relative entries and those in the repository do not count."""
-    bare = Wish("", [], [], None, None, [], pending.launches_folder(user))
+    bare = LaunchRequest("", [], [], None, None, [], pending.launches_folder(user))
     name = plan_for(provider, bare, user.environ).program
     if program := on_path(name, user.environ, hall.root):
         return program
@@ -103,7 +109,7 @@ def _composed(hall: Hall, user: User, request: Request, is_shown: bool) -> Launc
         raise BadInput("usage.invalid", "--new and --session exclude each other", "Give one.")
     name = f"{os.getpid()}-{os.urandom(4).hex()}"
     folder = os.path.join(pending.launches_folder(user), name)
-    wish = Wish("", [], [], request.model, None, request.arguments, folder)
+    wish = LaunchRequest("", [], [], request.model, None, request.arguments, folder)
     plan_for(provider, wish, user.environ)  # An unknown provider is the first thing to say.
     if bundle:
         given = [servers.expanded(server, user.environ) for server in bundle.servers]
@@ -155,7 +161,7 @@ def _composed(hall: Hall, user: User, request: Request, is_shown: bool) -> Launc
     )
 
 
-def _would_resume(user: User, provider: str, wish: Wish, session: str) -> bool:
+def _would_resume(user: User, provider: str, wish: LaunchRequest, session: str) -> bool:
     resuming = plan_for(provider, wish._replace(resume=session), user.environ)
     return resuming.arguments != plan_for(provider, wish, user.environ).arguments
 
@@ -177,7 +183,7 @@ def _is_wired(hall: Hall, provider: str) -> bool:
     )
 
 
-def _limits(hall: Hall, provider: str, wish: Wish, plan: Plan, wired: bool) -> list[str]:
+def _limits(hall: Hall, provider: str, wish: LaunchRequest, plan: Plan, wired: bool) -> list[str]:
     if wired:
         is_off = not hall.settings.capture
         return ["Capture is off here, so a later launch cannot resume this conversation."] * is_off

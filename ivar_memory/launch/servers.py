@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ivar_memory.base.errors import BadInput
 from ivar_memory.base.secrets.redact import find_secrets, redact
-from ivar_memory.providers.launch_plan import Server
+from ivar_memory.providers.interface import LaunchServer
 
 if TYPE_CHECKING:
     from ivar_memory.base.secrets.redact import Known
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 
 
-def expanded(server: Server, environ: Mapping[str, str]) -> Server:
+def expanded(server: LaunchServer, environ: Mapping[str, str]) -> LaunchServer:
     """With the value of each `${VARIABLE}`. Raises BadInput for one that is not set."""
 
     def value(match: re.Match[str]) -> str:
@@ -28,7 +28,7 @@ def expanded(server: Server, environ: Mapping[str, str]) -> Server:
     return _rewritten(server, lambda _, text: _VARIABLE.sub(value, text))
 
 
-def masked(server: Server, known: Known) -> Server:
+def masked(server: LaunchServer, known: Known) -> LaunchServer:
     """With no variable's value, and no secret that the bundle spells out."""
     return _rewritten(
         server, lambda label, text: _VARIABLE.sub(r"[REDACTED:\1]", _hidden(label, text, known))
@@ -54,8 +54,8 @@ def _labelled(words: list[str]) -> list[tuple[str, str]]:
     return list(zip(["", *labels], words, strict=False))
 
 
-def _rewritten(server: Server, rewrite: Callable[[str, str], str]) -> Server:
-    return Server(
+def _rewritten(server: LaunchServer, rewrite: Callable[[str, str], str]) -> LaunchServer:
+    return LaunchServer(
         server.name,
         server.command and rewrite("", server.command),
         [rewrite(label, word) for label, word in _labelled(server.args)],

@@ -7,7 +7,7 @@ from ivar_memory.base.errors import IvarError
 from ivar_memory.base.user import User
 from ivar_memory.mcp.call import Call
 from ivar_memory.mcp.tool import Tool
-from ivar_memory.providers.memory_folders import KEEPERS
+from ivar_memory.providers import WITH_MEMORY_FOLDER
 from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions.native import memories
 from ivar_memory.sessions.native.mirror import Mirror
@@ -47,7 +47,7 @@ def native_tools(hall: Hall | None, environ: Mapping[str, str]) -> dict[str, Too
 
 
 def _client(call: Call) -> str | None:
-    return next((name for name in KEEPERS if call.client.lower().startswith(name)), None)
+    return next((name for name in WITH_MEMORY_FOLDER if call.client.lower().startswith(name)), None)
 
 
 def _mirrors(call: Call, provider: str | None) -> list[Mirror]:

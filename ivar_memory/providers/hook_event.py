@@ -4,24 +4,14 @@ from __future__ import annotations
 
 import json
 
-from ivar_memory.providers import PROVIDERS
+from ivar_memory.base.text import decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Literal, Protocol
+    from typing import Any, Literal
 
     Payload = dict[str, Any]
     Kind = Literal["started", "prompted", "tool", "ended", "subagent"]
-
-    class Provider(Protocol):
-        def read(self, payload: Payload) -> HookEvent | None:
-            """None for a payload that is of no interest. Its fields may be of any type."""
-
-        def reply(self, moment: HookEvent, text: str) -> dict[str, object] | None:
-            """What a hook prints to put `text` before the model. None where it would be lost.
-
-            Whether it is None depends on the moment alone, so a caller may ask with no text.
-            """
 
 
 MAX_ID = 128
@@ -53,11 +43,6 @@ class HookEvent:
         return f"{self.session}+{self.subagent}" if self.subagent else self.session
 
 
-def provider_named(name: str) -> Provider:
-    module: Provider = __import__(f"{__package__}.{PROVIDERS[name]}.payloads", fromlist=["read"])
-    return module
-
-
 def text_at(value: object, *keys: str) -> str:
     """The text at these keys, or none: clients change their payloads, and hooks must not fail."""
     found = value_at(value, *keys)
@@ -75,6 +60,14 @@ def object_in(text: str | bytes) -> Payload:
         return object_at(json.loads(text))
     except (ValueError, RecursionError):
         return {}
+
+
+def text_in_file(file: str) -> str:
+    try:
+        with open(file, "rb") as opened:
+            return decode(opened.read(), "replace")
+    except OSError:
+        return ""
 
 
 def value_at(value: object, *keys: str) -> object:

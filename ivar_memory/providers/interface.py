@@ -1,13 +1,22 @@
-"""What a client's settings module declares. Paths are relative to the hall.
+"""What a provider declares: the modules in its folder, and the records that they use.
 
-Where a part names several `paths`, it goes into the first that exists, else into the first.
+`settings.py` defines `CLIENT`, a `Client`. `payloads.py`, `launch.py` and `memory.py` are optional,
+and each follows its protocol below.
+
+Paths in `CLIENT` are relative to the hall. A part that names several `paths` is written to the
+first that exists, or to the first if none does.
 """
 
-import importlib
+import os
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from ivar_memory.providers import PROVIDERS
+from ivar_memory.providers import provider_module
+
+if TYPE_CHECKING:
+    from ivar_memory.base.user import User
+    from ivar_memory.providers.hook_event import HookEvent, Payload
+    from ivar_memory.repo.hall import Hall
 
 PROGRAM = "ivar-memory"
 SERVER = {"command": PROGRAM, "args": ["mcp"]}
@@ -90,9 +99,83 @@ class Client(NamedTuple):
     parts: tuple[Part, ...]
     approval: str | None = None
     wraps: tuple[str, ...] = ()
+    why_not_launchable: str = "no way is known to hand it a role for one run"
 
 
 def client_named(name: str) -> Client:
     """What the module of that name declares as `CLIENT`."""
-    declared: Client = importlib.import_module(f"{__package__}.{PROVIDERS[name]}.settings").CLIENT
+    declared: Client = provider_module(name, "settings").CLIENT
     return declared
+
+
+class PayloadsModule(Protocol):
+    """A provider's `payloads.py`. Without one, its hooks use Claude Code's format.
+
+    It may also define `MAX_INJECTED_BYTES`, if the client takes more text than most, and
+    `SKIP_IF_SET`, a set of environment variables: when all are set, the hook does nothing.
+    """
+
+    def read(self, payload: "Payload") -> "HookEvent | None":
+        """Return the event, or None to ignore the payload. Its fields may be of any type."""
+
+    def reply(self, event: "HookEvent", text: str) -> dict[str, object] | None:
+        """Return what a hook prints to show `text` to the model, or None if it would be lost.
+
+        Only the event decides whether it is None, so a caller may ask with an empty text.
+        """
+
+
+class MemoryModule(Protocol):
+    """A provider's `memory.py`, for a client that keeps memory files of its own."""
+
+    def folder(
+        self, hall: "Hall", user: "User", *, worktree: str | None = None, reserve: bool = False
+    ) -> str:
+        """Return the client's memory folder for this checkout, or for `worktree`. It may not exist.
+
+        With `reserve`, mark the folder so that a client that has never run here will use it.
+        """
+
+
+class LaunchServer(NamedTuple):
+    """An MCP server, by command or by URL."""
+
+    name: str
+    command: str | None
+    args: list[str]
+    env: dict[str, str]
+    url: str | None
+    headers: dict[str, str]
+
+
+class LaunchRequest(NamedTuple):
+    instructions: str
+    servers: list[LaunchServer]  # With their variables already expanded.
+    skills: list[tuple[str, str]]  # Name and folder.
+    model: str | None
+    resume: str | None
+    arguments: list[str]  # The person's own, for the client.
+    folder: str  # Private, for the files that the client must be given.
+
+    def path(self, *parts: str) -> str:
+        return os.path.join(self.folder, *parts)
+
+
+class Plan(NamedTuple):
+    program: str
+    arguments: list[str]
+    environment: dict[str, str]  # Only what is added to the person's.
+    files: dict[str, str]  # Absolute path to text. The caller writes them, for the owner alone.
+    folders: dict[str, str]  # Absolute destination to source. The caller copies them.
+    unsupported: list[str]  # Sentences for the person.
+    ignores_instructions: bool  # The caller delivers them through the brief.
+
+
+class LaunchModule(Protocol):
+    """A provider's `launch.py`, for a client that `ivar-memory launch` can start."""
+
+    def plan(self, request: LaunchRequest, environ: Mapping[str, str]) -> Plan:
+        """Return how to start the client. It reads and writes no file."""
+
+    def has_conversation(self, session: str, environ: Mapping[str, str], root: str) -> bool | None:
+        """Return whether the client's own files hold the conversation, or None if unknown."""

@@ -3,7 +3,7 @@
 import json
 import os
 
-from ivar_memory.providers.launch_plan import Server, Wish
+from ivar_memory.providers.interface import LaunchRequest, LaunchServer
 
 
 def has_flag(arguments: list[str], *flags: str) -> bool:
@@ -12,9 +12,9 @@ def has_flag(arguments: list[str], *flags: str) -> bool:
     return any(option.partition("=")[0] in flags for option in options)
 
 
-def unless_given(wish: Wish, value: str | None, flag: str, *rivals: str) -> list[str]:
+def unless_given(request: LaunchRequest, value: str | None, flag: str, *rivals: str) -> list[str]:
     """The flag with its value. The person's own wins, as some clients fail on a second one."""
-    return [f"{flag}={value}"] if value and not has_flag(wish.arguments, flag, *rivals) else []
+    return [f"{flag}={value}"] if value and not has_flag(request.arguments, flag, *rivals) else []
 
 
 def followed_by(arguments: list[str], flags: list[str]) -> list[str]:
@@ -23,37 +23,37 @@ def followed_by(arguments: list[str], flags: list[str]) -> list[str]:
     return [*arguments[:at], *flags, *arguments[at:]]
 
 
-def with_skills_named(wish: Wish, skills: list[tuple[str, str]]) -> str:
+def with_skills_named(request: LaunchRequest, skills: list[tuple[str, str]]) -> str:
     """The instructions, and where to read each skill, for a client that cannot be handed one."""
     if not skills:
-        return wish.instructions
+        return request.instructions
     lines = "".join(f"- {name}: {os.path.join(folder, 'SKILL.md')}\n" for name, folder in skills)
     section = f"## Skills\n\nRead a skill's file before a task that it may cover.\n\n{lines}"
-    return f"{wish.instructions.rstrip()}\n\n{section}".lstrip()
+    return f"{request.instructions.rstrip()}\n\n{section}".lstrip()
 
 
-def skills_notice(title: str, wish: Wish) -> list[str]:
-    names = ", ".join(name for name, _ in wish.skills)
+def skills_notice(title: str, request: LaunchRequest) -> list[str]:
+    names = ", ".join(name for name, _ in request.skills)
     notice = f"{title} cannot be handed a skill, so its instructions name the SKILL.md of: {names}."
     return [notice] if names else []
 
 
-def servers_notice(title: str, wish: Wish, settings: str) -> list[str]:
-    names = ", ".join(server.name for server in wish.servers)
+def servers_notice(title: str, request: LaunchRequest, settings: str) -> list[str]:
+    names = ", ".join(server.name for server in request.servers)
     notice = f"{title} cannot be handed a server, so it starts without: {names}."
     return [f"{notice} It reads servers from {settings}."] if names else []
 
 
-def skill_copies(wish: Wish, *parent: str) -> dict[str, str]:
-    return {wish.path(*parent, name): folder for name, folder in wish.skills}
+def skill_copies(request: LaunchRequest, *parent: str) -> dict[str, str]:
+    return {request.path(*parent, name): folder for name, folder in request.skills}
 
 
-def plugin_manifest(wish: Wish) -> dict[str, str]:
+def plugin_manifest(request: LaunchRequest) -> dict[str, str]:
     """The file that makes `plugin/` a plugin in Claude Code's format."""
-    return {wish.path("plugin", ".claude-plugin", "plugin.json"): as_json({"name": "bundle"})}
+    return {request.path("plugin", ".claude-plugin", "plugin.json"): as_json({"name": "bundle"})}
 
 
-def mcp_json(servers: list[Server]) -> str:
+def mcp_json(servers: list[LaunchServer]) -> str:
     """The servers in the format of `.mcp.json`."""
     entries = {
         s.name: {"type": "http", "url": s.url, "headers": s.headers}

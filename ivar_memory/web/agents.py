@@ -10,8 +10,7 @@ from ivar_memory.context.standing.pinned import MAX_PINS_BYTES
 from ivar_memory.install import clients
 from ivar_memory.launch.bundles.library import all_bundles
 from ivar_memory.launch.bundles.model import Bundle
-from ivar_memory.providers import PROVIDERS
-from ivar_memory.providers.memory_folders import KEEPERS
+from ivar_memory.providers import PROVIDERS, WITH_MEMORY_FOLDER
 from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions.native.memories import list_files, mirrors_of
 
@@ -69,7 +68,9 @@ def _agent(hall: Hall, entry_store: EntryStore, name: str, bundle: Bundle | None
 
 def _native(hall: Hall, user: User, agent: str) -> list[str]:
     """An agent that is named after a client has only that client's files."""
-    if not agent or (agent in PROVIDERS and agent not in KEEPERS):
+    if not agent or (agent in PROVIDERS and agent not in WITH_MEMORY_FOLDER):
         return []
-    files = list_files(mirrors_of(hall, user, agent if agent in KEEPERS else None, agent))
+    files = list_files(
+        mirrors_of(hall, user, agent if agent in WITH_MEMORY_FOLDER else None, agent)
+    )
     return [f"{file.provider}: {file.name}" for file in files]

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from ivar_memory.providers.hook_event import provider_named
+from ivar_memory.providers import payloads_of
 from ivar_memory.sessions.observe import event_of
 from ivar_memory.storage.events import MAX_TEXT
 from tests.hooks.recordings import RECORDED, SLOW, conversation, imports_of, recorded, send
@@ -27,7 +27,7 @@ def spooled(repo):
 
 
 def observed(repo, payload, provider="claude-code"):
-    moment = provider_named(provider).read(payload)
+    moment = payloads_of(provider).read(payload)
     return moment and event_of(repo.hall, provider, moment, 0)
 
 

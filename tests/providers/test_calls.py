@@ -2,14 +2,14 @@
 
 import pytest
 
-from ivar_memory.providers.hook_event import provider_named
+from ivar_memory.providers import payloads_of
 from ivar_memory.providers.tools import Call
 
 
 def moment_of(provider, tool, arguments, **fields):
     event = "postToolUse" if provider == "cursor" else "PostToolUse"
     payload = {"hook_event_name": event, "tool_name": tool, "tool_input": arguments}
-    return provider_named(provider).read(payload | fields)
+    return payloads_of(provider).read(payload | fields)
 
 
 @pytest.mark.parametrize(

@@ -11,21 +11,22 @@ import pytest
 
 from ivar_memory.base.errors import BadInput
 from ivar_memory.launch.start import refuse_shell_syntax
+from ivar_memory.providers import LAUNCHABLE
 from ivar_memory.providers.codex import launch
-from ivar_memory.providers.launch_plan import Server, Wish
-from ivar_memory.providers.launching import LAUNCHABLE, has_conversation, plan_for
+from ivar_memory.providers.interface import LaunchRequest, LaunchServer
+from ivar_memory.providers.launching import has_conversation, plan_for
 
 SECRET = "ghp_" + "aB3dE6gH9" * 4
 ID = "467fea3c-435c-4bc5-a3c4-f378d09926e8"
-LOCAL = Server("docs", "docs-server", [f"--key={SECRET}"], {"TOKEN": SECRET}, None, {})
-REMOTE = Server("tracker", None, [], {}, "https://tracker.example/mcp", {"X-Key": SECRET})
+LOCAL = LaunchServer("docs", "docs-server", [f"--key={SECRET}"], {"TOKEN": SECRET}, None, {})
+REMOTE = LaunchServer("tracker", None, [], {}, "https://tracker.example/mcp", {"X-Key": SECRET})
 KEYED = REMOTE._replace(name="keyed", url=f"https://tracker.example/mcp?token={SECRET}")
 VARIABLE = "OPENCODE_CONFIG_CONTENT"
 
 
 @pytest.fixture
 def wish(tmp_path):
-    return Wish("", [], [], None, None, [], str(tmp_path))._replace
+    return LaunchRequest("", [], [], None, None, [], str(tmp_path))._replace
 
 
 def codex_settings(plan):

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from ivar_memory.base.files import is_inside, write_atomic
 from ivar_memory.base.user import User
 from ivar_memory.launch.bundles.model import Bundle
-from ivar_memory.providers.launch_plan import Server
+from ivar_memory.providers.interface import LaunchServer
 from ivar_memory.repo.hall import Hall
 
 
@@ -30,7 +30,7 @@ def commands(bundle: Bundle) -> list[str]:
     return [f"{server.name}: {command_of(server)}" for server in bundle.servers]
 
 
-def command_of(server: Server) -> str:
+def command_of(server: LaunchServer) -> str:
     """Whole, on one line, and with its variables unexpanded."""
     settings = [f"{name}={value}" for name, value in (server.env | server.headers).items()]
     line = shlex.join([*settings, server.command or server.url or "", *server.args])

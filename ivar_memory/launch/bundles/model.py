@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from ivar_memory.providers.launch_plan import Server
+from ivar_memory.providers.interface import LaunchServer
 
 FILE = "bundle.toml"
 INSTRUCTIONS = "instructions.md"
@@ -30,6 +30,6 @@ class Bundle(NamedTuple):
     description: str
     instructions: str
     context: list[ContextFile]
-    servers: list[Server]  # Their values may hold `${VARIABLE}`.
+    servers: list[LaunchServer]  # Their values may hold `${VARIABLE}`.
     skills: list[Skill]
     problems: list[tuple[int, str]]

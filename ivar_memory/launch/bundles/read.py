@@ -17,7 +17,7 @@ from ivar_memory.launch.bundles.model import (
     Origin,
     Skill,
 )
-from ivar_memory.providers.launch_plan import Server
+from ivar_memory.providers.interface import LaunchServer
 from ivar_memory.repo.hall import Hall
 
 MAX_BYTES = 256 * 1024  # Of each file of instructions or context.
@@ -181,7 +181,7 @@ class _Reader:
         self._problems.append((next(holders, 1), message))
 
 
-def _server(item: tuple[str, object]) -> Server:
+def _server(item: tuple[str, object]) -> LaunchServer:
     name, given = item
 
     def fault(message: str) -> _Fault:
@@ -202,4 +202,4 @@ def _server(item: tuple[str, object]) -> Server:
     texts = [given[way] or None, *args, *env.values(), *headers.values()]
     if not all(isinstance(text, str) and "\0" not in text for text in texts):
         raise fault("must have text in quotes for each value")
-    return Server(name, given.get("command"), args, env, given.get("url"), headers)
+    return LaunchServer(name, given.get("command"), args, env, given.get("url"), headers)

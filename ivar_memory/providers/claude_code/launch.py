@@ -6,31 +6,31 @@ from collections.abc import Mapping
 
 from ivar_memory.base.user import home_folder
 from ivar_memory.providers import launch_parts
-from ivar_memory.providers.launch_plan import Plan, Wish
+from ivar_memory.providers.interface import LaunchRequest, Plan
 
 _APPEND = ("--append-system-prompt", "--append-system-prompt-file")
 _RESUME = ("--resume", "-r", "--continue", "-c", "--session-id", "--from-pr")
 
 
-def plan(wish: Wish, environ: Mapping[str, str]) -> Plan:
+def plan(request: LaunchRequest, environ: Mapping[str, str]) -> Plan:
     files, flags = {}, []
     # It takes one appended prompt, so the person's own sends ours through the brief.
-    is_taken = bool(wish.instructions) and launch_parts.has_flag(wish.arguments, *_APPEND)
-    if wish.instructions and not is_taken:
-        files[wish.path("instructions.md")] = wish.instructions
-        flags.append(f"--append-system-prompt-file={wish.path('instructions.md')}")
+    is_taken = bool(request.instructions) and launch_parts.has_flag(request.arguments, *_APPEND)
+    if request.instructions and not is_taken:
+        files[request.path("instructions.md")] = request.instructions
+        flags.append(f"--append-system-prompt-file={request.path('instructions.md')}")
         # Or a resumed conversation keeps the system prompt that it began with.
-        flags += launch_parts.unless_given(wish, "off", "--system-prompt-snapshot")
-    if wish.servers:
-        files[wish.path("mcp.json")] = launch_parts.mcp_json(wish.servers)
-        flags.append(f"--mcp-config={wish.path('mcp.json')}")  # Without `=` it takes the prompt.
-    if wish.skills:
-        files |= launch_parts.plugin_manifest(wish)
-        flags.append(f"--plugin-dir={wish.path('plugin')}")
-    flags += launch_parts.unless_given(wish, wish.model, "--model")
-    flags += launch_parts.unless_given(wish, wish.resume, *_RESUME)
-    folders = launch_parts.skill_copies(wish, "plugin", "skills")
-    return Plan("claude", flags + wish.arguments, {}, files, folders, [], is_taken)
+        flags += launch_parts.unless_given(request, "off", "--system-prompt-snapshot")
+    if request.servers:
+        files[request.path("mcp.json")] = launch_parts.mcp_json(request.servers)
+        flags.append(f"--mcp-config={request.path('mcp.json')}")  # Without `=` it takes the prompt.
+    if request.skills:
+        files |= launch_parts.plugin_manifest(request)
+        flags.append(f"--plugin-dir={request.path('plugin')}")
+    flags += launch_parts.unless_given(request, request.model, "--model")
+    flags += launch_parts.unless_given(request, request.resume, *_RESUME)
+    folders = launch_parts.skill_copies(request, "plugin", "skills")
+    return Plan("claude", flags + request.arguments, {}, files, folders, [], is_taken)
 
 
 def has_conversation(session: str, environ: Mapping[str, str], root: str) -> bool | None:

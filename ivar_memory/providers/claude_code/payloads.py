@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from ivar_memory.providers import claude_shaped
+from ivar_memory.providers import claude_format
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ivar_memory.providers.hook_event import HookEvent, Payload
 
+# Cursor runs Claude Code's hooks as well as its own, and their payload may never arrive.
+SKIP_IF_SET = {"CURSOR_VERSION", "CURSOR_PROJECT_DIR"}
+
 
 def read(payload: Payload) -> HookEvent | None:
-    # Cursor runs Claude Code's hooks as well as its own.
-    return None if "cursor_version" in payload else claude_shaped.read(payload)
+    return None if "cursor_version" in payload else claude_format.read(payload)
 
 
-reply = claude_shaped.reply
+reply = claude_format.reply

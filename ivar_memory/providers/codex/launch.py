@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 from ivar_memory.base.user import home_folder
 from ivar_memory.providers import launch_parts
-from ivar_memory.providers.launch_plan import Plan, Server, Wish
+from ivar_memory.providers.interface import LaunchRequest, LaunchServer, Plan
 
 IS_WINDOWS = os.name == "nt"
 # Linux allows 128 KiB in one argument. On Windows, npm's shim allows 8,191 characters in all.
@@ -25,18 +25,18 @@ _OTHER_COMMANDS = {
 }
 
 
-def plan(wish: Wish, environ: Mapping[str, str]) -> Plan:
+def plan(request: LaunchRequest, environ: Mapping[str, str]) -> Plan:
     files: dict[str, str] = {}
     environment: dict[str, str] = {}
-    settings, notices = [], launch_parts.skills_notice("Codex", wish)
-    if text := launch_parts.with_skills_named(wish, wish.skills):
+    settings, notices = [], launch_parts.skills_notice("Codex", request)
+    if text := launch_parts.with_skills_named(request, request.skills):
         if len(_toml(text).encode()) > ARGUMENT_BYTES:
-            file = wish.path("instructions.md")
+            file = request.path("instructions.md")
             files[file] = text
             text = f"Your instructions are in {file}. Read all of it before anything else."
             notices.append("The instructions are too long to hand to Codex: it gets their path.")
         settings.append(f"developer_instructions={_toml(text)}")
-    for number, server in enumerate(wish.servers):
+    for number, server in enumerate(request.servers):
         name = re.sub(r"[^A-Za-z0-9_-]", "_", server.name)  # A dot would begin another key.
         if server.url and _holds_secret(server.url):
             notices.append(
@@ -48,12 +48,12 @@ def plan(wish: Wish, environ: Mapping[str, str]) -> Plan:
             entry, variables = _remote(server, f"IVAR_MEMORY_HEADER_{number}")
             environment |= variables
         else:
-            file = wish.path(f"server-{number}.json")
+            file = request.path(f"server-{number}.json")
             files[file], entry = _local(server, file)
         settings.append(f"mcp_servers.{name}={entry}")
-    if wish.model:
-        settings.append(f"model={_toml(wish.model)}")
-    arguments, resumes = _arranged(wish, [word for s in settings for word in ("-c", s)])
+    if request.model:
+        settings.append(f"model={_toml(request.model)}")
+    arguments, resumes = _arranged(request, [word for s in settings for word in ("-c", s)])
     return Plan("codex", arguments, environment, files, {}, notices, resumes and bool(text))
 
 
@@ -70,7 +70,7 @@ def _holds_secret(url: str) -> bool:
     return bool(find_secrets(url))
 
 
-def _local(server: Server, file: str) -> tuple[str, str]:
+def _local(server: LaunchServer, file: str) -> tuple[str, str]:
     """A private file with the command, and the entry that starts it: `-c` is open to `ps`."""
     starter = os.path.join(os.path.dirname(__file__), "start_server.py")
     entry = f"{{command={_toml(sys.executable)},args={_toml(['-I', '-S', starter, file])}}}"
@@ -79,7 +79,7 @@ def _local(server: Server, file: str) -> tuple[str, str]:
     ), entry
 
 
-def _remote(server: Server, prefix: str) -> tuple[str, dict[str, str]]:
+def _remote(server: LaunchServer, prefix: str) -> tuple[str, dict[str, str]]:
     """The entry, and the variables that hold its headers."""
     names = {header: f"{prefix}_{number}" for number, header in enumerate(server.headers)}
     pairs = ",".join(f"{_toml(header)}={_toml(name)}" for header, name in names.items())
@@ -87,16 +87,16 @@ def _remote(server: Server, prefix: str) -> tuple[str, dict[str, str]]:
     return entry, {name: server.headers[header] for header, name in names.items()}
 
 
-def _arranged(wish: Wish, settings: list[str]) -> tuple[list[str], bool]:
+def _arranged(request: LaunchRequest, settings: list[str]) -> tuple[list[str], bool]:
     """All arguments, with `resume ID` where the prompt would begin, and whether they resume."""
-    arguments = wish.arguments
+    arguments = request.arguments
     at = _next_word(arguments, 0)
     if arguments[at : at + 1] in (["exec"], ["e"]):
         at = _next_word(arguments, at + 1)
     word = arguments[at] if at < len(arguments) else ""
     resumes = word in ("resume", "fork")
     is_open = not resumes and word not in _OTHER_COMMANDS
-    resume = ["resume", wish.resume] if wish.resume and is_open else []
+    resume = ["resume", request.resume] if request.resume and is_open else []
     return [*settings, *arguments[:at], *resume, *arguments[at:]], resumes or bool(resume)
 
 

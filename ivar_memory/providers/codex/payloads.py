@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ivar_memory.providers import claude_shaped
+from ivar_memory.providers import claude_format
 from ivar_memory.providers.hook_event import object_in, text_at, value_at
 
 TYPE_CHECKING = False
@@ -15,13 +15,13 @@ _TRANSCRIPT_TAIL = 1 << 20
 
 
 def read(payload: Payload) -> HookEvent | None:
-    moment = claude_shaped.read(payload)
+    moment = claude_format.read(payload)
     if moment and moment.tool == "Bash" and (status := _exit_status(payload)):
         moment.error = f"Exit code {status}\n{text_at(payload, 'tool_response')}"
     return moment
 
 
-reply = claude_shaped.reply
+reply = claude_format.reply
 
 
 def _exit_status(payload: Payload) -> int | None:

@@ -3,17 +3,17 @@
 from collections.abc import Mapping
 
 from ivar_memory.providers import launch_parts
-from ivar_memory.providers.launch_plan import Plan, Wish
+from ivar_memory.providers.interface import LaunchRequest, Plan
 
 
-def plan(wish: Wish, environ: Mapping[str, str]) -> Plan:
-    flags = launch_parts.unless_given(wish, wish.model, "--model", "-m")
-    flags += launch_parts.unless_given(wish, wish.resume, "--resume", "--continue")
-    notices = launch_parts.servers_notice("Cursor", wish, ".cursor/mcp.json")
-    if names := ", ".join(name for name, _ in wish.skills):
+def plan(request: LaunchRequest, environ: Mapping[str, str]) -> Plan:
+    flags = launch_parts.unless_given(request, request.model, "--model", "-m")
+    flags += launch_parts.unless_given(request, request.resume, "--resume", "--continue")
+    notices = launch_parts.servers_notice("Cursor", request, ".cursor/mcp.json")
+    if names := ", ".join(name for name, _ in request.skills):
         notices.append(f"Cursor cannot be handed a skill, so it starts without: {names}.")
     return Plan(
-        "cursor-agent", flags + wish.arguments, {}, {}, {}, notices, bool(wish.instructions)
+        "cursor-agent", flags + request.arguments, {}, {}, {}, notices, bool(request.instructions)
     )
 
 

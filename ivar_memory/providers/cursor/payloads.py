@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ivar_memory.providers import claude_shaped
+from ivar_memory.providers import claude_format
 from ivar_memory.providers.hook_event import object_in, text_at
 
 TYPE_CHECKING = False
@@ -20,7 +20,7 @@ _HOOKS: dict[str, Kind] = {
 
 def read(payload: Payload) -> HookEvent | None:
     session = text_at(payload, "conversation_id") or text_at(payload, "session_id")
-    moment = claude_shaped.read(payload | {"session_id": session}, _HOOKS)
+    moment = claude_format.read(payload | {"session_id": session}, _HOOKS)
     if moment is None:
         return None
     roots = payload.get("workspace_roots")

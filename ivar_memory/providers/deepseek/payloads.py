@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ivar_memory.providers import claude_shaped
+from ivar_memory.providers import claude_format
 from ivar_memory.providers.hook_event import text_at
 
 TYPE_CHECKING = False
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def read(payload: Payload) -> HookEvent | None:
-    moment = claude_shaped.read(payload)
+    moment = claude_format.read(payload)
     if moment and moment.tool in ("bash", "pwsh"):  # Only the output's last line tells of failure.
         output, _, last = text_at(payload, "tool_response").rstrip().rpartition("\n")
         status = last.removeprefix("[exit code: ").removesuffix("]")
@@ -20,4 +20,4 @@ def read(payload: Payload) -> HookEvent | None:
     return moment
 
 
-reply = claude_shaped.reply
+reply = claude_format.reply

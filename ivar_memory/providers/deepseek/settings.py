@@ -22,4 +22,5 @@ CLIENT = Client(
         Instructions(("AGENTS.md",)),
     ),
     approval=f"Start it at the top of the repository, with `--patch {PATCH}`.",
+    why_not_launchable="no way is known to hand DeepSeek Harness a role for one run",
 )

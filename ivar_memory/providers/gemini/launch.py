@@ -8,25 +8,25 @@ from collections.abc import Mapping
 
 from ivar_memory.base.user import home_folder
 from ivar_memory.providers import launch_parts
-from ivar_memory.providers.launch_plan import Plan, Wish
+from ivar_memory.providers.interface import LaunchRequest, Plan
 
 
-def plan(wish: Wish, environ: Mapping[str, str]) -> Plan:
+def plan(request: LaunchRequest, environ: Mapping[str, str]) -> Plan:
     files, flags = {}, []
     # Its tools read nothing outside the workspace, so the skills are copied into it.
-    folders = launch_parts.skill_copies(wish, "role", "skills")
+    folders = launch_parts.skill_copies(request, "role", "skills")
     copies = [(os.path.basename(copy), copy) for copy in folders]
-    if text := launch_parts.with_skills_named(wish, copies):
-        files[wish.path("role", "GEMINI.md")] = text
+    if text := launch_parts.with_skills_named(request, copies):
+        files[request.path("role", "GEMINI.md")] = text
         # `@path` in it imports any file below the nearest `.git`, which may be the home folder's.
-        files[wish.path("role", ".git", "boundary")] = ""
-        flags.append(f"--include-directories={wish.path('role')}")
-    flags += launch_parts.unless_given(wish, wish.model, "--model", "-m")
-    flags += launch_parts.unless_given(wish, wish.resume, "--resume", "-r", "--session-id")
-    notices = launch_parts.servers_notice("Gemini CLI", wish, ".gemini/settings.json")
-    notices += launch_parts.skills_notice("Gemini CLI", wish)
+        files[request.path("role", ".git", "boundary")] = ""
+        flags.append(f"--include-directories={request.path('role')}")
+    flags += launch_parts.unless_given(request, request.model, "--model", "-m")
+    flags += launch_parts.unless_given(request, request.resume, "--resume", "-r", "--session-id")
+    notices = launch_parts.servers_notice("Gemini CLI", request, ".gemini/settings.json")
+    notices += launch_parts.skills_notice("Gemini CLI", request)
     # Ours come last, where the list of folders cannot swallow a prompt.
-    arguments = launch_parts.followed_by(wish.arguments, flags)
+    arguments = launch_parts.followed_by(request.arguments, flags)
     return Plan("gemini", arguments, {}, files, folders, notices, False)
 
 

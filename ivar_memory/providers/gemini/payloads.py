@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from ivar_memory.providers import claude_shaped
+from ivar_memory.providers import claude_format
 from ivar_memory.providers.hook_event import text_at, value_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ivar_memory.providers.hook_event import HookEvent, Kind, Payload
 
-ROOM = 60_000  # This much injected text arrives whole.
+MAX_INJECTED_BYTES = 60_000  # This much injected text arrives whole.
 _HOOKS: dict[str, Kind] = {
     "SessionStart": "started",
     "BeforeAgent": "prompted",
@@ -19,7 +19,7 @@ _HOOKS: dict[str, Kind] = {
 
 
 def read(payload: Payload) -> HookEvent | None:
-    moment = claude_shaped.read(payload, _HOOKS)
+    moment = claude_format.read(payload, _HOOKS)
     if moment is None:
         return None
     # A headless prompt begins with what the start hook injected.
@@ -36,7 +36,7 @@ def read(payload: Payload) -> HookEvent | None:
 def reply(moment: HookEvent, text: str) -> dict[str, object] | None:
     """A tool's error replaces what a hook adds. A command's exit status is no such error."""
     has_run = moment.tool == "run_shell_command" and (moment.error or "").startswith("Exit code ")
-    return claude_shaped.reply(moment, text) if moment.error is None or has_run else None
+    return claude_format.reply(moment, text) if moment.error is None or has_run else None
 
 
 def _shell_failure(report: str) -> str | None:

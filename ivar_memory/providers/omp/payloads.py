@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ivar_memory.providers import claude_shaped
+from ivar_memory.providers import claude_format
 from ivar_memory.providers.hook_event import text_at
 
 TYPE_CHECKING = False
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def read(payload: Payload) -> HookEvent | None:
-    moment = claude_shaped.read(payload)
+    moment = claude_format.read(payload)
     if moment is None:
         return None
     path = text_at(moment.arguments, "path")
@@ -24,7 +24,7 @@ def read(payload: Payload) -> HookEvent | None:
     return moment
 
 
-reply = claude_shaped.reply
+reply = claude_format.reply
 
 
 def _without_selectors(path: str) -> str:

@@ -8,24 +8,26 @@ from typing import Any
 from ivar_memory.base.errors import BadInput
 from ivar_memory.base.user import home_folder
 from ivar_memory.providers import launch_parts
-from ivar_memory.providers.launch_plan import Plan, Server, Wish
+from ivar_memory.providers.interface import LaunchRequest, LaunchServer, Plan
 
 VARIABLE = "OPENCODE_CONFIG_CONTENT"
 
 
-def plan(wish: Wish, environ: Mapping[str, str]) -> Plan:
-    files = {wish.path("instructions.md"): wish.instructions} if wish.instructions else {}
+def plan(request: LaunchRequest, environ: Mapping[str, str]) -> Plan:
+    files = {request.path("instructions.md"): request.instructions} if request.instructions else {}
     settings: dict[str, Any] = {}
     if files:
         settings["instructions"] = list(files)
-    if wish.skills:
-        settings["skills"] = {"paths": [folder for _, folder in wish.skills]}
-    if wish.servers:
-        settings["mcp"] = {server.name: _entry(server) for server in wish.servers}
+    if request.skills:
+        settings["skills"] = {"paths": [folder for _, folder in request.skills]}
+    if request.servers:
+        settings["mcp"] = {server.name: _entry(server) for server in request.servers}
     environment = {VARIABLE: _beside_own(settings, environ)} if settings else {}
-    flags = launch_parts.unless_given(wish, wish.model, "--model", "-m")
-    flags += launch_parts.unless_given(wish, wish.resume, "--session", "-s", "--continue", "-c")
-    arguments = launch_parts.followed_by(wish.arguments, flags)
+    flags = launch_parts.unless_given(request, request.model, "--model", "-m")
+    flags += launch_parts.unless_given(
+        request, request.resume, "--session", "-s", "--continue", "-c"
+    )
+    arguments = launch_parts.followed_by(request.arguments, flags)
     return Plan("opencode", arguments, environment, files, {}, [], False)
 
 
@@ -49,7 +51,7 @@ def has_conversation(session: str, environ: Mapping[str, str], root: str) -> boo
     return False if databases or not os.path.isdir(folder) else None
 
 
-def _entry(server: Server) -> dict[str, object]:
+def _entry(server: LaunchServer) -> dict[str, object]:
     if server.url:
         return {"type": "remote", "url": server.url, "headers": server.headers}
     return {"type": "local", "command": [server.command, *server.args], "environment": server.env}

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from ivar_memory.providers import claude_shaped
+from ivar_memory.providers import claude_format
 from ivar_memory.providers.hook_event import HookEvent, object_at, text_at, text_of_parts, value_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ivar_memory.providers.hook_event import Kind, Payload
 
-ROOM = 60_000  # This much injected text arrives whole.
+MAX_INJECTED_BYTES = 60_000  # This much injected text arrives whole.
 _HOOKS: dict[str, Kind] = {
     "session.created": "started",
     "session.compacted": "started",
@@ -51,7 +51,7 @@ def read(payload: Payload) -> HookEvent | None:
 
 
 # Our plugin takes `additionalContext` out of it, and finds it a place after any tool.
-reply = claude_shaped.reply
+reply = claude_format.reply
 
 
 def _hook_of(payload: Payload) -> str:

@@ -9,4 +9,5 @@ CLIENT = Client(
     parts=(),
     approval="It runs other clients: take the step for each in that client itself.",
     wraps=("claude-code", "codex"),
+    why_not_launchable="T3 Code starts other clients itself",
 )

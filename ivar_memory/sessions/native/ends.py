@@ -37,12 +37,12 @@ def mirror_ended(hall: Hall, db: sqlite3.Connection, last: int) -> None:
 
 def _refresh(hall: Hall, provider: str, worktree: str | None, agent: str | None) -> None:
     from ivar_memory.base.user import User
-    from ivar_memory.providers.memory_folders import KEEPERS, memory_folder
+    from ivar_memory.providers import WITH_MEMORY_FOLDER, memory_of
 
-    if provider not in KEEPERS:
+    if provider not in WITH_MEMORY_FOLDER:
         return
     user = User(os.environ)
-    live = memory_folder(provider, hall, user, worktree=worktree)
+    live = memory_of(provider).folder(hall, user, worktree=worktree)
     if os.path.isdir(live) and os.listdir(live):
         from ivar_memory.sessions.native.mirror import Mirror
 

@@ -6,7 +6,7 @@ from ivar_memory.base.errors import BadInput
 from ivar_memory.base.secrets.redact import env_values, sure_secret
 from ivar_memory.base.text import decode
 from ivar_memory.base.user import User
-from ivar_memory.providers.memory_folders import KEEPERS
+from ivar_memory.providers import WITH_MEMORY_FOLDER
 from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions.native.folder import MAX_BYTES, checked_name, file_in
 from ivar_memory.sessions.native.mirror import Mirror, NativeFile
@@ -24,10 +24,12 @@ class Text(NamedTuple):
 
 def mirrors_of(hall: Hall, user: User, provider: str | None, agent: str | None) -> list[Mirror]:
     """That client's, or every client's."""
-    if provider and provider not in KEEPERS:
+    if provider and provider not in WITH_MEMORY_FOLDER:
         message = f"`{provider[:60]}` is no client whose memory files are known"
-        raise BadInput("native.provider_unknown", message, f"Use one of {', '.join(KEEPERS)}.")
-    chosen = [provider] if provider else KEEPERS
+        raise BadInput(
+            "native.provider_unknown", message, f"Use one of {', '.join(WITH_MEMORY_FOLDER)}."
+        )
+    chosen = [provider] if provider else WITH_MEMORY_FOLDER
     return [Mirror(hall, user, each, user.agent(agent, each) or each) for each in chosen]
 
 
@@ -94,7 +96,7 @@ def _not_found(name: str, files: list[NativeFile]) -> BadInput:
 
 
 def _ambiguous(name: str) -> BadInput:
-    hint = f"Name the provider: {' or '.join(KEEPERS)}."
+    hint = f"Name the provider: {' or '.join(WITH_MEMORY_FOLDER)}."
     return BadInput("native.provider_ambiguous", f"{name} could be either client's", hint)
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ivar_memory.base.errors import BadInput, EnvironmentFailure
 from ivar_memory.base.files import write_atomic
 from ivar_memory.base.user import User
-from ivar_memory.providers.memory_folders import memory_folder
+from ivar_memory.providers import memory_of
 from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions.native.folder import (
     MAX_BYTES,
@@ -37,7 +37,7 @@ class Mirror:
         self, hall: Hall, user: User, provider: str, agent: str, live: str | None = None
     ) -> None:
         self.hall, self.user, self.provider, self.agent = hall, user, provider, agent
-        self.live = os.path.realpath(live or memory_folder(provider, hall, user))
+        self.live = os.path.realpath(live or memory_of(provider).folder(hall, user))
         self.failure: Exception | None = None
         self._repository: str | None = None
 
@@ -76,7 +76,7 @@ class Mirror:
     def write(self, name: str, data: bytes) -> NativeFile:
         file = file_in(self.live, name)
         make_private(os.path.dirname(file))
-        memory_folder(self.provider, self.hall, self.user, claim=True)
+        memory_of(self.provider).folder(self.hall, self.user, reserve=True)
         write_atomic(file, data, replace=True)
         written = self.refresh()[self._spelling(name)]
         if not written.mirrored:

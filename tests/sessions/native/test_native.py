@@ -7,7 +7,8 @@ import pytest
 
 from ivar_memory.base.errors import BadInput
 from ivar_memory.base.user import User
-from ivar_memory.providers.memory_folders import KEEPERS, claude_name, memory_folder
+from ivar_memory.providers import WITH_MEMORY_FOLDER, memory_of
+from ivar_memory.providers.claude_code.memory import project_name
 from ivar_memory.sessions.native import memories
 from ivar_memory.sessions.native.folder import MAX_BYTES
 from tests.mcp.client import Client
@@ -25,7 +26,7 @@ def home(tmp_path, monkeypatch):
 
 
 def folder(repo, provider="claude-code"):
-    return Path(memory_folder(provider, repo.hall, User(os.environ)))
+    return Path(memory_of(provider).folder(repo.hall, User(os.environ)))
 
 
 def client_writes(repo, name, text, provider="claude-code"):
@@ -41,7 +42,9 @@ def names(repo, **whose):
 
 
 def test_every_file_is_read_back_after_a_move_and_a_wipe(repo, home, tmp_path):
-    files = {(p, n): f"{p}: {n}\n" for p in KEEPERS for n in ("MEMORY.md", "topics/café.md")}
+    files = {
+        (p, n): f"{p}: {n}\n" for p in WITH_MEMORY_FOLDER for n in ("MEMORY.md", "topics/café.md")
+    }
     for (provider, name), text in files.items():
         client_writes(repo, name, text, provider)
     assert {file["source"] for file in repo.json("native", "list")["files"]} == {"live"}
@@ -119,7 +122,7 @@ def test_a_bad_write_leaves_the_file_as_it_was(repo):
 
 
 def test_folders_are_named_as_the_clients_name_them(repo, home, tmp_path):
-    assert claude_name("/a_b/c.d é😀") == "-a-b-c-d----"
+    assert project_name("/a_b/c.d é😀") == "-a-b-c-d----"
     repo.commit()
     repo.git("worktree", "add", "-q", "--detach", tmp_path / "My Tree")
     linked = Repo(tmp_path / "My Tree")

@@ -1,0 +1,47 @@
+"""Where Claude Code keeps its own memory files. Hooks import this module."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from ivar_memory.providers.hook_event import object_in, text_at, text_in_file
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ivar_memory.base.user import User
+    from ivar_memory.repo.hall import Hall
+
+_MAX_NAME = 200  # Claude Code cuts a longer folder name, and adds a hash.
+
+
+def folder(hall: Hall, user: User, *, worktree: str | None = None, reserve: bool = False) -> str:
+    home = user.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(user.home, ".claude")
+    # A repository's settings can name any folder too, so only the person's own count.
+    settings = object_in(text_in_file(os.path.join(home, "settings.json")))
+    chosen = text_at(settings, "autoMemoryDirectory")
+    chosen = user.home + chosen[1:] if chosen[:2] in ("~/", "~\\") else chosen
+    if os.path.isabs(chosen):
+        return chosen
+    root = hall.root
+    if hall.common_dir != hall.git_dir:  # Worktrees share the main checkout's memory.
+        parent, last = os.path.split(hall.common_dir)
+        root = parent if last == ".git" else hall.common_dir
+    return os.path.join(home, "projects", project_name(root), "memory")
+
+
+def project_name(path: str) -> str:
+    """JavaScript counts UTF-16 units, so an emoji becomes two dashes."""
+    data = path.encode("utf-16-be", "surrogatepass")
+    units = [int.from_bytes(data[at : at + 2]) for at in range(0, len(data), 2)]
+    name = re.sub("[^a-zA-Z0-9]", "-", "".join(map(chr, units)))
+    if len(name) <= _MAX_NAME:
+        return name
+    number, digits = 0, ""
+    for unit in units:
+        number = (31 * number + unit) % 2**32
+    number = min(number, 2**32 - number)  # The magnitude of a signed 32-bit integer.
+    while number:
+        number, digit = divmod(number, 36)
+        digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
+    return f"{name[:_MAX_NAME]}-{digits or 0}"

@@ -1,0 +1,50 @@
+"""Where Gemini CLI keeps its own memory files. Hooks import this module."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from ivar_memory.base.files import write_atomic
+from ivar_memory.providers.hook_event import object_at, object_in, text_in_file
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ivar_memory.base.user import User
+    from ivar_memory.repo.hall import Hall
+
+_OWNER_FILE = ".project_root"
+
+
+def folder(hall: Hall, user: User, *, worktree: str | None = None, reserve: bool = False) -> str:
+    root = os.path.normcase(worktree or hall.root)
+    project = _project_folder(root, user)
+    if reserve and not os.path.exists(marker := os.path.join(project, _OWNER_FILE)):
+        write_atomic(marker, os.fsencode(root), replace=True)
+    return os.path.join(project, "memory")
+
+
+def _project_folder(root: str, user: User) -> str:
+    """The registry's folder, else one that is marked as this checkout's, else the first free."""
+    home = os.path.join(user.environ.get("GEMINI_CLI_HOME") or user.home, ".gemini")
+    projects = os.path.join(home, "tmp")
+    registry = object_at(object_in(text_in_file(os.path.join(home, "projects.json"))), "projects")
+
+    def owners(slug: str) -> set[str]:
+        markers = (os.path.join(home, base, slug, _OWNER_FILE) for base in ("tmp", "history"))
+        return {
+            os.path.normcase(owner) for file in markers if (owner := text_in_file(file).strip())
+        }
+
+    known = registry.get(root)
+    if isinstance(known, str) and re.fullmatch("[a-z0-9-]+", known) and owners(known) <= {root}:
+        return os.path.join(projects, known)
+    for slug in sorted(os.listdir(projects)) if os.path.isdir(projects) else ():
+        if root in owners(slug):
+            return os.path.join(projects, slug)
+    stem = re.sub("[^a-z0-9]+", "-", os.path.basename(root).lower()).strip("-") or "project"
+    slug, count = stem, 0
+    while slug in registry.values() or owners(slug) - {root}:
+        count += 1
+        slug = f"{stem}-{count}"
+    return os.path.join(projects, slug)
