@@ -3,7 +3,8 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ivar_memory.install.formats.json_text import remove_value, set_value, strict
+from ivar_memory.base.json_tokens import strict
+from ivar_memory.install.formats.json_text import remove_value, set_value
 
 GAPS = st.sampled_from(["", " ", "\n  ", "\r\n\t", ' // "c, }\n', "/* ], */", "\n\n"])
 VALUES = st.sampled_from(["1.10", '"a // b,]"', '"\\""', "[1,]", '{"k": null}', "[ ]"])

@@ -5,12 +5,8 @@ import re
 from collections.abc import Iterator
 
 from ivar_memory.anchors.documents.values import MAX_DEPTH, TOO_DEEP, Unreadable, Value
+from ivar_memory.base import json_tokens
 
-_TOKEN = re.compile(
-    r"""(?P<gap>(?:\s++|//[^\n]*+|/\*.*?\*/)*+)
-    (?P<token>"(?:[^"\\\n]++|\\.)*+"|[-+.\w]++|.|\Z)""",
-    re.VERBOSE | re.DOTALL,
-)
 _LITERAL = re.compile(r"true|false|null|-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?")
 
 Token = tuple[str, int]
@@ -25,11 +21,12 @@ def read(text: str) -> list[Value]:
 
 
 def _tokens(text: str) -> Iterator[Token]:
-    """The last one is empty, and nothing asks for another after it."""
-    line = 1
-    for match in _TOKEN.finditer(text):
-        line += match["gap"].count("\n")
-        yield match["token"], line
+    """Yield each token and its line. An empty token marks the end."""
+    line, previous = 1, 0
+    for token, start in json_tokens.tokens(text):
+        line += text.count("\n", previous, start)
+        previous = start
+        yield token, line
 
 
 def _value(first: Token, tokens: Iterator[Token], depth: int) -> Value:
@@ -57,7 +54,7 @@ def _value(first: Token, tokens: Iterator[Token], depth: int) -> Value:
 
 def _string(token: Token) -> str:
     text = token[0]
-    if len(text) < 2 or text[0] != '"':
+    if len(text) < 2 or text[0] != '"' or text[-1] != '"':
         raise _unexpected(token)
     try:
         return str(json.loads(text, strict=False)) if "\\" in text else text[1:-1]

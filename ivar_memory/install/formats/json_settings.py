@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ivar_memory.base.json_tokens import strict
 from ivar_memory.install.formats import server
 from ivar_memory.install.formats.json_text import (
     Path,
     append_value,
     remove_value,
     set_value,
-    strict,
 )
 from ivar_memory.install.formats.text import Unsafe
 from ivar_memory.providers.interface import PROGRAM, Hook, Hooks, Server, guarded, silenced

@@ -6,16 +6,12 @@ Comments and trailing commas are kept too. A path holds keys of objects and plac
 import json
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple
+
+from ivar_memory.base.json_tokens import strict, tokens, without_comments
 
 Path = Sequence[str | int]
 
-# A string or a comment that is never closed is passed over whole, so nothing is scanned twice.
-_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
-_COMMENT = re.compile(rf"//[^\r\n]*|/\*[\s\S]*?\*/|({_STRING}|/\*[\s\S]*)")
-_TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])")
-_FILLER = re.compile(r"(?:[\s,:]|//[^\r\n]*|/\*[\s\S]*?\*/)*")
 _DECODER = json.JSONDecoder()
 
 
@@ -26,12 +22,6 @@ class _Item(NamedTuple):
     start: int
     end: int
     value: Any
-
-
-@lru_cache(maxsize=4)
-def strict(text: str) -> str:
-    """`text` with blanks for its comments and trailing commas, so that positions stay."""
-    return _TRAILING_COMMA.sub(_blanked, _COMMENT.sub(_blanked, text))
 
 
 def set_value(text: str, keys: Path, value: object) -> str:
@@ -56,7 +46,7 @@ def remove_value(text: str, keys: Path) -> str:
     holder, _ = _follow(text, keys[:-1])
     items = _items(text, holder)
     item = items[keys[-1]]
-    plain = _COMMENT.sub(_blanked, text)
+    plain = without_comments(text)
     around = text[holder.start + 1 : item.first] + text[item.end : holder.end - 1]
     if around.strip() in ("", ","):
         if len(keys) > 1:
@@ -70,13 +60,9 @@ def remove_value(text: str, keys: Path) -> str:
     if comma is not None:
         text = text[:comma] + "\0" + text[comma + 1 :]
     ends_line = text[end:].lstrip("\0 \t").startswith(("\r", "\n"))
-    if not ends_line and _COMMENT.sub(_blanked, text[:start] + "x").endswith(" "):
+    if not ends_line and without_comments(text[:start] + "x").endswith(" "):
         start = item.first  # The line break ends a comment, which would swallow what follows.
     return (text[:start] + text[end:]).replace("\0", "")
-
-
-def _blanked(match: re.Match[str]) -> str:
-    return match[1] or re.sub(r"[^\r\n]", " ", match[0])
 
 
 def _follow(text: str, keys: Path) -> tuple[_Item, Path]:
@@ -96,7 +82,7 @@ def _append(text: str, holder: _Item, value: object, key: str) -> str:
         last = items[-1].end
         on_lines = "\n" in text[holder.start : items[0].first] or "//" in text[last:at]
         before = _newline(text) + _margin(text, items[0].first) if on_lines else " "
-        has_comma = "," in _COMMENT.sub("", text[last:at])
+        has_comma = "," in without_comments(text[last:at])
         comma, after = ("", ",") if has_comma else (",", "")
     elif _unit(text) or at > holder.start + 1:
         end, after = holder.end - 1, _newline(text) + _margin(text, holder.start)
@@ -133,8 +119,8 @@ def _item(text: str, plain: str, position: int) -> _Item:
 
 
 def _skip(text: str, position: int) -> int:
-    filler = _FILLER.match(text, position)
-    return filler.end() if filler else position
+    """Return the offset of the next token that is neither a comma nor a colon."""
+    return next(start for token, start in tokens(text, position) if token not in (",", ":"))
 
 
 def _nested(keys: Path, value: object) -> object:

@@ -1,0 +1,32 @@
+"""The tokens of JSON with comments and trailing commas, as settings files have it."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+_COMMENT = r"//[^\r\n]*+|/\*.*?\*/"
+# A string or a comment that is never closed is one token, so that nothing is scanned twice.
+_TEXT = r'"(?:[^"\\\n]++|\\.)*+"?|/\*.*'
+_TOKEN = re.compile(rf"(?:\s++|{_COMMENT})*+({_TEXT}|[-+.\w]++|.|\Z)", re.DOTALL)
+_COMMENT_OR_TEXT = re.compile(rf"{_COMMENT}|({_TEXT})", re.DOTALL)
+_TRAILING_COMMA_OR_TEXT = re.compile(rf",(?=\s*[\]}}])|({_TEXT})", re.DOTALL)
+
+
+def tokens(text: str, position: int = 0) -> Iterator[tuple[str, int]]:
+    """Yield each token from `position` on, and its offset. An empty token marks the end."""
+    return ((match[1], match.start(1)) for match in _TOKEN.finditer(text, position))
+
+
+def without_comments(text: str) -> str:
+    """Return `text` with spaces in place of its comments, so that offsets stay the same."""
+    return _COMMENT_OR_TEXT.sub(_blanked, text)
+
+
+@lru_cache(maxsize=4)
+def strict(text: str) -> str:
+    """Return `text` with spaces in place of its comments and trailing commas."""
+    return _TRAILING_COMMA_OR_TEXT.sub(_blanked, without_comments(text))
+
+
+def _blanked(match: re.Match[str]) -> str:
+    return match[1] or re.sub(r"[^\r\n]", " ", match[0])
