@@ -1,4 +1,4 @@
-"""The door for people who call a model from their own code."""
+"""The Python API, for programs that call a model themselves."""
 
 import os
 import time

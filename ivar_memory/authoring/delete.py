@@ -15,7 +15,7 @@ PAGE_DELETED = "page.deleted"
 
 
 class Deleted(NamedTuple):
-    """`backlinks` are the pages whose links to it now lead nowhere."""
+    """A deleted page. `backlinks` are the pages whose links to it are now broken."""
 
     path: str
     deleted: bool

@@ -20,7 +20,7 @@ from ivar_memory.repo.config import DURABLE_KINDS
 
 
 class Draft(NamedTuple):
-    """What an author gives. Without a body, the page starts from its kind's template."""
+    """A page about to be written. Without a body, it starts from its kind's template."""
 
     kind: str
     title: str
@@ -32,8 +32,8 @@ class Draft(NamedTuple):
     expires_at: str | None = None
 
 
-def checked(draft: Draft) -> Draft:
-    """The draft in normal form, with any front matter of its body moved into its fields."""
+def validate(draft: Draft) -> Draft:
+    """Validate and normalize a draft, moving any front matter of its body into its fields."""
     kind = draft.kind.strip().lower()
     if kind not in DURABLE_KINDS:
         raise BadInput(
@@ -53,7 +53,7 @@ def checked(draft: Draft) -> Draft:
         expires_at = parse_time(draft.expires_at) if draft.expires_at else None
     except ValueError as error:
         raise _invalid(f"`expires_at` {error}", "Correct it, or leave it out.") from None
-    body, own = _parted(kind, draft.body or "")
+    body, own = _split_front_matter(kind, draft.body or "")
     tags = (_one_line(tag).lstrip("#") for listed in draft.tags for tag in listed.split(","))
     relations = [(_one_line(name).lower(), _one_line(target)) for name, target in draft.relations]
     if not all(name and target for name, target in relations):
@@ -71,7 +71,7 @@ def checked(draft: Draft) -> Draft:
 
 
 def render(draft: Draft) -> str:
-    """The text of a checked draft. Any YAML reader gets its values back as they were given."""
+    """Return the page text of a validated draft."""
     fields = {
         "title": draft.title,
         "kind": draft.kind,
@@ -80,7 +80,7 @@ def render(draft: Draft) -> str:
         "relations": [{"type": name, "target": target} for name, target in draft.relations],
         "expires_at": draft.expires_at,
     }
-    header = "".join(entry(name, value) for name, value in fields.items() if value)
+    header = "".join(yaml_field(name, value) for name, value in fields.items() if value)
     body = draft.body or template(f"pages/{draft.kind}.md").rstrip()
     text = f"---\n{header}---\n\n{body}\n"
     if len(text.encode()) > MAX_BYTES:
@@ -89,14 +89,17 @@ def render(draft: Draft) -> str:
 
 
 def texts_of(draft: Draft) -> list[str]:
-    """All the text that the author gave, the body first."""
+    """Return all the text that the author gave, the body first."""
     related = (text for relation in draft.relations for text in relation)
     named = (draft.kind, draft.title, draft.slug or "", draft.expires_at or "")
     return [draft.body or "", *named, *draft.tags, *related]
 
 
 def refuse_too_large(draft: Draft) -> None:
-    """Before any work on it. Normal form may halve a text, and `render` checks what is left."""
+    """Refuse a huge draft before any work is done on it.
+
+    Normalizing may halve a text, so this allows twice the limit and `render` checks the rest.
+    """
     if sum(len(text) + 2 for text in texts_of(draft)) > 2 * MAX_BYTES:
         raise too_large()
 
@@ -106,8 +109,8 @@ def too_large() -> BadInput:
     return BadInput("lint.too_large", message, "Split it into pages of one subject each.")
 
 
-def entry(name: str, value: object) -> str:
-    """One field of front matter, as lines of YAML."""
+def yaml_field(name: str, value: object) -> str:
+    """Return one field of front matter as lines of YAML."""
     return yaml.safe_dump(
         {name: value},
         default_flow_style=None if isinstance(value, list) else False,
@@ -117,8 +120,8 @@ def entry(name: str, value: object) -> str:
     )
 
 
-def _parted(kind: str, body: str) -> tuple[str, Fields]:
-    """A body that comes with front matter must not give the page a second one."""
+def _split_front_matter(kind: str, body: str) -> tuple[str, Fields]:
+    """Split a body from its own front matter, so that the page does not get two."""
     text = normalized(body)
     header = split_header(text)
     fields = Fields(Place("", kind, ""), header, text)

@@ -1,4 +1,4 @@
-"""Finding the page that an edit or a deletion is aimed at."""
+"""Finding the page to edit or delete, and refusing those that must not be changed."""
 
 import ntpath
 import os
@@ -12,7 +12,7 @@ from ivar_memory.repo.hall import MEMORY, Hall
 
 
 def changeable_page(hall: Hall, name: str) -> Place:
-    """The page that a name means, if tools may change it."""
+    """Return the page that `name` refers to. Raises BadInput if it must not be changed."""
     path = name.strip().replace("\\", "/")
     if (
         path.startswith("/")
@@ -45,7 +45,7 @@ def file_of(hall: Hall, place: Place) -> str:
 
 
 def refuse_links(hall: Hall, path: str) -> None:
-    """docs/memory may itself be a link within the hall. Nothing else on a page's path may be."""
+    """Refuse a path that passes through a symlink, other than docs/memory within the hall."""
     top = MEMORY if path.startswith(f"{MEMORY}/") else ""
     real = hall.relative(os.path.realpath(hall.file(top)))
     below = path.removeprefix(top)

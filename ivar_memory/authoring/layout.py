@@ -14,7 +14,7 @@ from ivar_memory.repo.hall import MEMORY, Hall
 
 
 def stray_issue(path: str, settings: Settings) -> Issue | None:
-    """Why markdown under docs/memory is no page. None for a page, and for any other file."""
+    """Return why a markdown file under docs/memory is not a page, or None if nothing is wrong."""
     if not path.startswith(f"{MEMORY}/") or not is_markdown(path) or place_of(path, settings):
         return None
     *folders, name = parts = path.removeprefix(f"{MEMORY}/").split("/")
@@ -38,7 +38,7 @@ def stray_issue(path: str, settings: Settings) -> Issue | None:
 
 
 def unseen_issues(hall: Hall, pages: Iterable[str]) -> Iterator[Issue]:
-    """What lies under docs/memory like a page, and is not among the `pages` that search sees."""
+    """Report the files under docs/memory that look like pages but are not among `pages`."""
     seen = set(pages)
     if not is_inside(hall.root, hall.file(MEMORY)):
         yield _unreadable(MEMORY, "it is a link that leads out of the repository")
@@ -57,7 +57,7 @@ def unseen_issues(hall: Hall, pages: Iterable[str]) -> Iterator[Issue]:
 
 
 def linked_issues(hall: Hall, pages: Collection[str]) -> Iterator[Issue]:
-    """Search follows a link within the hall. Git does not, so no review would flag such a page."""
+    """Report pages behind a symlink: search follows it, but git and the gate do not."""
     first_in_folder: dict[str, Issue] = {}
     for path in pages:
         file = hall.file(path)
@@ -70,7 +70,7 @@ def linked_issues(hall: Hall, pages: Collection[str]) -> Iterator[Issue]:
 
 
 def name_issues(places: Iterable[Place]) -> Iterator[Issue]:
-    """Slugs that are not kebab-case, lack their number or share it."""
+    """Report slugs that are not kebab-case, lack their number or share it."""
     holders: dict[tuple[str, int], Place] = {}
     for place in sorted(place for place in places if not place.in_source):
         number, _ = split_number(place.slug)

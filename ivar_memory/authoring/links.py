@@ -10,11 +10,11 @@ from ivar_memory.pages.place import Place
 
 _MAX_SUGGESTED = 20  # In one run, since each suggestion compares a name with every page's.
 _POSITION = re.compile(r"(?<=[^/]):[^/]*$")  # As in `pool.py:88` and `pool.py::acquire`.
-_PATTERN = re.compile(r"[{}<>$*…]|\.\.\.|\bpath/to/")
+_PLACEHOLDER = re.compile(r"[{}<>$*…]|\.\.\.|\bpath/to/")
 
 
 class LinkChecker:
-    """For one run over a tree: `names` holds its pages, and `exists` knows its files."""
+    """Checks links in one tree. `names` holds its pages, and `exists` tests for its files."""
 
     def __init__(self, names: PageNames, exists: Callable[[str], bool]) -> None:
         self._names = names
@@ -22,7 +22,7 @@ class LinkChecker:
         self._near: dict[str, list[str]] = {}
 
     def links(self, page: Page, excused: Collection[str]) -> Iterator[Issue]:
-        """Links that lead nowhere, but for the `excused` destinations."""
+        """Report broken links, except those to the `excused` destinations."""
         place = page.place
         for target, line in page.wiki_links:
             if not self._names.lookup(target) and _is_meant_as_link(place, target):
@@ -30,8 +30,8 @@ class LinkChecker:
                 yield Issue(place.path, line, "lint.link_broken", "error", message)
         for span in page.spans:
             is_checked = span.is_link and span.text not in excused
-            if is_checked and (fault := _fault(place, span.text, self._exists)):
-                message = f"the link to {span.text[:200]} {fault}"
+            if is_checked and (cause := _why_broken(place, span.text, self._exists)):
+                message = f"the link to {span.text[:200]} {cause}"
                 yield Issue(place.path, span.line, "lint.link_broken", "error", message)
 
     def relations(self, page: Page) -> Iterator[Issue]:
@@ -51,11 +51,11 @@ class LinkChecker:
 
 
 def _is_meant_as_link(place: Place, target: str) -> bool:
-    """Prose that was written for other tools has `[[bin]]` and `[[tool.mypy.overrides]]`."""
+    """Tell a wiki link from text such as `[[bin]]` in markdown written for other tools."""
     return not place.in_source or bool(re.fullmatch(r"\w++(?:[-/]\w++)+(?:\.md)?", target))
 
 
-def _fault(place: Place, destination: str, exists: Callable[[str], bool]) -> str | None:
+def _why_broken(place: Place, destination: str, exists: Callable[[str], bool]) -> str | None:
     path = link_path(place.path, destination)
     if path is None:
         # Forges serve `../../issues/12`, and a source may be written for one.
@@ -67,7 +67,7 @@ def _fault(place: Place, destination: str, exists: Callable[[str], bool]) -> str
         return None
     # A site generator gives these a meaning that the files do not show.
     is_route = destination.startswith("/") or suffix in ("", ".html")
-    if place.in_source and (is_route or _PATTERN.search(destination)):
+    if place.in_source and (is_route or _PLACEHOLDER.search(destination)):
         return None
     from_top = link_path(place.path, "/" + destination)
     if from_top and from_top != path and exists(from_top):

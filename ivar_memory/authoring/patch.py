@@ -1,4 +1,4 @@
-"""Editing a page: one piece of its text, some of its fields, or both. All of it or nothing."""
+"""Editing a page's text or fields. A patch is applied whole or not at all."""
 
 import re
 from collections import Counter
@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from ivar_memory.authoring.draft import Draft, checked, too_large
+from ivar_memory.authoring.draft import Draft, too_large, validate
 from ivar_memory.authoring.existing import changeable_page, file_of
 from ivar_memory.authoring.splice import Document
 from ivar_memory.authoring.write import content_hash, refuse_secrets
@@ -26,11 +26,15 @@ from ivar_memory.storage.sqlite import Transaction
 
 PAGE_PATCHED = "page.patched"
 
-_BY_HAND = "Change its text with `old` and `new`, or edit the file."
+_EDIT_TEXT_HINT = "Change its text with `old` and `new`, or edit the file."
 
 
 class Patch(NamedTuple):
-    """What is None stays as it is. Lists are replaced whole, and an empty `expires_at` lifts it."""
+    """An edit to a page.
+
+    A field that is None stays as it is. Lists are replaced whole, and an empty `expires_at` removes
+    the expiry.
+    """
 
     old: str | None = None
     new: str | None = None
@@ -73,11 +77,11 @@ def edit_page(
 
 
 def _checked_fields(hall: Hall, patch: Patch) -> dict[str, object]:
-    """The fields that the patch sets, in normal form. A new page's rules apply to them."""
+    """Return the fields that the patch sets, validated as for a new page."""
     given = Draft("concept", "-", tags=patch.tags or (), relations=patch.relations or ())
     given = given._replace(pinned=bool(patch.pinned), expires_at=patch.expires_at)
     refuse_secrets(hall, given)
-    draft = checked(given)
+    draft = validate(given)
     names = ("tags", "pinned", "relations", "expires_at")
     return {name: getattr(draft, name) for name in names if getattr(patch, name) is not None}
 
@@ -117,15 +121,17 @@ def _replace_once(document: Document, place: Place, old: str, new: str) -> None:
 
 
 def _set_fields(document: Document, place: Place, fields: dict[str, object]) -> None:
-    current = _meaning(document)
+    current = _written_fields(document)
     changes = {name: value for name, value in fields.items() if value != current[name]}
     if not changes:
         return
     if fault := split_header(document.text).fault:
-        raise _invalid(place, f"its front matter is not valid on line {fault.line}", _BY_HAND)
+        raise _invalid(
+            place, f"its front matter is not valid on line {fault.line}", _EDIT_TEXT_HINT
+        )
     written = {name: _as_written(name, value) for name, value in changes.items()}
-    if not document.set_fields(written) or _meaning(document) != current | changes:
-        raise _invalid(place, "its front matter is not one field a line", _BY_HAND)
+    if not document.set_fields(written) or _written_fields(document) != current | changes:
+        raise _invalid(place, "its front matter is not one field a line", _EDIT_TEXT_HINT)
 
 
 def _as_written(name: str, value: object) -> object:
@@ -136,8 +142,11 @@ def _as_written(name: str, value: object) -> object:
     return list(value)
 
 
-def _meaning(document: Document) -> dict[str, object]:
-    """What the text says, wherever it lies: on a session page, a pin would hide `expires_at`."""
+def _written_fields(document: Document) -> dict[str, object]:
+    """Return the fields as written.
+
+    The text is parsed as a concept, because a pin hides `expires_at` on a session page.
+    """
     page = parse_page(Place("", "concept", ""), document.data())
     return {
         "tags": page.tags,
@@ -148,7 +157,10 @@ def _meaning(document: Document) -> dict[str, object]:
 
 
 def _refuse_new_secrets(hall: Hall, place: Place, before: str, after: str) -> None:
-    """The whole page counts, since an edit can complete a secret. One may be taken out."""
+    """Refuse an edit that adds a secret.
+
+    The whole page is scanned, since an edit can complete one.
+    """
     known = env_values(hall.root)
     had = Counter(before[one.start : one.end] for one in find_secrets(before, known) if one.sure)
     for secret in find_secrets(after, known):
@@ -162,10 +174,14 @@ def _refuse_new_secrets(hall: Hall, place: Place, before: str, after: str) -> No
 
 
 def _refuse_new_errors(before: Page, after: Page) -> None:
-    """An error that the page already has does not keep it from being mended step by step."""
+    """Refuse an edit that adds an error.
+
+    Existing errors may stay, so that a page can be fixed in steps.
+    """
     had = Counter(issue.code for issue in before.issues if issue.severity == "error")
     for issue in after.issues:
-        had[issue.code] -= issue.severity == "error"
+        if issue.severity == "error":
+            had[issue.code] -= 1
         if had[issue.code] < 0:
             message = f"the edit would break {issue.path}:{issue.line}: {issue.message}"
             raise BadInput(issue.code, message, "Nothing was changed. Correct the edit.")

@@ -18,7 +18,7 @@ _HEADING = re.compile(r"\s*# +(\S.*)\n?")
 def promote(
     mirrors: list[Mirror], name: str, kind: str, now: datetime, title: str | None = None
 ) -> Written:
-    """The file stays. Of its front matter, the page keeps the title and the description."""
+    """Write a page from a memory file, keeping its title and description. The file stays."""
     header = split_header(normalized(read_file(mirrors, name).content))
     fields = {key.flat().lower(): value.flat() for key, value in header.entries}
     label, description = fields.get("name", ""), fields.get("description", "")

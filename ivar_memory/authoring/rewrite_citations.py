@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Mapping
 from itertools import pairwise
 
-from ivar_memory.authoring.splice import Document, Edit, applied
+from ivar_memory.authoring.splice import Document, Edit, apply_edits
 from ivar_memory.pages.body import parse_body
 from ivar_memory.pages.fields import Fields
 from ivar_memory.pages.header import split_header
@@ -58,7 +58,7 @@ def retarget(data: bytes, new: Mapping[str, str]) -> bytes | None:
         for match in re.finditer(_BEFORE_NAME + f"({re.escape(old)})" + _AFTER_NAME, text)
     )
     tags = [(end, end, _tag(number)) for number, (_, end, _) in enumerate(places)]
-    parsed = set(_targets(applied(text, tags)))
+    parsed = set(_targets(apply_edits(text, tags)))
     document.replace(
         *(
             (start, end, new[old])
@@ -80,7 +80,7 @@ def _citations(text: str, new: Mapping[Cited, str], is_link: bool) -> list[Edit]
         for match in re.finditer(around.format(re.escape(old).replace(r"\ ", r"\s+")), text)
     )
     tags = [(end, end, _tag(number)) for number, (_, end, _) in enumerate(places)]
-    parsed = {span.text for span in _spans(applied(text, tags))} if places else set()
+    parsed = {span.text for span in _spans(apply_edits(text, tags))} if places else set()
     return [
         (start, end, new[old, is_link])
         for number, (start, end, old) in enumerate(places)
@@ -92,7 +92,7 @@ def _names_reference(text: str, start: int, end: int) -> bool:
     """Whether a code span labels the definition of a reference link, so must follow its uses."""
     if text[start - 2 : start] != "[`" or not text.startswith("`]:", end):
         return False
-    without = applied(text, [(end, end, _tag(0))])
+    without = apply_edits(text, [(end, end, _tag(0))])
     return len(_spans(without)) < len(_spans(text))
 
 
@@ -103,7 +103,7 @@ def _labels(
         return []
     found = [match for match in _LABEL.finditer(text) if not text.startswith("[]", match.end())]
     tags = [(m.start() + 1, m.end() - 1, f"`{_tag(number)}`") for number, m in enumerate(found)]
-    spans = _spans(applied(text, tags))
+    spans = _spans(apply_edits(text, tags))
     edits = []
     for label, link in pairwise(spans):
         tag = _TAG.fullmatch(label.text)

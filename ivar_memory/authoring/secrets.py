@@ -7,7 +7,7 @@ from ivar_memory.pages.model import Issue
 
 
 def secret_issues(path: str, text: str, known: Sequence[tuple[str, str, bool]]) -> Iterator[Issue]:
-    """One issue for each line that holds a secret. No message repeats it."""
+    """Yield one issue for each line that holds a secret, without quoting the secret."""
     line, position, reported = 1, 0, 0
     for secret in find_secrets(text, known):
         line += text.count("\n", position, secret.start)

@@ -10,7 +10,7 @@ from ivar_memory.pages.place import Place
 
 _MAX_LETTERS = 60
 _MAX_BYTES = 200  # File systems take 255, with the number and the suffix.
-_SPELLED = str.maketrans(
+_TRANSLITERATIONS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
     | dict.fromkeys("'’")
 )
@@ -19,9 +19,11 @@ _DEVICE = re.compile("con|prn|aux|nul|(?:com|lpt)[0-9¹²³]")
 
 
 def slug_for(title: str) -> str:
-    """The slug that a title suggests; empty if it has no letter or digit."""
+    """Return the slug for a title, or "" if it has no letter or digit."""
     letters: list[str] = []
-    for letter in unicodedata.normalize("NFKD", title[:1000]).casefold().translate(_SPELLED):
+    for letter in (
+        unicodedata.normalize("NFKD", title[:1000]).casefold().translate(_TRANSLITERATIONS)
+    ):
         if letter.isalnum():
             letters.append(letter)
         elif not _is_mark(letter):
@@ -48,7 +50,7 @@ def is_slug(text: str) -> bool:
 
 
 def checked_slug(text: str) -> str:
-    """A slug that someone gave, with its accents composed, as git has them on macOS."""
+    """Validate a slug, and compose its accents as git does on macOS."""
     if not is_slug(text):
         message = f"`{text[:80]}` is no slug: those are lower-case words joined by hyphens"
         if len(text.encode(errors="replace")) > _MAX_BYTES:

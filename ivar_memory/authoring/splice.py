@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import yaml
 
-from ivar_memory.authoring.draft import entry
+from ivar_memory.authoring.draft import yaml_field
 from ivar_memory.base.text import with_newlines
 from ivar_memory.pages.fields import field_name
 from ivar_memory.pages.header import Node, split_header
@@ -21,9 +21,10 @@ _TO_LEGACY = {ord(letter): byte for byte, letter in LEGACY.items() if letter != 
 
 
 class Document:
-    """`text` has "\\n" line ends and no byte order mark, whatever the file has.
+    """A page's file, open for edits that keep its encoding and line ends.
 
-    Raises UnicodeError for damaged UTF-16 or UTF-32.
+    `text` has plain newlines and no byte order mark. Raises UnicodeError for damaged UTF-16 or
+    UTF-32.
     """
 
     def __init__(self, data: bytes) -> None:
@@ -52,22 +53,23 @@ class Document:
                 ending = _LINE_END.search(self._raw, start) or _LINE_END.search(self._raw)
                 new = new.replace("\n", ending[0] if ending else "\n")
             raw_edits.append((start, end, new.translate(_TO_LEGACY) if self._is_legacy else new))
-        self._raw = applied(self._raw, raw_edits)
+        self._raw = apply_edits(self._raw, raw_edits)
 
     def set_fields(self, fields: Mapping[str, object]) -> bool:
-        """Set each field where it stands, or add it last; None takes it out.
+        """Set each field in place, or append it. A value of None removes the field.
 
-        False if the front matter is not valid, or not one field a line. Drop the document then.
+        Returns False if the front matter is invalid or not one field a line. The document must then
+        be discarded.
         """
-        before = self._apart_from(fields)
+        before = self._other_content(fields)
         with suppress(yaml.YAMLError):
             if before:
                 for name, value in fields.items():
                     self._set_field(name, value)
-                return self._apart_from(fields) == before
+                return self._other_content(fields) == before
         return False
 
-    def _apart_from(self, names: Container[str]) -> tuple[list[tuple[str, str]], str] | None:
+    def _other_content(self, names: Container[str]) -> tuple[list[tuple[str, str]], str] | None:
         header = split_header(self.text)
         entries = [(field_name(key), value.flat()) for key, value in header.entries]
         others = [(name, value) for name, value in entries if name not in names]
@@ -75,7 +77,7 @@ class Document:
 
     def _set_field(self, name: str, value: object) -> None:
         text = self.text
-        written = "" if value is None else entry(name, value)
+        written = "" if value is None else yaml_field(name, value)
         header = split_header(text)
         if header.body_line == 1:
             self.replace((0, 0, f"---\n{written}---\n"))
@@ -103,7 +105,7 @@ class Document:
         self.replace(*edits)
 
 
-def applied(text: str, edits: Iterable[Edit]) -> str:
+def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     pieces, position = [], 0
     for start, end, new in edits:
         pieces += [text[position:start], new]
@@ -112,14 +114,14 @@ def applied(text: str, edits: Iterable[Edit]) -> str:
 
 
 def _comments(lines: str) -> list[str]:
-    """Whatever stands between the tokens of some YAML and starts with `#`."""
+    """Return the comments in some lines of YAML."""
     tokens = list(yaml.scan(lines.replace("\xa0", " "), yaml.BaseLoader))
     gaps = (lines[one.end_mark.index : other.start_mark.index] for one, other in pairwise(tokens))
     return [comment for gap in gaps for comment in re.findall("#.*", gap)]
 
 
 def _end_of(node: yaml.Node) -> int:
-    """A block's own end lies past the comments that follow it."""
+    """Return where a node's last value ends. PyYAML's end mark includes later comments."""
     while isinstance(node, yaml.CollectionNode) and not node.flow_style and node.value:
         last = node.value[-1]
         node = last[1] if isinstance(last, tuple) else last

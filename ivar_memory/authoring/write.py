@@ -2,18 +2,22 @@
 
 import hashlib
 import posixpath
+import sqlite3
 from datetime import datetime
 from typing import NamedTuple
 
-from ivar_memory.authoring.anchored import anchored
-from ivar_memory.authoring.draft import Draft, checked, refuse_too_large, render, texts_of
+from ivar_memory.anchors.citations import read_text
+from ivar_memory.anchors.vocabulary import is_compound
+from ivar_memory.authoring.draft import Draft, refuse_too_large, render, texts_of, validate
 from ivar_memory.authoring.existing import append_only, refuse_links
 from ivar_memory.authoring.slugs import checked_slug, next_number, slug_for
-from ivar_memory.base.errors import BadInput
+from ivar_memory.base.errors import BadInput, EnvironmentFailure
 from ivar_memory.base.files import write_atomic
 from ivar_memory.base.secrets.redact import env_values, sure_secret
+from ivar_memory.index.anchors import keep_bound, stored_anchors
 from ivar_memory.index.database import open_index
 from ivar_memory.pages.kinds import NUMBERED, split_number
+from ivar_memory.pages.model import Page
 from ivar_memory.pages.names import folded
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import all_places
@@ -27,7 +31,10 @@ from ivar_memory.storage.sqlite import Transaction
 
 
 class Written(NamedTuple):
-    """`similar` holds the pages that may already say the same. See `Anchored` for the rest."""
+    """A page that was written.
+
+    `similar` lists pages that may already say the same; see `Anchored` for the rest.
+    """
 
     path: str
     hash: str
@@ -41,7 +48,7 @@ def write_page(
 ) -> Written:
     """Write a page. With `replace`, it may take the place of the page that has its slug."""
     refuse_secrets(hall, draft)
-    draft = checked(draft)
+    draft = validate(draft)
     data = render(draft).encode()
     slug = _slug(draft)
     refuse_links(hall, f"{MEMORY}/{draft.kind}")
@@ -59,7 +66,7 @@ def write_page(
     record(hall, PAGE_WRITTEN, f"{path}: {draft.title}", now, session=session, data={"path": path})
     others = [page for page in alike if page.path != path]
     page = parse_page(Place(path, draft.kind, slug), data)
-    return Written(path, content_hash(data), others, *anchored(hall, page))
+    return Written(path, content_hash(data), others, *_anchors_of(hall, page))
 
 
 def content_hash(data: bytes) -> str:
@@ -90,7 +97,7 @@ def _path(hall: Hall, draft: Draft, slug: str, replace: bool) -> str:
 
 
 def _numbered(draft: Draft, slug: str, peers: list[Place], replace: bool) -> str:
-    """`slug` with the next number, unless it means a page that has one."""
+    """Return the slug of the existing page that `slug` means, or `slug` with the next number."""
     given = draft.slug is not None
     for whole in (folded(place.slug) for place in reversed(peers)):
         if (given and whole == slug) or (replace and split_number(whole)[1] == slug):
@@ -102,7 +109,7 @@ def _numbered(draft: Draft, slug: str, peers: list[Place], replace: bool) -> str
 
 
 def refuse_secrets(hall: Hall, draft: Draft) -> None:
-    """This comes first, because other refusals quote what they were given."""
+    """Refuse a draft that holds a secret. Call it first, because other errors quote their input."""
     refuse_too_large(draft)
     known = env_values(hall.root)
     body, *fields = texts_of(draft)
@@ -119,3 +126,35 @@ def refuse_secrets(hall: Hall, draft: Draft) -> None:
 
 def _exists(path: str) -> BadInput:
     return BadInput("page.exists", f"{path} already exists", "Edit it, or choose another slug.")
+
+
+class Anchored(NamedTuple):
+    """A page's anchors, and the code spans that look like citations but resolve to nothing."""
+
+    cites: list[str]
+    unanchored: list[str]
+
+
+def _anchors_of(hall: Hall, page: Page) -> Anchored:
+    """Return the anchors of a saved page, so that its author can spot a mistyped citation.
+
+    The page is already written, so a failure here only leaves both lists empty.
+    """
+    try:
+        with open_index(hall, verify=False) as index:
+            keep_bound(index)
+            cites = [
+                each.text for each in stored_anchors(index, page.place.path) if not each.broken
+            ]
+    except (OSError, EnvironmentFailure, sqlite3.Error):
+        return Anchored([], [])
+    spans = dict.fromkeys(span.text for span in page.spans if not span.is_link)
+    return Anchored(cites, [text for text in spans if text not in cites and _looks_like_code(text)])
+
+
+def _looks_like_code(text: str) -> bool:
+    if not (citation := read_text(text)):
+        return False
+    if citation.name:
+        return citation.marked or len(citation.name) > 1 or is_compound(citation.name[0])
+    return " " not in text and "." in text

@@ -18,7 +18,7 @@ from ivar_memory.index.database import open_index
 from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions.recording import do_what_is_due
 from ivar_memory.upkeep.backup import markdown
-from ivar_memory.upkeep.backup.document import MAX_FILE_BYTES
+from ivar_memory.upkeep.backup.backup_file import MAX_FILE_BYTES
 from ivar_memory.upkeep.backup.export import backup
 from ivar_memory.upkeep.backup.restore import Imported, restore
 

@@ -10,7 +10,7 @@ from ivar_memory.base.user import User
 from ivar_memory.cli import output
 from ivar_memory.cli.invocation import answer, can_ask, open_hall, open_user
 from ivar_memory.launch.bundles import approval, library
-from ivar_memory.launch.bundles.model import Bundle
+from ivar_memory.launch.bundles.bundle import Bundle
 from ivar_memory.repo.hall import Hall
 
 Name = Annotated[str, typer.Argument(help="The bundle's name.")]

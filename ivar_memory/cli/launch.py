@@ -12,7 +12,7 @@ from ivar_memory.cli import completion, output
 from ivar_memory.cli.bundles import is_approved_now
 from ivar_memory.cli.invocation import answer, can_ask, open_hall, open_user
 from ivar_memory.launch.bundles import approval, library
-from ivar_memory.launch.compose import (
+from ivar_memory.launch.prepare import (
     Launch,
     Request,
     compose_launch,

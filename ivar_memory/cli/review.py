@@ -111,9 +111,9 @@ def _reviewed(
 
             verdicts = walk_through(hall, request, verdicts)
         return confirm(hall, request, verdicts, now()), review_text.confirmed_lines
-    from ivar_memory.upkeep.suggest.drafts import review_with_drafts
+    from ivar_memory.upkeep.suggest.offers import review_with_suggestions
 
-    found = review_with_drafts(hall, open_user(), request, now())
+    found = review_with_suggestions(hall, open_user(), request, now())
     return found, lambda _: review_text.review_lines(found.review, request.base, found.suggestions)
 
 

@@ -6,7 +6,7 @@ from ivar_memory.base.records import Notice, counted
 from ivar_memory.cli.output import Line
 from ivar_memory.review import wording
 from ivar_memory.staleness.reasons import Gate, Review, StalePage
-from ivar_memory.upkeep.suggest.model import Suggestion
+from ivar_memory.upkeep.suggest.suggestion import Suggestion
 
 NO_DIFF = "There was nothing to compare. `ivar-memory review --all` checks every page."
 

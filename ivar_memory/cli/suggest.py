@@ -11,7 +11,7 @@ from ivar_memory.cli.invocation import answer, now, open_hall, open_user
 from ivar_memory.cli.output import Line
 from ivar_memory.staleness.base import Request
 from ivar_memory.staleness.ci import read_ci
-from ivar_memory.upkeep.suggest import drafts
+from ivar_memory.upkeep.suggest import offers
 
 
 def suggest(
@@ -31,16 +31,16 @@ def suggest(
     if accept is not None and dismiss is not None:
         raise BadInput("usage.invalid", "--accept and --dismiss were both given", "Give one.")
     hall, user = open_hall(ctx), open_user()
-    found = drafts.suggest(hall, user, Request(None, base, read_ci(os.environ)), now())
+    found = offers.suggest(hall, user, Request(None, base, read_ci(os.environ)), now())
     if accept is not None:
-        answer(ctx, drafts.accept(hall, user, drafts.find(found, accept), now()), _settled_lines)
+        answer(ctx, offers.accept(hall, user, offers.find(found, accept), now()), _settled_lines)
     elif dismiss is not None:
-        answer(ctx, drafts.dismiss(hall, drafts.find(found, dismiss), now()), _settled_lines)
+        answer(ctx, offers.dismiss(hall, offers.find(found, dismiss), now()), _settled_lines)
     else:
         answer(ctx, found, _draft_lines)
 
 
-def _draft_lines(found: drafts.Suggestions) -> Iterator[Line]:
+def _draft_lines(found: offers.Suggestions) -> Iterator[Line]:
     for draft in found.suggestions:
         yield [(draft.id, "bold cyan"), "  ", (draft.title, "bold")]
         for line in draft.evidence:
@@ -53,7 +53,7 @@ def _draft_lines(found: drafts.Suggestions) -> Iterator[Line]:
         yield "Nothing to suggest."
 
 
-def _settled_lines(done: drafts.Settled) -> Iterator[Line]:
+def _settled_lines(done: offers.Settled) -> Iterator[Line]:
     if done.path:
         yield [("Wrote ", "green"), done.path]
     elif done.memory:

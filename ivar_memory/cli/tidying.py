@@ -10,8 +10,7 @@ from ivar_memory.cli import completion, output
 from ivar_memory.cli.invocation import answer, now, open_hall, open_user
 from ivar_memory.context.standing.entries import EntryStore
 from ivar_memory.upkeep.tidy import survey
-from ivar_memory.upkeep.tidy.rename import Relinked, rename
-from ivar_memory.upkeep.tidy.supersede import supersede
+from ivar_memory.upkeep.tidy.rename import Relinked, rename, supersede
 
 
 class Action(StrEnum):

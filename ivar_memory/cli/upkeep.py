@@ -127,7 +127,7 @@ def doctor(
 
     Example: ivar-memory doctor --fix
     """
-    from ivar_memory.upkeep.checks.wiring import has_wired_client
+    from ivar_memory.upkeep.checks.repository import has_wired_client
     from ivar_memory.upkeep.doctor import doctor as examine
 
     hall = open_hall(ctx)

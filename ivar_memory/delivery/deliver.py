@@ -11,7 +11,7 @@ from ivar_memory.base.errors import BadInput, Refusal
 from ivar_memory.base.records import Notice, counted
 from ivar_memory.delivery import pull_request
 from ivar_memory.delivery.remote import Push, Remote, find_remote, push, push_needed
-from ivar_memory.delivery.worktrees import operation, worktrees
+from ivar_memory.delivery.worktrees import operation_in_progress, worktrees
 from ivar_memory.pages.places import place_of
 from ivar_memory.repo.branches import Branches
 from ivar_memory.repo.git import Git
@@ -50,7 +50,7 @@ class Delivery(NamedTuple):
 
 
 def deliver(hall: Hall, order: Order, now: datetime) -> Delivery:
-    """Whatever can be checked is checked before the push. With a blocker, nothing is done."""
+    """Preview a delivery, and push if the order has its fingerprint and nothing blocks it."""
     git = Git(hall)
     branches = Branches(git)
     name = _branch(git, branches, order.feature)
@@ -120,7 +120,7 @@ def _apply(git: Git, delivery: Delivery, pull_into: str | None, now: datetime) -
 def _branch(git: Git, branches: Branches, named: str | None) -> str:
     name = git.branch() if named is None else named
     if name is None:
-        if doing := operation(git.hall):
+        if doing := operation_in_progress(git.hall):
             raise Refusal("deliver.in_progress", f"{doing} is in progress", "Finish or abort it.")
         raise Refusal(
             "deliver.detached",
@@ -134,11 +134,11 @@ def _branch(git: Git, branches: Branches, named: str | None) -> str:
 
 
 def _left_in_worktree(git: Git, name: str) -> tuple[list[Notice], list[Notice]]:
-    """The blockers and the warnings from where the feature is checked out, here or not."""
+    """Return the blockers and warnings from the worktree that has the feature checked out."""
     hall = next((tree.hall for tree in worktrees(git) if tree.branch == name), None)
     if hall is None:
         return [], []
-    if doing := operation(hall):
+    if doing := operation_in_progress(hall):
         return [Notice("deliver.in_progress", f"{doing} is in progress: finish or abort it")], []
     paths = list(Git(hall).status())
     memory = [
@@ -166,7 +166,10 @@ def _obstacles(
 def _fingerprint(
     branches: Branches, commit: str, remote: Remote | None, how: Push | None, review: Review
 ) -> str:
-    """A skip and --pr stay out of it, so that either can be added when applying."""
+    """Hash the previewed state.
+
+    A skip and --pr are left out, so that either can be added when applying.
+    """
     base = review.base, (branches.local | branches.remote).get(review.base or ""), review.merge_base
     verdicts = [(page.path, page.needs_verdict, page.verdict) for page in review.stale]
     state = [review.feature, commit, remote, how, base, review.receipt, verdicts]

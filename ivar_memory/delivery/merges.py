@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ivar_memory.base.errors import EnvironmentFailure
 from ivar_memory.repo.git import Git
 
-_MOST_TRIED = 200
+_MAX_CANDIDATES = 200
 
 
 class Merge(NamedTuple):
@@ -16,26 +16,31 @@ class Merge(NamedTuple):
 
 
 def find_merge(git: Git, tip: str, base: str) -> Merge | None:
-    """A squash or a rebase is known by content: merging the feature in would change nothing.
+    """Return where `base` took the feature in, or None if it has not.
 
-    Patch ids would not do: they overlook indentation, and change with the lines nearby.
+    A squash or a rebase is recognized by content: merging the feature would change nothing. Patch
+    ids would not do, since they ignore indentation and change with the lines nearby.
     """
     start = git.ask("merge-base", base, tip)
     if start is None:
         return None
     if start == tip:
-        later = git.run("rev-list", "--first-parent", "--ancestry-path", f"{tip}..{base}").split()
-        commit = later[-1].decode() if later else tip
-        return Merge(commit, (later and git.ask("merge-base", f"{commit}^", tip)) or tip)
+        descendants = git.run(
+            "rev-list", "--first-parent", "--ancestry-path", f"{tip}..{base}"
+        ).split()
+        commit = descendants[-1].decode() if descendants else tip
+        return Merge(commit, (descendants and git.ask("merge-base", f"{commit}^", tip)) or tip)
     paths = set(git.changed_between(start, tip))
     if not paths:  # Commits that undo each other leave no trace to look for.
         return None
-    tried = [*islice(_candidates(git, start, base, paths), _MOST_TRIED), base]
-    return next((Merge(one, start) for one in tried if _holds(git, one, tip, paths)), None)
+    tried = [*islice(_candidates(git, start, base, paths), _MAX_CANDIDATES), base]
+    return next(
+        (Merge(one, start) for one in tried if _contains_feature(git, one, tip, paths)), None
+    )
 
 
 def _candidates(git: Git, start: str, base: str, paths: set[str]) -> Iterator[str]:
-    """Oldest first, the commits that touch the feature's files once all have been touched."""
+    """Yield commits that touch the feature's files, from the first by which all were touched."""
     commits = git.run("rev-list", "--reverse", "--topo-order", f"{start}..{base}").decode().split()
     output = git.run("diff-tree", "--stdin", "-r", "-z", "--name-only", lines=commits)
     known, untouched = set(commits), set(paths)
@@ -50,7 +55,7 @@ def _candidates(git: Git, start: str, base: str, paths: set[str]) -> Iterator[st
                 commit = None
 
 
-def _holds(git: Git, commit: str, tip: str, paths: set[str]) -> bool:
+def _contains_feature(git: Git, commit: str, tip: str, paths: set[str]) -> bool:
     if paths.isdisjoint(git.changed_between(commit, tip)):
         return True
     try:

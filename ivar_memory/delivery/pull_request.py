@@ -12,12 +12,12 @@ from ivar_memory.repo.git import Git
 from ivar_memory.review import markdown
 from ivar_memory.staleness.reasons import Review
 
-_LONGEST_TITLE = 256  # GitHub refuses more.
+_MAX_TITLE = 256  # GitHub refuses more.
 _OWNER = re.compile(r"(?:\w+://[^/]+/|[^/:]{2,}:/?)([^/]+)/[^/]+/?")
 
 
 def find_open(git: Git, branch: str, remote: Remote) -> str | None:
-    """The address of the branch's open pull request. Asking also proves that `gh` works here."""
+    """Return the URL of the branch's open pull request. This also proves that `gh` works."""
     hint = "Check `gh auth status`, or leave out --pr. Nothing was pushed."
     fields = "url,headRepositoryOwner"
     listed = _gh(git, hint, "list", f"--head={branch}", "--state=open", f"--json={fields}")
@@ -32,7 +32,7 @@ def find_open(git: Git, branch: str, remote: Remote) -> str | None:
 
 
 def create(git: Git, branch: str, commit: str, remote: Remote, base: str, review: Review) -> str:
-    """Open one for a pushed branch, and give its address."""
+    """Open a pull request for a pushed branch, and return its URL."""
     span = f"{review.merge_base}..{commit}"
     log = git.records("log", "-z", "--no-show-signature", "--reverse", "--format=%B", span, "--")
     messages = [message.strip().partition("\n") for message in log]
@@ -41,17 +41,17 @@ def create(git: Git, branch: str, commit: str, remote: Remote, base: str, review
 
     owner = _owner(remote.url)
     is_fork = owner and any(_owner(url_of(git, n)) not in (None, owner) for n in git.remotes())
-    said = _gh(
+    output = _gh(
         git,
         f"{branch} is pushed. To try the pull request again: `ivar-memory deliver --pr`.",
         "create",
         f"--head={owner}:{branch}" if is_fork else f"--head={branch}",
         f"--base={base}",
-        f"--title={(messages[0][0] or branch)[:_LONGEST_TITLE]}",
+        f"--title={(messages[0][0] or branch)[:_MAX_TITLE]}",
         "--body-file=-",
         text=markdown.fitted(body).strip(),
     )
-    return said.rpartition("\n")[2]
+    return output.rpartition("\n")[2]
 
 
 def _memory_section(review: Review) -> list[str]:
@@ -85,8 +85,8 @@ def _gh(git: Git, hint: str, *arguments: str, text: str = "") -> str:
         errors="replace",
     )
     if done.returncode:
-        said = " ".join(done.stderr.split())[:600] or "it gave no reason"
+        output = " ".join(done.stderr.split())[:600] or "it gave no reason"
         raise EnvironmentFailure(
-            "deliver.gh_failed", f"`gh pr {arguments[0]}` failed: {said}", hint
+            "deliver.gh_failed", f"`gh pr {arguments[0]}` failed: {output}", hint
         )
     return done.stdout.strip()

@@ -18,7 +18,7 @@ class Remote(NamedTuple):
 
 
 def find_remote(git: Git, branch: str, named: str | None) -> Remote | None:
-    """The remote that `git push` would choose, asked for its state. None if there is none."""
+    """Ask the remote that `git push` would choose for its state. Returns None without one."""
     remotes = git.remotes()
     keys = (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote")
     settings = (git.ask("config", "--get", key) for key in keys)
@@ -38,7 +38,7 @@ def find_remote(git: Git, branch: str, named: str | None) -> Remote | None:
     if not done.ok:
         raise EnvironmentFailure(
             "deliver.remote_unreachable",
-            f"{name} could not be read: {_said(done)}",
+            f"{name} could not be read: {_last_output(done)}",
             "Check the network, the remote's address and your credentials. Nothing was pushed.",
         )
     commits = dict(line.partition("\t")[::-2] for line in done.output.split("\n"))
@@ -50,7 +50,10 @@ def url_of(git: Git, remote: str, *options: str) -> str:
 
 
 def push_needed(git: Git, branch: str, commit: str, theirs: str | None) -> Push:
-    """`replace` only where all that the remote would lose was once on this branch, or still is."""
+    """Return the kind of push needed.
+
+    It is `replace` only if every commit that the remote would lose is, or once was, on this branch.
+    """
     if theirs is None:
         return "create"
     if theirs == commit:
@@ -74,16 +77,20 @@ def push(git: Git, branch: str, commit: str, remote: Remote, how: Push, skip: st
     if not done.ok:
         hint = "Deal with that, then preview again with `ivar-memory deliver`."
         if "\n!\t" in done.output:
-            raise Refusal("deliver.push_rejected", f"the push was rejected: {_said(done)}", hint)
-        raise EnvironmentFailure("deliver.push_failed", f"the push failed: {_said(done)}", hint)
+            raise Refusal(
+                "deliver.push_rejected", f"the push was rejected: {_last_output(done)}", hint
+            )
+        raise EnvironmentFailure(
+            "deliver.push_failed", f"the push failed: {_last_output(done)}", hint
+        )
     if not git.ask("config", "--get", f"branch.{branch}.merge"):
         # A convenience: failing at it must not hide that the push was made.
         git.act("config", "--", f"branch.{branch}.remote", remote.name)
         git.act("config", "--", f"branch.{branch}.merge", ref)
 
 
-def _said(done: Outcome) -> str:
-    """Hooks write to either stream, and last words matter most."""
+def _last_output(done: Outcome) -> str:
+    """Return the last lines of both of git's streams, since hooks write to either."""
     lines = f"{done.output}\n{done.complaint}".splitlines()
     told = [line.rstrip() for line in lines if line.strip() and line != "Done"]
     return _CREDENTIALS.sub("", "\n  ".join(told[-40:])) or "git gave no reason"

@@ -32,7 +32,7 @@ class Worktree(NamedTuple):
 
 
 def worktrees(git: Git) -> list[Worktree]:
-    """The main one first."""
+    """Return the repository's worktrees, the main one first."""
     found: list[Worktree] = []
     for block in os.fsdecode(git.run("worktree", "list", "--porcelain")).split("\n\n")[:-1]:
         facts = dict(line.partition(" ")[::2] for line in block.split("\n"))
@@ -40,13 +40,15 @@ def worktrees(git: Git) -> list[Worktree]:
         if not found and git.hall.git_dir == git.hall.common_dir:
             path = git.hall.root  # Git names a submodule's or a separate git folder instead.
         hall = find_hall(path, {}) if os.path.exists(os.path.join(path, ".git")) else None
-        branch = facts.get("branch", "").removeprefix("refs/heads/") or (hall and _left(hall))
+        branch = facts.get("branch", "").removeprefix("refs/heads/") or (
+            hall and _interrupted_branch(hall)
+        )
         found.append(Worktree(path, branch or None, not found, "locked" in facts, hall))
     return found
 
 
-def operation(hall: Hall) -> str | None:
-    """What git is in the middle of there, as in "a merge"."""
+def operation_in_progress(hall: Hall) -> str | None:
+    """Return the git operation in progress, such as "a merge", or None."""
     marks = set(os.listdir(hall.git_dir))
     if "reftable" in marks:  # Then these two are no files.
         marks.update(filter(Git(hall).commit_of, ("CHERRY_PICK_HEAD", "REVERT_HEAD")))
@@ -54,14 +56,14 @@ def operation(hall: Hall) -> str | None:
 
 
 def remove(git: Git, worktree: Worktree) -> str | None:
-    """Remove a clean worktree. Gives the folder to which its ignored files went, if it had any."""
+    """Remove a clean worktree, and return the folder where its ignored files were saved."""
     paths = _unseen_by_git(worktree.hall) if worktree.hall else []
     if not paths:
         git.change("worktree", "remove", "--", worktree.path)
         return None
-    attic = os.path.join(git.hall.common_dir, "ivar-memory", "kept")
-    os.makedirs(attic, exist_ok=True)
-    kept = tempfile.mkdtemp(prefix=f"{os.path.basename(worktree.path)}-", dir=attic)
+    kept_root = os.path.join(git.hall.common_dir, "ivar-memory", "kept")
+    os.makedirs(kept_root, exist_ok=True)
+    kept = tempfile.mkdtemp(prefix=f"{os.path.basename(worktree.path)}-", dir=kept_root)
     moved = []
     try:
         for path in paths:
@@ -76,7 +78,7 @@ def remove(git: Git, worktree: Worktree) -> str | None:
 
 
 def _unseen_by_git(hall: Hall) -> list[str]:
-    """What `git worktree remove` deletes without a word: ignored files, and hidden edits."""
+    """Return what `git worktree remove` would silently delete: ignored files, hidden edits."""
     git = Git(hall)
     status = git.records("status", "--porcelain", "-z", "-unormal", "--ignored=matching")
     ignored = [entry[3:].rstrip("/") for entry in status if entry.startswith("!!")]
@@ -100,8 +102,8 @@ def _move(path: str, source: str, target: str) -> None:
     shutil.move(os.path.join(source, path), os.path.join(target, path))
 
 
-def _left(hall: Hall) -> str | None:
-    """The branch that a rebase or a bisection will return to."""
+def _interrupted_branch(hall: Hall) -> str | None:
+    """Return the branch that a rebase or a bisection will return to."""
     for mark in ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"):
         with suppress(OSError), open(os.path.join(hall.git_dir, mark), "rb") as file:
             return os.fsdecode(file.read()).rstrip("\n").removeprefix("refs/heads/")

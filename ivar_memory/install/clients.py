@@ -23,7 +23,7 @@ def with_files(hall: Hall) -> list[str]:
 
 
 def is_installed(command: str, search_path: str) -> bool:
-    """`search_path` is written like PATH."""
+    """Return whether `command` is on `search_path`, which is written like PATH."""
     return on_path(command, {"PATH": search_path}) is not None
 
 
@@ -36,7 +36,7 @@ def installed(search_path: str) -> list[str]:
 
 
 def chosen(hall: Hall, named: Iterable[str], search_path: str) -> list[str]:
-    """The named clients; else those with files in the hall; else those that are installed.
+    """Return the named clients, else those with files in the hall, else those installed.
 
     What one person has installed counts last, so that a team's settings do not grow with it.
     """
@@ -48,7 +48,7 @@ def chosen(hall: Hall, named: Iterable[str], search_path: str) -> list[str]:
     return [name for name in PROVIDERS if name in names]
 
 
-def place(hall: Hall, part: Part) -> str:
+def path_of(hall: Hall, part: Part) -> str:
     return next((path for path in part.paths if _exists(hall, path)), part.paths[0])
 
 

@@ -10,7 +10,7 @@ from ivar_memory.base.files import is_inside, template
 from ivar_memory.install import pre_push, workflow
 from ivar_memory.install.formats.json_text import append_value, set_value
 from ivar_memory.install.formats.pending_edit import PendingEdit
-from ivar_memory.install.formats.text import Unsafe
+from ivar_memory.install.formats.text_edits import Unsafe
 from ivar_memory.install.sources import Offer, find_offers
 from ivar_memory.install.wiring import Wired, wire
 from ivar_memory.repo import config
@@ -53,20 +53,20 @@ def init(
     before = config.read(hall.root)
     named = {source.path for source in config.parse(before).sources}
     adopted = list({offer.path: offer for offer in sources if offer.path not in named}.values())
-    own = [_draft(hall, config.FILE)]
-    own[0].text = text = _with_sources(own[0].text or "", adopted)
+    edits = [_open_edit(hall, config.FILE)]
+    edits[0].text = text = _with_sources(edits[0].text or "", adopted)
     settings = config.parse(text.encode())
     if not os.path.lexists(hall.file(README)):
-        own.append(_draft(hall, README))
-        own[1].text = template("memory-readme.md")
+        edits.append(_open_edit(hall, README))
+        edits[1].text = template("memory-readme.md")
     described = None
     if ci or ci_source is not None:
-        own.append(draft := _draft(hall, workflow.PATH))
-        draft.text = workflow.workflow_text(hall, draft.text, ci_source)
-        described = workflow.described(draft.text)
+        edits.append(edit := _open_edit(hall, workflow.PATH))
+        edit.text = workflow.workflow_text(hall, edit.text, ci_source)
+        described = workflow.describe(edit.text)
     hook_file = pre_push.hook_file(hall) if hook else None
 
-    wiring = wire(hall, providers, search_path, also=own)
+    wiring = wire(hall, providers, search_path, also=edits)
     hooked = pre_push.install(hall, hook_file) if hook_file else []
     return Setup(
         adopted=adopted,
@@ -81,7 +81,7 @@ def is_set_up(hall: Hall) -> bool:
     return config.document(config.read(hall.root)).get("memory") is not None
 
 
-def _draft(hall: Hall, path: str) -> PendingEdit:
+def _open_edit(hall: Hall, path: str) -> PendingEdit:
     try:
         return PendingEdit(hall, path)
     except Unsafe as cause:

@@ -7,16 +7,16 @@ from ivar_memory.base.errors import BadInput
 from ivar_memory.base.files import is_inside
 from ivar_memory.install.formats import instructions
 from ivar_memory.install.formats.pending_edit import PendingEdit
-from ivar_memory.install.formats.text import Unsafe
+from ivar_memory.install.formats.text_edits import Unsafe
 from ivar_memory.pages.places import is_markdown, place_of, spellings, walk
 from ivar_memory.repo.config import DURABLE_KINDS, Settings
 from ivar_memory.repo.hall import MEMORY, Hall
 
 _PARENTS = ("", "doc/", "docs/", "doc/architecture/", "docs/architecture/", "architecture/")
-_RECORDS = ("adr", "adrs", "decisions", "decision-records", "architecture-decisions")
+_DECISION_FOLDERS = ("adr", "adrs", "decisions", "decision-records", "architecture-decisions")
 _INSTRUCTIONS = ("agents.md", "claude.md")
-_USUAL = {
-    **{parent + name: "decision" for parent in _PARENTS for name in _RECORDS},
+_USUAL_SOURCES = {
+    **{parent + name: "decision" for parent in _PARENTS for name in _DECISION_FOLDERS},
     "docs/solutions": "gotcha",
     ".serena/memories": "concept",
     **dict.fromkeys(_INSTRUCTIONS, "procedure"),
@@ -33,8 +33,8 @@ class Offer(NamedTuple):
 
 
 def find_offers(hall: Hall, settings: Settings) -> list[Offer]:
-    """The usual places that hold markdown which `settings` do not yet read."""
-    found = [path for usual in _USUAL for path in spellings(hall, usual)]
+    """Return the usual places that hold markdown and are not yet sources in `settings`."""
+    found = [path for usual in _USUAL_SOURCES for path in spellings(hall, usual)]
     found = [path for path in found if is_inside(hall.root, hall.file(path))]
     found = [path for path in found if not _is_only_our_block(hall, path)]
     # CLAUDE.md is often a link to AGENTS.md, and one page is enough.
@@ -45,12 +45,12 @@ def find_offers(hall: Hall, settings: Settings) -> list[Offer]:
         real, files = os.path.realpath(hall.file(path)), _markdown(hall, path)
         if real not in taken and any(not place_of(file, settings) for file in files):
             taken.add(real)
-            offers.append(_offer(path, _USUAL[path.lower()], len(files)))
+            offers.append(_offer(path, _USUAL_SOURCES[path.lower()], len(files)))
     return offers
 
 
 def named_offer(hall: Hall, argument: str, folder: str) -> Offer:
-    """The source that `PATH` or `PATH=KIND` names, from `folder` or from the hall's top."""
+    """Return the source that `PATH` or `PATH=KIND` names, relative to `folder` or the hall."""
     name, _, kind = argument.rpartition("=") if "=" in argument else (argument, "", "")
     files = (os.path.join(start, name) for start in (folder, hall.root))
     file = next((file for file in files if name and os.path.exists(file)), None)
@@ -61,7 +61,7 @@ def named_offer(hall: Hall, argument: str, folder: str) -> Offer:
         raise _invalid(f"{path} is read already", "Name markdown from outside docs/memory.")
     if os.path.isfile(hall.file(path)) and not is_markdown(path):
         raise _invalid(f"{path} is not markdown", "Name a .md file, or a folder that holds some.")
-    kind = kind.lower() or _USUAL.get(path.lower(), "concept")
+    kind = kind.lower() or _USUAL_SOURCES.get(path.lower(), "concept")
     if kind not in DURABLE_KINDS:
         raise _invalid(f"`{kind}` is no kind", f"Use one of {', '.join(DURABLE_KINDS)}.")
     return _offer(path or ".", kind, len(_markdown(hall, path or ".")))

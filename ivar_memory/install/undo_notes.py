@@ -1,7 +1,7 @@
-"""What removing our entries cannot tell from the file alone.
+"""Notes that let `unwire` restore a settings file exactly.
 
-An empty `"hooks": {}`, or an empty file, looks the same once filled as one that we made. So the
-little that a removal would get wrong is noted in the local state when the entries are added.
+Once filled, a user's empty file or empty `"hooks": {}` looks like one that we created. So when
+entries are added, whatever their removal would get wrong is noted in the local state.
 """
 
 import difflib
@@ -19,7 +19,7 @@ _VERSION = 1
 
 
 def note(original: str, removed: str | None) -> dict[str, Any]:
-    """How to get from what a removal leaves back to the original."""
+    """Return the edits that turn `removed`, the text that a removal leaves, into `original`."""
     left, wanted = _words(removed), _words(original)
     steps = difflib.SequenceMatcher(None, left, wanted).get_opcodes()
     splices = [[a, b, "".join(wanted[c:d])] for step, a, b, c, d in steps if step != "equal"]
@@ -27,7 +27,7 @@ def note(original: str, removed: str | None) -> dict[str, Any]:
 
 
 def restored(removed: str | None, noted: Any) -> str | None:
-    """The original, if the note is about exactly this text. Else the text as it is."""
+    """Return the original text if the note was made for `removed`, and otherwise `removed`."""
     try:
         if noted["left"] != _digest(removed):
             return removed
@@ -40,7 +40,7 @@ def restored(removed: str | None, noted: Any) -> str | None:
 
 
 def load(hall: Hall) -> dict[str, Any]:
-    """The notes by path."""
+    """Return the notes, keyed by path."""
     refuse_link(hall.local_state)
     refuse_link(_file(hall))
     try:

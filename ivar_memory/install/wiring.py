@@ -11,15 +11,16 @@ from ivar_memory.base.errors import BadInput, EnvironmentFailure
 from ivar_memory.install import clients, pre_push, undo_notes
 from ivar_memory.install.formats import parts
 from ivar_memory.install.formats.pending_edit import PendingEdit, write_all
-from ivar_memory.install.formats.text import Unsafe
+from ivar_memory.install.formats.text_edits import Unsafe
 from ivar_memory.providers import PROVIDERS
 from ivar_memory.providers.interface import PROGRAM, Instructions, Part
 from ivar_memory.repo import config
+from ivar_memory.repo.git import Git
 from ivar_memory.repo.hall import Hall
 
 
 class Wired(NamedTuple):
-    """A client, and the step that only the person can take, if there is one."""
+    """A wired client. `approval` is the step that the user must still take in it, if any."""
 
     name: str
     title: str
@@ -27,7 +28,7 @@ class Wired(NamedTuple):
 
 
 class Wiring(NamedTuple):
-    """`available` names the clients that are installed here and not wired."""
+    """The result of wiring. `available` names the clients that are installed but not wired."""
 
     changed: list[str]
     ignored: list[str]  # Those of `changed` that git ignores, so a commit would not share them.
@@ -54,7 +55,7 @@ def sync(hall: Hall, providers: Sequence[str] = (), search_path: str = "") -> Wi
 def wire(
     hall: Hall, providers: Sequence[str], search_path: str, also: Sequence[PendingEdit] = ()
 ) -> Wiring:
-    """Add our entries to the clients' files. The drafts in `also` share their fate."""
+    """Add our entries to the clients' files. The edits in `also` are written with them."""
     names = clients.chosen(hall, providers, search_path)
     files = _Files(hall)
     for part in _parts_of(names):
@@ -63,7 +64,7 @@ def wire(
     if notes := dict(files.notes()):
         kept = undo_notes.load(hall) | notes
         undo_notes.save(hall, {path: note for path, note in kept.items() if note})
-    changed = write_all([*also, *files.drafts.values()])
+    changed = write_all([*also, *files.edits.values()])
     return Wiring(
         changed,
         _ignored(hall, changed),
@@ -85,39 +86,39 @@ def unwire(hall: Hall, providers: Sequence[str] = ()) -> Unwiring:
                 files.remove(path, part)
     files.refuse_unsafe()
     notes = undo_notes.load(hall)
-    for draft in files.drafts.values():
-        if draft.text != draft.before:
-            draft.text = undo_notes.restored(draft.text, notes.pop(draft.path, None))
-    changed = write_all(files.drafts.values())
+    for edit in files.edits.values():
+        if edit.text != edit.before:
+            edit.text = undo_notes.restored(edit.text, notes.pop(edit.path, None))
+    changed = write_all(files.edits.values())
     undo_notes.save(hall, notes)
     return Unwiring(changed if providers else changed + pre_push.remove(hall))
 
 
 class _Files:
-    """The drafts of one run, by real name, since a file can hold several parts or have links."""
+    """The pending edits of one run, by real path, since parts and symlinks can share a file."""
 
     def __init__(self, hall: Hall) -> None:
         self.hall = hall
-        self.drafts: dict[str, PendingEdit] = {}
+        self.edits: dict[str, PendingEdit] = {}
         self._added: dict[str, list[Part]] = {}
         self._unsafe: dict[str, tuple[str, str | None]] = {}
 
     def add(self, path: str, part: Part) -> None:
         try:
-            draft = self._open(path)
-            if not draft.is_utf8 and not isinstance(part, Instructions):
+            edit = self._open(path)
+            if not edit.is_utf8 and not isinstance(part, Instructions):
                 raise Unsafe("is not in UTF-8, which the client needs")
-            draft.text = parts.add(draft.text, part)
-            self._added.setdefault(draft.file, []).append(part)
+            edit.text = parts.add(edit.text, part)
+            self._added.setdefault(edit.file, []).append(part)
         except Unsafe as cause:
             _, lines = self._unsafe.get(path, ("", None))
             self._unsafe[path] = (str(cause), parts.add(lines, part))
 
     def remove(self, path: str, part: Part) -> None:
         with suppress(Unsafe):  # What cannot be opened, we never wrote to.
-            draft = self._open(path)
+            edit = self._open(path)
             try:
-                draft.text = parts.remove(draft.text, part)
+                edit.text = parts.remove(edit.text, part)
             except Unsafe as cause:
                 self._unsafe[path] = (str(cause), None)
 
@@ -134,22 +135,20 @@ class _Files:
         raise BadInput("provider.settings_unsafe", f"Nothing was changed: {causes}", steps)
 
     def notes(self) -> Iterator[tuple[str, object]]:
-        """For each file that gets its first entries: what a removal would have to be told."""
+        """Yield the undo note, or None, for each file that gets its first entries."""
         for file, added in self._added.items():
-            draft = self.drafts[file]
-            if draft.text != draft.before and _without(draft.before, added) == draft.before:
-                left = _without(draft.text, added)
-                exact = draft.before is None or left == draft.before
-                yield draft.path, None if exact else undo_notes.note(draft.before or "", left)
+            edit = self.edits[file]
+            if edit.text != edit.before and _without(edit.before, added) == edit.before:
+                left = _without(edit.text, added)
+                exact = edit.before is None or left == edit.before
+                yield edit.path, None if exact else undo_notes.note(edit.before or "", left)
 
     def _open(self, path: str) -> PendingEdit:
-        draft = PendingEdit(self.hall, path)
-        return self.drafts.setdefault(draft.file, draft)
+        edit = PendingEdit(self.hall, path)
+        return self.edits.setdefault(edit.file, edit)
 
 
 def _ignored(hall: Hall, paths: list[str]) -> list[str]:
-    from ivar_memory.repo.git import Git
-
     try:
         listed = paths and Git(hall).ask("check-ignore", "--", *(f"./{path}" for path in paths))
     except EnvironmentFailure:  # The files are written, and this is only advice.
@@ -168,8 +167,11 @@ def _without(text: str | None, added: Iterable[Part]) -> str | None:
 
 
 def _destination(hall: Hall, part: Part) -> str:
-    """A file of instructions that stands for another gets the block through that, and only once."""
-    path = clients.place(hall, part)
+    """Return the file to edit.
+
+    Instructions that only point at another file are added to that one.
+    """
+    path = clients.path_of(hall, part)
     try:
         text = (PendingEdit(hall, path).text or "") if isinstance(part, Instructions) else ""
     except Unsafe:
@@ -186,7 +188,7 @@ def _destination(hall: Hall, part: Part) -> str:
 def is_wired(hall: Hall, name: str) -> bool:
     for part in clients.client(name).parts:
         with suppress(Unsafe):
-            text = PendingEdit(hall, clients.place(hall, part)).text
+            text = PendingEdit(hall, clients.path_of(hall, part)).text
             if not isinstance(part, Instructions) and parts.remove(text, part) != text:
                 return True
     return False

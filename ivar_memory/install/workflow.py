@@ -22,14 +22,17 @@ _LINE = re.compile(rf"(?m)^( *{SETTING}:) *([^\r\n]*)")
 
 
 class Workflow(NamedTuple):
-    """`source` is None while the setting is still to be filled in."""
+    """The workflow's file, and where it fetches the tool from (None if that is not set)."""
 
     path: str
     source: str | None
 
 
 def workflow_text(hall: Hall, existing: str | None, source: str | None) -> str:
-    """A workflow that is there stays its owners': only an empty or named source is set."""
+    """Return the workflow's text.
+
+    In an existing one, only the source changes, and only if it is empty or `source` is given.
+    """
     if source is not None and not _SOURCE.fullmatch(source):
         raise BadInput(
             "usage.invalid",
@@ -38,23 +41,23 @@ def workflow_text(hall: Hall, existing: str | None, source: str | None) -> str:
             "For git@HOST:OWNER/NAME.git, the URL is https://HOST/OWNER/NAME.git.",
         )
     text = existing or template("ci/github.yml").replace("@BRANCH@", json.dumps(_base(hall)))
-    if source := source or (None if described(text).source else installed_source()):
+    if source := source or (None if describe(text).source else installed_source()):
         return _LINE.sub(rf'\1 "{source}"', text, count=1)
     return text
 
 
-def described(text: str) -> Workflow:
+def describe(text: str) -> Workflow:
     line = _LINE.search(text)
     return Workflow(PATH, (line and line[2].strip("\"' ")) or None)
 
 
 def lacks_source(text: str) -> bool:
-    """A workflow that its owners rewrote without the setting needs none."""
-    return bool(_LINE.search(text)) and not described(text).source
+    """Return whether the workflow has the source setting, but empty."""
+    return bool(_LINE.search(text)) and not describe(text).source
 
 
 def installed_source() -> str | None:
-    """The repository and commit that this copy was installed from, if a runner can fetch them."""
+    """Return the repository and commit that this copy came from, if CI can fetch them."""
     from importlib.metadata import PackageNotFoundError, distribution
 
     with suppress(PackageNotFoundError, ValueError, LookupError, TypeError):

@@ -12,13 +12,14 @@ from ivar_memory.context.frame import framed
 from ivar_memory.providers.launching import has_conversation
 from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions.drain import drain, pretend_drain
+from ivar_memory.sessions.timeline import find_session
 from ivar_memory.storage.events import PROMPTED
 from ivar_memory.storage.memory_db import open_copy, open_state, state_file
 from ivar_memory.storage.observations import scrubbed
 
 
 class Continuation(NamedTuple):
-    """`checkpoint` is that of a later conversation, which this client cannot resume."""
+    """The session to resume, and the checkpoint of a newer one that it cannot resume."""
 
     session: str | None = None
     checkpoint: str = ""
@@ -26,8 +27,8 @@ class Continuation(NamedTuple):
 
 
 @contextmanager
-def history(hall: Hall, *, unchanged: bool) -> Iterator[sqlite3.Connection]:
-    """`memory.db` with the spool's events. If `unchanged`, they are not stored for good."""
+def open_history(hall: Hall, *, unchanged: bool) -> Iterator[sqlite3.Connection]:
+    """Open `memory.db` with the spool drained into it. With `unchanged`, nothing is saved."""
     is_made = os.path.exists(state_file(hall))
     with open_state(hall) if is_made else closing(open_copy(hall)) as db:
         (pretend_drain if unchanged else drain)(hall, db)
@@ -42,7 +43,7 @@ def continuation(
     agent: str,
     chosen: str | None,
 ) -> Continuation:
-    """The `chosen` conversation, else the agent's latest in this client and worktree."""
+    """Return the `chosen` conversation, else the agent's latest in this client and worktree."""
     if chosen is not None:
         return Continuation(_chosen(hall, db, environ, provider, chosen))
     latest, own = _latest(hall, db, agent, None), _latest(hall, db, agent, provider)
@@ -53,7 +54,7 @@ def continuation(
 
 
 def _latest(hall: Hall, db: sqlite3.Connection, agent: str, provider: str | None) -> str | None:
-    """Clients keep no conversation in which nothing was asked."""
+    """Return the agent's latest session that had a prompt. Clients keep no others."""
     row = db.execute(
         """SELECT id FROM sessions
         WHERE agent = ? AND worktree = ? AND provider = coalesce(?, provider)
@@ -67,8 +68,6 @@ def _latest(hall: Hall, db: sqlite3.Connection, agent: str, provider: str | None
 def _chosen(
     hall: Hall, db: sqlite3.Connection, environ: Mapping[str, str], provider: str, name: str
 ) -> str:
-    from ivar_memory.sessions.timeline import find_session
-
     if not name.startswith("-") and has_conversation(provider, name, environ, hall.root):
         return name  # The client has it, whether or not it was recorded.
     session = find_session(db, name)

@@ -20,18 +20,18 @@ def launches_folder(user: User) -> str:
 
 
 def pending_file(folder: str, provider: str, session: str | None) -> str:
-    """Without a session, it is for the first conversation that starts."""
+    """Return the file of a session's instructions, or of the first session's to start."""
     return os.path.join(folder, f"pending-{checksum(f'{provider} {session or 0}')}.md")
 
 
-def take_pending(user: User, provider: str, moment: HookEvent, room: int) -> str:
-    """The instructions, once. Where they take more than `room` bytes, their file's name."""
+def take_pending(user: User, provider: str, event: HookEvent, room: int) -> str:
+    """Return the instructions once, or a pointer to their file if they exceed `room` bytes."""
     launch = user.environ.get(VARIABLE, "")
-    is_due = moment.kind in ("started", "prompted") and not moment.subagent
+    is_due = event.kind in ("started", "prompted") and not event.subagent
     if not (is_due and launch.replace("-", "").isalnum()):
         return ""
     folder = os.path.join(launches_folder(user), launch)
-    for session in (moment.session, None):
+    for session in (event.session, None):
         file = pending_file(folder, provider, session)
         taken = os.path.join(folder, os.path.basename(file).replace("pending", "instructions"))
         try:

@@ -17,7 +17,7 @@ _VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 
 
 def expanded(server: LaunchServer, environ: Mapping[str, str]) -> LaunchServer:
-    """With the value of each `${VARIABLE}`. Raises BadInput for one that is not set."""
+    """Return the server with each `${VARIABLE}` expanded. Raises BadInput if one is unset."""
 
     def value(match: re.Match[str]) -> str:
         if match[1] not in environ:
@@ -29,7 +29,7 @@ def expanded(server: LaunchServer, environ: Mapping[str, str]) -> LaunchServer:
 
 
 def masked(server: LaunchServer, known: Known) -> LaunchServer:
-    """With no variable's value, and no secret that the bundle spells out."""
+    """Return the server with its variables and secrets masked."""
     return _rewritten(
         server, lambda label, text: _VARIABLE.sub(r"[REDACTED:\1]", _hidden(label, text, known))
     )
@@ -40,7 +40,7 @@ def masked_words(words: list[str], known: Known) -> list[str]:
 
 
 def _hidden(label: str, text: str, known: Known) -> str:
-    """Some secrets show only by what stands before them, as after `--token`."""
+    """Redact `text`. Some secrets are known only by the `label` before them, such as `--token`."""
     plain = redact(text, known)
     if plain == text and not _VARIABLE.search(text):
         for secret in find_secrets(label + text, known):

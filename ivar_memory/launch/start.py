@@ -12,13 +12,13 @@ from contextlib import suppress
 
 from ivar_memory.base.errors import BadInput, EnvironmentFailure
 from ivar_memory.launch import pending
-from ivar_memory.launch.compose import Launch
+from ivar_memory.launch.prepare import Launch
 
 _DAY = 24 * 3600
 
 
 def start(launch: Launch, program: str, environ: Mapping[str, str]) -> int:
-    """Replace this process with the client. Windows cannot: there, run it and give its status."""
+    """Replace this process with the client. On Windows, run it and return its exit status."""
     inherited = {name: text for name, text in environ.items() if name != pending.VARIABLE}
     environment = inherited | {"PWD": launch.directory} | launch.environment
     if program.lower().endswith((".cmd", ".bat")):
@@ -31,13 +31,13 @@ def start(launch: Launch, program: str, environ: Mapping[str, str]) -> int:
         os.chdir(launch.directory)
         sys.stdout.flush()
         sys.stderr.flush()
-        return _become([program, *launch.command[1:]], environment)
+        return _exec_client([program, *launch.command[1:]], environment)
     finally:
         shutil.rmtree(launch.folder, ignore_errors=True)
 
 
 def refuse_shell_syntax(command: list[str]) -> None:
-    """Windows gives a batch file's arguments to cmd.exe, for which `\\"` escapes nothing."""
+    """Refuse arguments that cmd.exe would interpret when Windows runs a batch file."""
     line = subprocess.list2cmdline(command)
     unquoted = "".join(line.split('"')[::2])
     if {*unquoted} & {*"&|<>^"} or {*line} & {*"\r\n"} or line.count("%") > 1:
@@ -48,7 +48,7 @@ def refuse_shell_syntax(command: list[str]) -> None:
         )
 
 
-def _become(command: list[str], environment: dict[str, str]) -> int:
+def _exec_client(command: list[str], environment: dict[str, str]) -> int:
     try:
         if sys.platform == "win32":
             signal.signal(signal.SIGINT, lambda *_: None)  # The client gets Ctrl+C, and decides.
@@ -75,13 +75,13 @@ def _write_files(launch: Launch) -> None:
 
 
 def _linked_folders(folder: str, names: list[str]) -> list[str]:
-    """What lies behind such a link was not checked with the bundle, and may lead anywhere."""
+    """Return the symlinked folders, whose content was not checked with the bundle."""
     paths = {name: os.path.join(folder, name) for name in names}
     return [name for name, at in paths.items() if os.path.islink(at) and not os.path.isfile(at)]
 
 
 def _remove_old(launches: str, now: float) -> None:
-    """A folder's name starts with its client's process id."""
+    """Remove the folders of finished launches. A folder's name starts with its process id."""
     with suppress(OSError), os.scandir(launches) as listing:
         for entry in listing:
             process = entry.name.partition("-")[0]
@@ -92,7 +92,7 @@ def _remove_old(launches: str, now: float) -> None:
 def _is_in_use(process: int, age: float) -> bool:
     if age < _DAY:  # Its client may run in a container, with other process ids.
         return True
-    if sys.platform == "win32":  # There, signal 0 is no question.
+    if sys.platform == "win32":  # There, signal 0 does not test for a process.
         return age < 30 * _DAY
     try:
         os.kill(process, 0)

@@ -31,7 +31,7 @@ from ivar_memory.staleness.ci import read_ci
 from ivar_memory.storage.events import QUERIED
 from ivar_memory.upkeep.lint import lint_hall
 from ivar_memory.upkeep.status import status
-from ivar_memory.upkeep.suggest.drafts import review_with_drafts
+from ivar_memory.upkeep.suggest.offers import review_with_suggestions
 
 MAX_EVENTS = 100
 
@@ -143,7 +143,7 @@ def memory_review(
         return confirming.confirm(
             call.hall, request, verdicts, call.now, session=session, not_required=not_required
         )
-    return review_with_drafts(call.hall, call.user(), request, call.now)
+    return review_with_suggestions(call.hall, call.user(), request, call.now)
 
 
 def memory_recent(

@@ -1,1 +1,1 @@
-"""Setting a hall up and keeping it healthy."""
+"""Keeping a hall healthy: doctor, status, backup, tidy and suggest."""

@@ -1,4 +1,4 @@
-"""What stands between this hall and a memory that works, and mending what is safe to mend."""
+"""Finding a hall's problems, and fixing those that are safe to fix."""
 
 from collections.abc import Callable, Iterable
 from datetime import datetime
@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 from ivar_memory.base.user import User
 from ivar_memory.repo.hall import Hall
-from ivar_memory.upkeep.checks import local, pages, repository, semantic, sessions
-from ivar_memory.upkeep.checks import user as users
+from ivar_memory.upkeep.checks import content, local_state, repository, sessions
 from ivar_memory.upkeep.checks.problem import Problem, attempt
-from ivar_memory.upkeep.checks.wiring import wiring_findings
+from ivar_memory.upkeep.checks.repository import client_wiring
 
 
 class Diagnosis(NamedTuple):
-    """`findings` are what is still wrong; `ok` is false when one of them is an error."""
+    """The problems that remain (`findings`) and those `fixed`. `ok` means that no error remains."""
 
     ok: bool
     findings: list[Problem]
@@ -24,40 +23,40 @@ class Diagnosis(NamedTuple):
 def doctor(
     hall: Hall, now: datetime, search_path: str = "", *, fix: bool = False, user: User | None = None
 ) -> Diagnosis:
-    """Run every check. Without `fix`, nothing is drained or mended; with it, only local state."""
+    """Run every check. Only `fix` changes anything, and then only local state."""
     checks = [partial(check, hall) for check in _CHECKS]
-    checks.append(partial(wiring_findings, hall, search_path))
-    checks += [partial(check, hall, now) for check in _CHECKS_IN_TIME]
-    mends = _mends(hall, now)
+    checks.append(partial(client_wiring, hall, search_path))
+    checks += [partial(check, hall, now) for check in _CHECKS_WITH_CLOCK]
+    fixes = _fixes(hall, now)
     if user:
-        checks.append(partial(users.database, user))
-        mends[users.CORRUPT] = partial(users.set_database_aside, user)
-    findings, fixed = _examine(checks), []
-    if fix and (mendable := [finding for finding in findings if finding.code in mends]):
-        needed = dict.fromkeys(mends[finding.code] for finding in mendable)
-        trouble = [finding for mend in needed for finding in attempt(mend)]
-        findings = _examine(checks, trouble)
-        fixed = [finding for finding in mendable if finding not in findings]
-    return Diagnosis(all(finding.severity != "error" for finding in findings), findings, fixed)
+        checks.append(partial(local_state.user_database, user))
+        fixes[local_state.USER_DB_CORRUPT] = partial(local_state.set_user_database_aside, user)
+    problems, fixed = _run_checks(checks), []
+    if fix and (fixable := [problem for problem in problems if problem.code in fixes]):
+        needed = dict.fromkeys(fixes[problem.code] for problem in fixable)
+        failures = [problem for step in needed for problem in attempt(step)]
+        problems = _run_checks(checks, failures)
+        fixed = [problem for problem in fixable if problem not in problems]
+    return Diagnosis(all(problem.severity != "error" for problem in problems), problems, fixed)
 
 
-def _examine(
+def _run_checks(
     checks: Iterable[Callable[[], Iterable[Problem]]], known: Iterable[Problem] = ()
 ) -> list[Problem]:
     # Several checks can trip over the same fault, such as settings that do not parse.
-    findings = dict.fromkeys((*(found for check in checks for found in attempt(check)), *known))
-    return sorted(findings, key=lambda finding: finding.severity != "error")
+    problems = dict.fromkeys((*(found for check in checks for found in attempt(check)), *known))
+    return sorted(problems, key=lambda problem: problem.severity != "error")
 
 
-def _mends(hall: Hall, now: datetime) -> dict[str, Callable[[], None]]:
-    settle = partial(sessions.settle, hall, now)
+def _fixes(hall: Hall, now: datetime) -> dict[str, Callable[[], None]]:
+    catch_up = partial(sessions.catch_up, hall, now)
     clear_failures = partial(sessions.clear_failures, hall, now)
     return {
-        "index.damaged": partial(local.rebuild_index, hall),
-        "state.exposed": partial(local.hide_state, hall),
+        "index.damaged": partial(local_state.rebuild_index, hall),
+        "state.exposed": partial(local_state.hide_state, hall),
         "memory.db_corrupt": partial(sessions.set_database_aside, hall, now),
-        "memory.retention_overdue": settle,
-        "memory.spool_orphan": settle,
+        "memory.retention_overdue": catch_up,
+        "memory.spool_orphan": catch_up,
         "memory.spool_dropped": partial(sessions.clear_drops, hall, now),
         "memory.drain_failed": clear_failures,
         "memory.hook_failed": clear_failures,
@@ -69,10 +68,10 @@ _CHECKS = (
     repository.sources,
     repository.history,
     repository.ci_workflow,
-    pages.invalid_pages,
-    pages.uncommitted_pages,
-    local.index_file,
-    local.privacy,
-    semantic.meaning,
+    content.invalid_pages,
+    content.uncommitted_pages,
+    local_state.index_file,
+    local_state.privacy,
+    content.semantic_search,
 )
-_CHECKS_IN_TIME = (sessions.database, sessions.spooled, sessions.failures)
+_CHECKS_WITH_CLOCK = (sessions.database, sessions.spooled, sessions.failures)

@@ -12,7 +12,7 @@ from ivar_memory.repo.hall import Hall
 def lint_hall(
     hall: Hall, only: Sequence[str] = (), folder: str | None = None, *, strict: bool = False
 ) -> Lint:
-    """With `only`, the issues of those pages alone. A path may start from `folder`."""
+    """Lint the hall, or the pages in `only`, whose paths may be relative to `folder`."""
     names = PageNames(all_places(hall) if only else ())
     paths = {names.find_from(hall, folder, name).path for name in only}
     found = lint(hall)

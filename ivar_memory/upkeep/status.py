@@ -19,7 +19,10 @@ class Anchors(NamedTuple):
 
 
 class Status(NamedTuple):
-    """`anchors` is None where git could not be asked. `spool` is as the command found it."""
+    """A hall's counts.
+
+    `anchors` is None if git could not be asked, and `spool` is as it was before draining.
+    """
 
     pages: dict[str, int]
     anchors: Anchors | None

@@ -6,7 +6,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ivar_memory.authoring.draft import Draft, checked, render
+from ivar_memory.authoring.draft import Draft, render, validate
 from ivar_memory.authoring.lint import lint
 from ivar_memory.authoring.slugs import is_slug, slug_for
 from ivar_memory.authoring.write import write_page
@@ -31,7 +31,7 @@ def refusal(repo, *arguments, **rest):
 
 
 def read_back(draft):
-    return parse_page(Place("a.md", draft.kind, "a"), render(checked(draft)).encode())
+    return parse_page(Place("a.md", draft.kind, "a"), render(validate(draft)).encode())
 
 
 def test_new_writes_the_body_from_standard_input_and_names_similar_pages(repo):
@@ -53,7 +53,7 @@ def test_each_kind_has_a_template_that_passes_lint(repo):
 
 @pytest.mark.parametrize("title", ["a: b", "Fix #12 now", "no", "1.10", "null", "[x]", "---", "'"])
 def test_any_yaml_reader_gets_the_title_back(title):
-    text = render(checked(Draft("gotcha", title, "Body")))
+    text = render(validate(Draft("gotcha", title, "Body")))
     assert next(yaml.safe_load_all(text))["title"] == title
 
 
@@ -61,7 +61,7 @@ def test_any_yaml_reader_gets_the_title_back(title):
 def test_a_written_page_reads_back_as_it_was_given(text):
     draft = Draft("gotcha", text, "Body", None, [text], True, [("see", "a/b")], "2031-01-31")
     page = read_back(draft)
-    assert (page.title, page.tags) == (" ".join(text.split()), checked(draft).tags)
+    assert (page.title, page.tags) == (" ".join(text.split()), validate(draft).tags)
     assert (page.pinned, page.expires_at, page.issues) == (True, "2031-01-31T00:00:00Z", ())
     assert page.relations[0][:2] == ("see", "a/b")
 

@@ -10,7 +10,7 @@ from ivar_memory.install.formats import pending_edit
 from ivar_memory.install.init import init
 from ivar_memory.install.wiring import sync, unwire
 from ivar_memory.providers import PROVIDERS
-from ivar_memory.upkeep.checks.wiring import wiring_findings
+from ivar_memory.upkeep.checks.repository import client_wiring
 
 ALL = list(PROVIDERS)
 CLAUDE = ".claude/settings.json"
@@ -331,7 +331,7 @@ def test_shared_instructions_get_one_block_which_stays_while_a_client_needs_it(r
 
 def test_doctor_is_told_of_a_missing_hook_and_of_a_missing_command(repo, tmp_path):
     def codes(search_path):
-        return [finding.code for finding in wiring_findings(repo.hall, search_path)]
+        return [finding.code for finding in client_wiring(repo.hall, search_path)]
 
     search_path = programs(tmp_path, "ivar-memory")
     assert codes("") == []

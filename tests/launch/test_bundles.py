@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from ivar_memory.base.user import User
 from ivar_memory.launch.bundles import approval
-from ivar_memory.launch.bundles.read import MAX_BYTES, read_bundle
+from ivar_memory.launch.bundles.bundle import MAX_BYTES, read_bundle
 from tests.context.test_standing import TOKEN
 
 FOLDER = ".agents/bundles/reviewer"

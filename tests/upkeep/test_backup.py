@@ -10,8 +10,8 @@ from ivar_memory.base.errors import BadInput
 from ivar_memory.base.user import User
 from ivar_memory.context.standing.compose import compose
 from ivar_memory.context.standing.entries import Audience, EntryStore
-from ivar_memory.upkeep.backup import document, restore
-from ivar_memory.upkeep.backup.document import FORMAT, MAX_FILE_BYTES, MAX_RECORD, open_document
+from ivar_memory.upkeep.backup import backup_file, restore
+from ivar_memory.upkeep.backup.backup_file import FORMAT, MAX_FILE_BYTES, MAX_RECORD, open_document
 from tests.hooks.recordings import conversation, send
 from tests.repos import Repo
 
@@ -176,7 +176,7 @@ def test_an_import_that_fails_half_way_takes_its_files_back(repo, tmp_path):
 
 
 def test_the_reader_agrees_with_json_in_any_layout_and_refuses_any_cut(tmp_path, monkeypatch):
-    monkeypatch.setattr(document, "_CHUNK", 3)
+    monkeypatch.setattr(backup_file, "_CHUNK", 3)
     file = tmp_path / "backup.json"
 
     @given(

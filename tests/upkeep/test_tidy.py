@@ -5,8 +5,7 @@ import pytest
 from ivar_memory.base.errors import BadInput
 from ivar_memory.sessions.recording import record
 from ivar_memory.storage.events import QUERIED, RECALLED
-from ivar_memory.upkeep.tidy.rename import rename
-from ivar_memory.upkeep.tidy.supersede import supersede
+from ivar_memory.upkeep.tidy.rename import rename, supersede
 from tests.repos import NOW
 
 TEXT = "The pool gives up after one timeout, so raise the limit before you add more workers to it."

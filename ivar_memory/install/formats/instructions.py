@@ -3,7 +3,12 @@
 import re
 
 from ivar_memory.base.files import template
-from ivar_memory.install.formats.text import Unsafe, appended, cut, in_line_ends_of
+from ivar_memory.install.formats.text_edits import (
+    Unsafe,
+    appended,
+    match_line_ends,
+    without_paragraph,
+)
 
 BEGIN = "<!-- ivar-memory:begin (written by `ivar-memory sync`) -->"
 END = "<!-- ivar-memory:end -->"
@@ -23,12 +28,12 @@ def add(text: str | None) -> str:
     start, end = span
     if text[start:end].split() == block.split():  # A formatter may have wrapped it.
         return text
-    return text[:start] + in_line_ends_of(text, block) + text[end:]
+    return text[:start] + match_line_ends(text, block) + text[end:]
 
 
 def remove(text: str) -> str | None:
     span = _span(text)
-    return (cut(text, *span) or None) if span else text
+    return (without_paragraph(text, *span) or None) if span else text
 
 
 def _span(text: str) -> tuple[int, int] | None:
@@ -41,7 +46,10 @@ def _span(text: str) -> tuple[int, int] | None:
 
 
 def _marks(text: str) -> list[re.Match[str]]:
-    """Those outside fenced blocks. A fence that is never closed hides none: we write after it."""
+    """Return our marker comments that lie outside code fences.
+
+    A fence that is never closed hides none, because our block is appended after it.
+    """
     marks, fence, outside = [], "", 0
     for match in _FENCE_OR_MARK.finditer(text):
         if match["mark"]:

@@ -6,42 +6,42 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ivar_memory.base.json_tokens import strict
-from ivar_memory.install.formats import server
+from ivar_memory.install.formats import server_entry
 from ivar_memory.install.formats.json_text import (
     Path,
     append_value,
     remove_value,
     set_value,
 )
-from ivar_memory.install.formats.text import Unsafe
+from ivar_memory.install.formats.text_edits import Unsafe
 from ivar_memory.providers.interface import PROGRAM, Hook, Hooks, Server, guarded, silenced
 
 _CALL = re.compile(r"ivar[-_]memory(?:\.exe)?[\"']? (capture|brief|recall) --provider[ =]([\w-]+)")
 # Every form in which a release has written a call. A command in another form is a person's own.
 _GUARDS = (str, guarded, silenced)
 MAX_DEPTH = 100
-_MOST_REMOVALS = 50
+_MAX_REMOVALS = 50
 
 
 def add_server(text: str | None, part: Server) -> str:
-    text = _started(text, part)
+    text = _text_or_blank(text, part)
     table = _member(_parsed(text, part), part.table, dict)
     keys = [part.table, PROGRAM]
     if entry := _member(table, PROGRAM, dict):
-        return _updated(text, keys, entry, server.wanted(entry, part))
+        return _updated(text, keys, entry, server_entry.wanted_keys(entry, part))
     return set_value(text, keys, dict(part.entry))
 
 
 def remove_server(text: str, part: Server) -> str | None:
     entry = _member(_member(_parsed(text, part), part.table, dict), PROGRAM, dict)
-    if not entry or server.is_persons_own(entry):
+    if not entry or server_entry.is_customized(entry):
         return text
     return _unless_blank(remove_value(text, [part.table, PROGRAM]), part)
 
 
 def add_hooks(text: str | None, part: Hooks) -> str:
-    """Older entries of ours are updated where they stand, and those no longer wanted go."""
-    text = _started(text, part)
+    """Add the missing hooks, update ours in place, and remove ours that are no longer wanted."""
+    text = _text_or_blank(text, part)
     for key in part.blank.keys() - _parsed(text, part).keys():
         text = set_value(text, [key], part.blank[key])
     missing = {(hook.event, hook.verb): hook for hook in part.hooks}
@@ -68,7 +68,7 @@ def remove_hooks(text: str, part: Hooks) -> str | None:
 
 
 def missing_hooks(text: str | None, part: Hooks) -> list[Hook]:
-    present = {(keys[1], verb) for keys, _, verb in _calls(_started(text, part), part)}
+    present = {(keys[1], verb) for keys, _, verb in _calls(_text_or_blank(text, part), part)}
     return [hook for hook in part.hooks if (hook.event, hook.verb) not in present]
 
 
@@ -79,7 +79,7 @@ def _entry(hook: Hook, part: Hooks) -> dict[str, Any]:
 
 
 def _calls(text: str, part: Hooks) -> Iterator[tuple[Path, dict[str, Any], str]]:
-    """The place, entry and verb of each hook that calls this tool, in the file's order."""
+    """Yield the path, entry and verb of each hook that calls this tool, in file order."""
     for event, listed in _member(_parsed(text, part), "hooks", dict).items():
         entries = _objects(["hooks", event], listed)
         if part.grouped:
@@ -101,8 +101,8 @@ def _is_ours(entry: dict[str, Any]) -> bool:
 
 
 def _without(text: str, places: list[Path], part: Hooks) -> str:
-    if len(places) > _MOST_REMOVALS:  # Each parses the file anew.
-        raise Unsafe(f"has more than {_MOST_REMOVALS} hooks of ours")
+    if len(places) > _MAX_REMOVALS:  # Each parses the file anew.
+        raise Unsafe(f"has more than {_MAX_REMOVALS} hooks of ours")
     for keys in reversed(places):
         group = _parsed(text, part)["hooks"][keys[1]][keys[2]]
         alone = part.grouped and len(group["hooks"]) == 1
@@ -117,7 +117,7 @@ def _updated(text: str, keys: Path, entry: Mapping[str, Any], wanted: Mapping[st
     return text
 
 
-def _started(text: str | None, part: Hooks | Server) -> str:
+def _text_or_blank(text: str | None, part: Hooks | Server) -> str:
     if text and strict(text).strip():
         return text
     comments = f"{text.rstrip()}\n" if text and text.strip() else ""

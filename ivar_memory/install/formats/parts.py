@@ -1,7 +1,11 @@
-"""The edit for each kind of part. Adding twice changes nothing, and removing undoes adding."""
+"""Adding and removing each kind of part. Adding twice changes nothing; removing undoes it."""
 
-from ivar_memory.install.formats import instructions, json_settings, plugin, toml_settings
+from ivar_memory.base.files import template
+from ivar_memory.install.formats import instructions, json_settings, toml_settings
+from ivar_memory.install.formats.text_edits import Unsafe, match_line_ends
 from ivar_memory.providers.interface import Hooks, Instructions, Part, Plugin, Server
+
+_PLUGIN_MARK = "Written by `ivar-memory sync`"
 
 
 def add(text: str | None, part: Part) -> str:
@@ -9,7 +13,7 @@ def add(text: str | None, part: Part) -> str:
         case Instructions():
             return instructions.add(text)
         case Plugin():
-            return plugin.add(text, part)
+            return _add_plugin(text, part)
         case Hooks():
             return json_settings.add_hooks(text, part)
         case Server() if part.paths[0].endswith(".toml"):
@@ -18,16 +22,27 @@ def add(text: str | None, part: Part) -> str:
 
 
 def remove(text: str | None, part: Part) -> str | None:
-    """None when nothing but our entries was in the file."""
+    """Return `text` without our entries, or None if the file held nothing else."""
     if text is None or "ivar-memory" not in text:
         return text
     match part:
         case Instructions():
             return instructions.remove(text)
         case Plugin():
-            return plugin.remove(text)
+            return _remove_plugin(text)
         case Hooks():
             return json_settings.remove_hooks(text, part)
         case Server() if part.paths[0].endswith(".toml"):
             return toml_settings.remove_server(text, part)
     return json_settings.remove_server(text, part)
+
+
+def _add_plugin(text: str | None, part: Plugin) -> str:
+    if text and _remove_plugin(text) is not None:
+        raise Unsafe("was not written by ivar-memory")
+    return match_line_ends(text or "", template(f"agents/{part.template}"))
+
+
+def _remove_plugin(text: str) -> str | None:
+    """Return None if the file is our plugin, as its first line says, and otherwise `text`."""
+    return None if _PLUGIN_MARK in text.partition("\n")[0] else text

@@ -6,14 +6,17 @@ from contextlib import suppress
 
 from ivar_memory.base.files import is_inside, write_atomic
 from ivar_memory.base.text import byte_order_mark
-from ivar_memory.install.formats.text import Unsafe
+from ivar_memory.install.formats.text_edits import Unsafe
 from ivar_memory.repo.hall import Hall
 
 MAX_BYTES = 1 << 20
 
 
 class PendingEdit:
-    """`path` is where the links lead. `before` and `text` are None for no file."""
+    """A file's text `before` an edit and its new `text`.
+
+    Either is None where the file does not exist. `path` has its symlinks resolved.
+    """
 
     def __init__(self, hall: Hall, path: str) -> None:
         self.file = os.path.realpath(hall.file(path))
@@ -46,20 +49,20 @@ class PendingEdit:
                 folder = os.path.dirname(folder)
 
 
-def write_all(drafts: Iterable[PendingEdit]) -> list[str]:
-    """Write the drafts that differ, and name them. If one fails, the others are put back."""
+def write_all(edits: Iterable[PendingEdit]) -> list[str]:
+    """Write the files that changed and return their paths. If one fails, restore all."""
     written: list[PendingEdit] = []
     try:
-        for draft in drafts:
-            if draft.text != draft.before:
-                draft.put(draft.text)
-                written.append(draft)
+        for edit in edits:
+            if edit.text != edit.before:
+                edit.put(edit.text)
+                written.append(edit)
     except BaseException:
-        for draft in written:
+        for edit in written:
             with suppress(OSError):
-                draft.put(draft.before)
+                edit.put(edit.before)
         raise
-    return [draft.path for draft in written]
+    return [edit.path for edit in written]
 
 
 def _read(file: str) -> bytes | None:

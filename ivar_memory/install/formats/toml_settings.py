@@ -11,8 +11,13 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from ivar_memory.install.formats import server
-from ivar_memory.install.formats.text import Unsafe, appended, cut, in_line_ends_of
+from ivar_memory.install.formats import server_entry
+from ivar_memory.install.formats.text_edits import (
+    Unsafe,
+    appended,
+    match_line_ends,
+    without_paragraph,
+)
 from ivar_memory.providers.interface import PROGRAM, Server
 
 # A table's header, and its lines up to the last that is neither blank nor a comment.
@@ -25,7 +30,7 @@ def add_server(text: str | None, part: Server) -> str:
     text = text or ""
     document, servers = _parsed(text, part)
     entry = servers.get(PROGRAM, {})
-    keys = server.wanted(entry, part)
+    keys = server_entry.wanted_keys(entry, part)
     wanted = document | {part.table: servers | {PROGRAM: entry | keys}}
     lines = [
         f"[{part.table}.{PROGRAM}]",
@@ -36,21 +41,25 @@ def add_server(text: str | None, part: Server) -> str:
         for start, end in [*_our_tables(text, part), (0, len(text))]
         for edit in _in_place(text[start:end], part, keys)
     )
-    return _first_that_means(wanted, chain([text, appended(text, "\n".join(lines))], edited), part)
+    return _first_that_parses_as(
+        wanted, chain([text, appended(text, "\n".join(lines))], edited), part
+    )
 
 
 def remove_server(text: str, part: Server) -> str | None:
     document, servers = _parsed(text, part)
-    if PROGRAM not in servers or server.is_persons_own(servers.pop(PROGRAM)):
+    if PROGRAM not in servers or server_entry.is_customized(servers.pop(PROGRAM)):
         return text
     shorter = text
     for start, end in reversed(list(_our_tables(text, part))):
-        shorter = cut(shorter, start, len(text[:end].rstrip("\r\n")))
-    return _first_that_means(document, chain([shorter], _in_place(text, part, None)), part) or None
+        shorter = without_paragraph(shorter, start, len(text[:end].rstrip("\r\n")))
+    return (
+        _first_that_parses_as(document, chain([shorter], _in_place(text, part, None)), part) or None
+    )
 
 
 def _our_tables(text: str, part: Server) -> Iterator[tuple[int, int]]:
-    """Where our table and its subtables stand.
+    """Yield the spans of our table and its subtables.
 
     They are tried first, since tomlkit counts the comments above the next table as ours.
     """
@@ -61,7 +70,7 @@ def _our_tables(text: str, part: Server) -> Iterator[tuple[int, int]]:
 
 
 def _in_place(text: str, part: Server, entry: Mapping[str, Any] | None) -> Iterator[str]:
-    """The edit as tomlkit makes it, which knows inline tables and dotted keys."""
+    """Yield the text as edited by tomlkit, which handles inline tables and dotted keys."""
     with suppress(TOMLKitError, KeyError, RecursionError, ValueError):
         document: Any = tomlkit.parse(text)
         servers = document[part.table]
@@ -75,10 +84,10 @@ def _in_place(text: str, part: Server, entry: Mapping[str, Any] | None) -> Itera
         edited = tomlkit.dumps(document)
         if tomlkit.dumps(tomlkit.parse(text)) == text:
             uniform = text.count("\n") == text.count("\r\n")
-            yield in_line_ends_of(text, edited.replace("\r\n", "\n")) if uniform else edited
+            yield match_line_ends(text, edited.replace("\r\n", "\n")) if uniform else edited
 
 
-def _first_that_means(wanted: dict[str, Any], attempts: Iterable[str], part: Server) -> str:
+def _first_that_parses_as(wanted: dict[str, Any], attempts: Iterable[str], part: Server) -> str:
     empty: dict[str, Any] = {part.table: {}}
     for attempt in attempts:
         with suppress(tomllib.TOMLDecodeError):
@@ -88,7 +97,7 @@ def _first_that_means(wanted: dict[str, Any], attempts: Iterable[str], part: Ser
 
 
 def _parsed(text: str, part: Server) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The document, and its table of servers."""
+    """Return the document and its table of servers."""
     try:
         document = tomllib.loads(text, parse_float=str)
     except (RecursionError, ValueError) as error:

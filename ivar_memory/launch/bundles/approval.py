@@ -8,36 +8,42 @@ from collections.abc import Iterator
 
 from ivar_memory.base.files import is_inside, write_atomic
 from ivar_memory.base.user import User
-from ivar_memory.launch.bundles.model import Bundle
+from ivar_memory.launch.bundles.bundle import Bundle
 from ivar_memory.providers.interface import LaunchServer
 from ivar_memory.repo.hall import Hall
 
 
 def is_approved(hall: Hall, user: User, bundle: Bundle) -> bool:
-    """Any change to the bundle's folder, or to a file that a command names, withdraws approval."""
+    """Return whether the bundle's servers may start.
+
+    Any change to the bundle's folder, or to a file that a command names, withdraws approval.
+    """
     if bundle.origin == "user" or not bundle.servers:
         return True
-    return os.path.exists(_mark(hall, user, bundle))
+    return os.path.exists(_approval_file(hall, user, bundle))
 
 
 def approve(hall: Hall, user: User, bundle: Bundle) -> None:
     note = f"{hall.root}\n{bundle.name}\n"
-    write_atomic(_mark(hall, user, bundle), note.encode(errors="replace"), replace=True)
+    write_atomic(_approval_file(hall, user, bundle), note.encode(errors="replace"), replace=True)
 
 
 def commands(bundle: Bundle) -> list[str]:
-    """Each server on a line, for the person to judge. Unredacted: a mask could hide code."""
+    """Return a line for each server, for the user to judge.
+
+    It is not redacted, since a mask could hide code.
+    """
     return [f"{server.name}: {command_of(server)}" for server in bundle.servers]
 
 
 def command_of(server: LaunchServer) -> str:
-    """Whole, on one line, and with its variables unexpanded."""
+    """Return the server's whole command on one line, with its variables unexpanded."""
     settings = [f"{name}={value}" for name, value in (server.env | server.headers).items()]
     line = shlex.join([*settings, server.command or server.url or "", *server.args])
     return line if line.isprintable() else ascii(line)
 
 
-def _mark(hall: Hall, user: User, bundle: Bundle) -> str:
+def _approval_file(hall: Hall, user: User, bundle: Bundle) -> str:
     digest = hashlib.sha256(ascii((hall.common_dir, bundle.name, bundle.servers)).encode())
     for file in sorted(set(_watched(hall, bundle))):
         if os.path.isfile(file) and is_inside(hall.root, file):
@@ -48,7 +54,7 @@ def _mark(hall: Hall, user: User, bundle: Bundle) -> str:
 
 
 def _watched(hall: Hall, bundle: Bundle) -> Iterator[str]:
-    """The bundle's files, and whatever could be a path in `--config=a.json` or `sh -c "./a"`."""
+    """Yield the bundle's files, and anything in a server's command that could be a path."""
     for top, folders, files in os.walk(bundle.folder):
         folders[:] = [name for name in folders if name != "__pycache__"]  # Running writes it.
         yield from (os.path.join(top, file) for file in files)

@@ -1,4 +1,4 @@
-"""The bundles of a hall and of its user: finding, starting and checking them."""
+"""Finding, creating and checking the bundles of a hall and of its user."""
 
 import json
 import os
@@ -12,8 +12,15 @@ from ivar_memory.base.files import is_inside, read_inside, template, write_atomi
 from ivar_memory.base.secrets.redact import env_values, redact
 from ivar_memory.base.text import decode
 from ivar_memory.base.user import User
-from ivar_memory.launch.bundles.model import FILE, INSTRUCTIONS, Bundle, Origin
-from ivar_memory.launch.bundles.read import MAX_BYTES, NAME, read_bundle
+from ivar_memory.launch.bundles.bundle import (
+    FILE,
+    INSTRUCTIONS,
+    MAX_BYTES,
+    NAME,
+    Bundle,
+    Origin,
+    read_bundle,
+)
 from ivar_memory.pages.model import Issue
 from ivar_memory.repo.hall import Hall
 
@@ -29,7 +36,10 @@ def all_bundles(hall: Hall, user: User) -> list[Bundle]:
 
 
 def find_bundle(hall: Hall, user: User, name: str) -> Bundle:
-    """The user's own wins, so that a repository cannot take the place of one."""
+    """Return the named bundle.
+
+    The user's own comes first, so that a repository cannot replace it.
+    """
     folders = list(_folders(hall, user))
     for origin, folder in folders:
         if os.path.basename(folder) == name:
@@ -56,7 +66,7 @@ def new_bundle(hall: Hall, user: User, name: str, description: str, origin: Orig
     if not NAME.fullmatch(name):
         message = f"`{name[:80]}` is no name for a bundle"
         raise BadInput("bundle.name_invalid", message, "Use letters, digits, - and _.")
-    folder = os.path.join(_shelf(hall, user, origin), name)
+    folder = os.path.join(_library_folder(hall, user, origin), name)
     if origin == "hall" and not is_inside(hall.root, folder):
         message = f"{IN_HALL} leads out of the repository, through a link"
         raise BadInput("bundle.path_unsafe", message, "Replace the link with a folder.")
@@ -71,9 +81,9 @@ def new_bundle(hall: Hall, user: User, name: str, description: str, origin: Orig
 
 
 def bundle_issues(hall: Hall) -> Iterator[Issue]:
-    """What `lint` finds in the hall's bundles."""
+    """Yield the lint issues of the hall's bundles."""
     known = env_values(hall.root)
-    for folder in _listed(hall.file(IN_HALL), hall):
+    for folder in _bundle_folders(hall.file(IN_HALL), hall):
         bundle = read_bundle(hall, "", folder, "hall")
         path = shown_path(bundle)
         for line, message in bundle.problems:
@@ -86,16 +96,20 @@ def bundle_issues(hall: Hall) -> Iterator[Issue]:
 
 
 def _folders(hall: Hall, user: User) -> Iterator[tuple[Origin, str]]:
-    yield from (("user", folder) for folder in _listed(_shelf(hall, user, "user")))
-    yield from (("hall", folder) for folder in _listed(_shelf(hall, user, "hall"), hall))
+    yield from (("user", folder) for folder in _bundle_folders(_library_folder(hall, user, "user")))
+    yield from (
+        ("hall", folder) for folder in _bundle_folders(_library_folder(hall, user, "hall"), hall)
+    )
 
 
-def _shelf(hall: Hall, user: User, origin: Origin) -> str:
+def _library_folder(hall: Hall, user: User, origin: Origin) -> str:
     return hall.file(IN_HALL) if origin == "hall" else own_bundles(user)
 
 
-def _listed(shelf: str, within: Hall | None = None) -> list[str]:
-    if not os.path.isdir(shelf) or (within and not is_inside(within.root, shelf)):
+def _bundle_folders(library: str, within: Hall | None = None) -> list[str]:
+    if not os.path.isdir(library) or (within and not is_inside(within.root, library)):
         return []
-    folders = (os.path.join(shelf, name) for name in sorted(os.listdir(shelf)) if name[0] != ".")
+    folders = (
+        os.path.join(library, name) for name in sorted(os.listdir(library)) if name[0] != "."
+    )
     return [folder for folder in folders if os.path.isdir(folder)]

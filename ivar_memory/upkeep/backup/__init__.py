@@ -1,1 +1,1 @@
-"""Carrying a hall's memory out, and back in."""
+"""Exporting and importing a hall's memory."""

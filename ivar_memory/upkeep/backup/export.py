@@ -15,7 +15,7 @@ from ivar_memory.pages.sessions import scan_sessions, session_file
 from ivar_memory.repo import config
 from ivar_memory.repo.hall import MEMORY, Hall
 from ivar_memory.sessions.native.mirror import repository_mirror
-from ivar_memory.upkeep.backup.document import (
+from ivar_memory.upkeep.backup.backup_file import (
     FORMAT,
     HALL_FILES,
     MAX_FILE_BYTES,
@@ -30,22 +30,22 @@ Places = dict[str, tuple[str, str]]  # By path: the folder that a file must lie 
 
 
 def backup(hall: Hall, entry_store: EntryStore, left_out: list[str]) -> Iterator[str]:
-    """The JSON, in pieces. Equal halls give equal text. Drain the spool first.
+    """Yield the backup's JSON in pieces. Equal halls give equal text. Drain the spool first.
 
     Files that it cannot hold are added to `left_out`: links, and unreadable or too large ones.
     """
     yield f'{{"format": {json.dumps(FORMAT)}, "version": {VERSION}'
     for name, places in (
         (HALL_FILES, _in_hall(hall)),
-        (USER_BUNDLES, _below(own_bundles(entry_store.user))),
-        (NATIVE, _below(repository_mirror(hall, entry_store.user, create=False))),
+        (USER_BUNDLES, _files_under(own_bundles(entry_store.user))),
+        (NATIVE, _files_under(repository_mirror(hall, entry_store.user, create=False))),
     ):
-        yield from _listed(name, _files(places, left_out))
+        yield from _json_list(name, _files(places, left_out))
     for name, (shelf, table, order) in TABLES.items():
         db = entry_store.db(shelf) if entry_store.is_made(shelf) else None
         if db and not db.in_transaction:
             db.execute("BEGIN")  # One state of each shelf, however long this takes.
-        yield from _listed(name, _rows(db, table, order) if db else ())
+        yield from _json_list(name, _rows(db, table, order) if db else ())
     yield "}\n"
 
 
@@ -66,13 +66,13 @@ def _in_hall(hall: Hall) -> Places:
         paths.add(config.FILE)
     for top in (MEMORY, IN_HALL):
         if hall.relative(os.path.realpath(hall.file(top))):
-            paths.update(f"{top}/{path}" for path in _below(hall.file(top)))
+            paths.update(f"{top}/{path}" for path in _files_under(hall.file(top)))
     places = {path: (hall.root, hall.file(path)) for path in paths}
     return places | {p: (hall.shared_state, session_file(hall, p)) for p in scan_sessions(hall)}
 
 
-def _below(top: str | None) -> Places:
-    """With links, which are not followed, and without git's own files."""
+def _files_under(top: str | None) -> Places:
+    """Return the files under `top`, except git's own. Symlinks are listed but not followed."""
     places: Places = {}
     if top and os.path.isdir(top := os.path.realpath(top)):
         for folder, folders, names in os.walk(top):
@@ -102,8 +102,8 @@ def _content(data: bytes) -> dict[str, str]:
     return {"base64": base64.b64encode(data).decode()}
 
 
-def _listed(name: str, records: Iterable[object]) -> Iterator[str]:
+def _json_list(name: str, records: Iterable[object]) -> Iterator[str]:
     yield f',\n"{name}": ['
     for number, record in enumerate(records):
-        yield f"{',' * bool(number)}\n{json.dumps(record, sort_keys=True)}"
+        yield (",\n" if number else "\n") + json.dumps(record, sort_keys=True)
     yield "\n]"

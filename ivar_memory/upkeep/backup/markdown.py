@@ -13,7 +13,7 @@ from ivar_memory.context.cards import gist
 from ivar_memory.context.frame import inert, shortened
 from ivar_memory.index.database import Index, healing
 from ivar_memory.index.read import worth_offering
-from ivar_memory.install.formats.text import appended, in_line_ends_of
+from ivar_memory.install.formats.text_edits import appended, match_line_ends
 from ivar_memory.pages.places import all_places
 from ivar_memory.pages.read import read_page
 from ivar_memory.repo.hall import Hall
@@ -35,7 +35,7 @@ def as_markdown(hall: Hall) -> Iterator[str]:
 
 
 def update_digest(index: Index, now: datetime) -> list[str]:
-    """Write the digest between its marks, and give the files that changed."""
+    """Write the digest between its markers, and return the files that changed."""
     hall, file = index.hall, index.hall.file(FILE)
     if not is_inside(hall.root, file) or not os.path.realpath(file).lower().endswith(".md"):
         raise _unsafe("is a link that leads to no markdown of this repository")
@@ -51,7 +51,7 @@ def update_digest(index: Index, now: datetime) -> list[str]:
     if not marks:
         updated = appended(text, block)
     elif [mark[1] for mark in marks] == ["begin", "end"]:
-        updated = text[: marks[0].start()] + in_line_ends_of(text, block) + text[marks[1].end() :]
+        updated = text[: marks[0].start()] + match_line_ends(text, block) + text[marks[1].end() :]
     else:
         raise _unsafe("does not have exactly one pair of ivar-memory-digest comments")
     if updated == text:

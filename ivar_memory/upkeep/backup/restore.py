@@ -20,7 +20,7 @@ from ivar_memory.sessions.native.folder import checked_name, make_private
 from ivar_memory.sessions.native.mirror import repository_mirror
 from ivar_memory.storage import memory_db
 from ivar_memory.storage.sqlite import Transaction, connect
-from ivar_memory.upkeep.backup.document import (
+from ivar_memory.upkeep.backup.backup_file import (
     FILE_LISTS,
     HALL_FILES,
     NATIVE,
@@ -29,16 +29,17 @@ from ivar_memory.upkeep.backup.document import (
     Document,
     open_document,
 )
-from ivar_memory.upkeep.backup.records import Tally, add_records
+from ivar_memory.upkeep.backup.rows import Tally, add_records
 
-_FAULTS = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
-_LONGEST_NAME = 255
+_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
+_MAX_NAME_BYTES = 255
 
 
 class Imported(NamedTuple):
-    """`changed` are the hall's files, and `added` counts all else.
+    """The result of an import.
 
-    `kept` differs here, and stays as it is. What is `withheld` is added only with trust.
+    `changed` lists the hall's new files, and `added` counts everything else. `kept` lists what
+    differs from the backup and was left alone, and `withheld` what is added only with trust.
     """
 
     changed: list[str]
@@ -51,7 +52,7 @@ class Imported(NamedTuple):
 def restore(
     hall: Hall, entry_store: EntryStore, file: str, *, dry_run: bool = False, trust: bool = False
 ) -> Imported:
-    """All of it or, after any failure, none. Drain the spool first."""
+    """Import a whole backup, or nothing after any failure. Drain the spool first."""
     tally = Tally([*TABLES, USER_BUNDLES, NATIVE])
     with ExitStack() as stack:
         try:
@@ -64,7 +65,7 @@ def restore(
             raise BadInput(
                 "import.invalid", f"there is no file {file}", "Check its path."
             ) from None
-        except (*_FAULTS, sqlite3.IntegrityError) as error:
+        except (*_MALFORMED, sqlite3.IntegrityError) as error:
             hint = "Nothing was changed. Import a file that `ivar-memory export` wrote."
             raise BadInput(
                 "import.invalid", f"{file} is no backup; {_cause(error)}", hint
@@ -96,7 +97,9 @@ def _apply(
         prepare_state(hall.shared_state)
     with ExitStack() as undo:
         for name in FILE_LISTS:
-            top = _top(hall, entry_store, name, create=name == NATIVE and tally.added[NATIVE] > 0)
+            top = _root_folder(
+                hall, entry_store, name, create=name == NATIVE and tally.added[NATIVE] > 0
+            )
             for record in document.records(name):
                 if top and (name, record["path"]) in due:
                     _write(_file(hall, top, record["path"]), record, name != HALL_FILES, undo)
@@ -124,24 +127,24 @@ def _remove_if_empty(folder: str) -> None:
 def _missing_files(
     hall: Hall, entry_store: EntryStore, document: Document, tally: Tally, trust: bool
 ) -> Iterator[tuple[str, str]]:
-    """The list and the path of each file to write."""
+    """Yield the list name and path of each file to write."""
     settings = _settings(document)
     for name in FILE_LISTS:
-        top, seen = _top(hall, entry_store, name, create=False), set()
+        top, seen = _root_folder(hall, entry_store, name, create=False), set()
         for record in document.records(name):
-            path, data = _plain(record["path"], name), _content(record)
+            path, data = _safe_path(record["path"], name), _content(record)
             if path in seen:
                 raise ValueError(f"{path!r} is in it twice")
             seen.add(path)
-            doubt = _doubt(hall, path, settings) if name == HALL_FILES else None
+            risk = _why_untrusted(hall, path, settings) if name == HALL_FILES else None
             if name == USER_BUNDLES:
-                doubt = "of a bundle of your own, whose servers start unasked"
+                risk = "of a bundle of your own, whose servers start unasked"
             if top and os.path.lexists(file := _file(hall, top, path)):
                 folder = os.path.realpath(os.path.dirname(file))
                 if read_inside(folder, file, len(data) + 1) != data:
                     tally.kept.append(path if name == HALL_FILES else f"{name} {path}")
-            elif doubt and not trust:
-                tally.withheld.append(f"the file {path!r}, {doubt}")
+            elif risk and not trust:
+                tally.withheld.append(f"the file {path!r}, {risk}")
             else:
                 if name != HALL_FILES:
                     tally.added[name] += 1
@@ -156,12 +159,15 @@ def _settings(document: Document) -> config.Settings:
         raise ValueError(error.message) from None
 
 
-def _plain(path: str, name: str) -> str:
-    """Windows drops dots and spaces from the end of a name, and calls `.git` also `git~1`."""
+def _safe_path(path: str, name: str) -> str:
+    """Return `path` if it is safe to write on every platform, or raise ValueError.
+
+    Windows drops dots and spaces from the end of a name, and also calls `.git` `git~1`.
+    """
     parts = os.fsencode(path.lower()).split(b"/")
-    is_plain = not {b"", b".git", b"git~1"} & {part.rstrip(b". ") for part in parts}
-    is_plain &= max(map(len, parts)) <= _LONGEST_NAME and len(parts) <= 100
-    if not is_plain or {*path} & {*("\0\\:" if os.name == "nt" else "\0")}:
+    is_safe = not {b"", b".git", b"git~1"} & {part.rstrip(b". ") for part in parts}
+    is_safe &= max(map(len, parts)) <= _MAX_NAME_BYTES and len(parts) <= 100
+    if not is_safe or {*path} & {*("\0\\:" if os.name == "nt" else "\0")}:
         raise ValueError(f"{path[:200]!r} is no place for memory")
     if name == NATIVE:
         with suppress(BadInput):
@@ -170,8 +176,8 @@ def _plain(path: str, name: str) -> str:
     return path
 
 
-def _doubt(hall: Hall, path: str, settings: config.Settings) -> str | None:
-    """Why a file of the hall needs trust. One that no trust would allow raises ValueError."""
+def _why_untrusted(hall: Hall, path: str, settings: config.Settings) -> str | None:
+    """Return why a hall's file needs trust, or None. Raises ValueError if it is never allowed."""
     if is_session_path(path):
         return None
     is_memory = path == config.FILE or path.startswith((f"{MEMORY}/", f"{IN_HALL}/"))
@@ -189,7 +195,7 @@ def _doubt(hall: Hall, path: str, settings: config.Settings) -> str | None:
     return None
 
 
-def _top(hall: Hall, entry_store: EntryStore, name: str, *, create: bool) -> str | None:
+def _root_folder(hall: Hall, entry_store: EntryStore, name: str, *, create: bool) -> str | None:
     if name == NATIVE:
         return repository_mirror(hall, entry_store.user, create=create)
     return hall.root if name == HALL_FILES else own_bundles(entry_store.user)

@@ -1,1 +1,1 @@
-"""What `doctor` checks, a module a subject. A check takes a hall and yields findings."""
+"""The checks of `doctor`. Each one yields `Problem`s."""

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 from ivar_memory.base.errors import IvarError, explained
 
-FIX = "Run `ivar-memory doctor --fix`."
+FIX_HINT = "Run `ivar-memory doctor --fix`."
 
-_SHOWN = 5
+_MAX_NAMES = 5
 
 
 class Problem(NamedTuple):
@@ -19,16 +19,16 @@ class Problem(NamedTuple):
 
 
 def attempt(step: Callable[[], Iterable[Problem] | None]) -> list[Problem]:
-    """A step's findings. Its own failure is one more."""
-    findings: list[Problem] = []
+    """Run a check or a fix, and return its problems. If it fails, that is one more."""
+    problems: list[Problem] = []
     try:
-        for finding in step() or ():
-            findings.append(finding)
+        for problem in step() or ():
+            problems.append(problem)
     except (IvarError, OSError, sqlite3.Error) as raised:
         error = explained(raised)
-        findings.append(Problem(error.code, "error", error.message, error.hint))
-    return findings
+        problems.append(Problem(error.code, "error", error.message, error.hint))
+    return problems
 
 
-def some_of(names: Sequence[str]) -> str:
-    return ", ".join(names[:_SHOWN]) + (", …" if len(names) > _SHOWN else "")
+def first_few(names: Sequence[str]) -> str:
+    return ", ".join(names[:_MAX_NAMES]) + (", …" if len(names) > _MAX_NAMES else "")

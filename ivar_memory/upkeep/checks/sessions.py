@@ -1,4 +1,4 @@
-"""`memory.db`, the spool, and the hooks, which cannot speak for themselves."""
+"""Checks of `memory.db`, the spool, and the failures that hooks have logged."""
 
 import os
 from collections.abc import Iterator
@@ -12,17 +12,17 @@ from ivar_memory.sessions.page import write_due_pages
 from ivar_memory.sessions.retention import KEPT_DAYS, days_before, has_leapt, sessions_older, sweep
 from ivar_memory.storage import memory_db
 from ivar_memory.storage.salvage import UNFINISHED, set_aside
-from ivar_memory.upkeep.checks.problem import FIX, Problem, some_of
+from ivar_memory.upkeep.checks.problem import FIX_HINT, Problem, first_few
 
 _GRACE_DAYS = 7
 _ORPHAN_SECONDS = 24 * 60 * 60
-_UPKEEP = (DRAIN, "reflog", "sweep", "session page")
+_DRAIN_STEPS = (DRAIN, "reflog", "sweep", "session page")
 
 
 def database(hall: Hall, now: datetime) -> Iterator[Problem]:
     file = memory_db.state_file(hall)
     if os.path.lexists(file + UNFINISHED):
-        yield Problem(memory_db.CORRUPT, "error", f"the mending of {file} was cut short", FIX)
+        yield Problem(memory_db.CORRUPT, "error", f"the mending of {file} was cut short", FIX_HINT)
     if not os.path.lexists(file):
         return
     with memory_db.open_state(hall) as db:
@@ -30,7 +30,7 @@ def database(hall: Hall, now: datetime) -> Iterator[Problem]:
         overdue = not has_leapt(db, now) and sessions_older(db, now, KEPT_DAYS + _GRACE_DAYS)
     if overdue:
         message = f"no sweep has removed {counted(overdue, 'session')} older than {KEPT_DAYS} days"
-        yield Problem("memory.retention_overdue", "warning", message, FIX)
+        yield Problem("memory.retention_overdue", "warning", message, FIX_HINT)
 
 
 def spooled(hall: Hall, now: datetime) -> Iterator[Problem]:
@@ -39,14 +39,14 @@ def spooled(hall: Hall, now: datetime) -> Iterator[Problem]:
             f"capture dropped {counted(dropped, 'event')}: "
             f"a session's spool reached {spool.MAX_BYTES >> 20} MiB before anything drained it"
         )
-        hint = f"The MCP server drains it, so see that the client starts that. {FIX}"
+        hint = f"The MCP server drains it, so see that the client starts that. {FIX_HINT}"
         yield Problem("memory.spool_dropped", "warning", message, hint)
     files, oldest = backlog.files(hall), now.timestamp() - _ORPHAN_SECONDS
     if left := [file for file in waiting(hall) if file in files and files[file].st_mtime < oldest]:
         message = f"events in {counted(len(left), 'spool file')} have waited for over a day"
-        yield Problem("memory.spool_orphan", "warning", message, FIX)
+        yield Problem("memory.spool_orphan", "warning", message, FIX_HINT)
     if strangers := backlog.strangers(hall):
-        names = some_of([os.path.basename(file) for file in strangers])
+        names = first_few([os.path.basename(file) for file in strangers])
         message = f"{spool.spool_folder(hall)} holds what no drain will take: {names}"
         hint = "If a newer release wrote that, upgrade ivar-memory. Otherwise delete it."
         yield Problem("memory.spool_orphan", "warning", message, hint)
@@ -57,7 +57,7 @@ def failures(hall: Hall, now: datetime) -> Iterator[Problem]:
     for hook, last in {each.hook: each for each in recent}.items():
         times = counted(sum(each.hook == hook for each in recent), "time")
         yield Problem(
-            "memory.drain_failed" if hook in _UPKEEP else "memory.hook_failed",
+            "memory.drain_failed" if hook in _DRAIN_STEPS else "memory.hook_failed",
             "warning",
             f"{hook} failed {times}, last at {last.at}: {last.cause}",
             "Remove the cause. `ivar-memory doctor --fix` then clears this record.",
@@ -68,11 +68,11 @@ def set_database_aside(hall: Hall, now: datetime) -> None:
     for name in (memory_db.FILE, memory_db.FILE + UNFINISHED):
         memory_db.refuse_committed(hall, name)
     set_aside(memory_db.state_file(hall), lambda: memory_db.open_state(hall))
-    settle(hall, now)
+    catch_up(hall, now)
 
 
-def settle(hall: Hall, now: datetime) -> None:
-    """Do all that is due, and let its failures be seen."""
+def catch_up(hall: Hall, now: datetime) -> None:
+    """Drain, sweep and write the session pages that are due, raising any failure."""
     with memory_db.open_state(hall) as db:
         drain(hall, db)
         sweep(hall, db, now)
@@ -80,11 +80,11 @@ def settle(hall: Hall, now: datetime) -> None:
 
 
 def clear_drops(hall: Hall, now: datetime) -> None:
-    settle(hall, now)
+    catch_up(hall, now)
     backlog.forget_drops(hall)
 
 
 def clear_failures(hall: Hall, now: datetime) -> None:
-    """What fails again is noted again."""
+    """Clear the log of failures and retry. Whatever fails again is logged again."""
     backlog.forget_failures(hall)
-    settle(hall, now)
+    catch_up(hall, now)

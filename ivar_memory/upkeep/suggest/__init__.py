@@ -1,1 +1,1 @@
-"""Drafts of pages and memories, from what happened in sessions."""
+"""Suggesting pages and memories from what happened in sessions."""

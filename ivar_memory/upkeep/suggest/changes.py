@@ -8,9 +8,9 @@ from ivar_memory.anchors.model import Target
 from ivar_memory.anchors.trees import Tree
 from ivar_memory.repo.git import Git
 
-_MOST_FILES = 6
-_MOST_SYMBOLS = 4  # With more in one file, the file is cited.
-_MOST_COMMITS = 50
+_MAX_FILES = 6
+_MAX_SYMBOLS = 4  # With more in one file, the file is cited.
+_MAX_COMMITS = 50
 
 
 class Changes:
@@ -21,13 +21,15 @@ class Changes:
         self._head = git.commit_of("HEAD")
 
     def anchors(self, files: list[str], edited_at: str) -> list[str]:
-        """Citations of what was changed in these files then, and is still there."""
+        """Return citations of what an edit changed in these files, where it still exists."""
         seconds = datetime.fromisoformat(edited_at).timestamp()
         present = [path for path in files if path in self._now.tree.keys and "`" not in path]
-        return [anchor for path in present[:_MOST_FILES] for anchor in self._in(path, seconds)]
+        return [
+            anchor for path in present[:_MAX_FILES] for anchor in self._changed_in(path, seconds)
+        ]
 
-    def _in(self, path: str, seconds: float) -> list[str]:
-        old, new = self._ends(path, seconds)
+    def _changed_in(self, path: str, seconds: float) -> list[str]:
+        old, new = self._before_and_after(path, seconds)
         if path not in old.tree.keys or path not in new.tree.keys:
             return [path]
         names = [name for name in new.symbols(path) if name in self._now.symbols(path)]
@@ -36,16 +38,16 @@ class Changes:
         targets = (Target(path, name) for name in names)
         changed = [str(each.symbol) for each in targets if old.form(each) != new.form(each)]
         inner = [name for name in changed if not any(o.startswith(f"{name}.") for o in changed)]
-        if not 0 < len(inner) <= _MOST_SYMBOLS or any({" ", "`"} & set(name) for name in inner):
+        if not 0 < len(inner) <= _MAX_SYMBOLS or any({" ", "`"} & set(name) for name in inner):
             return [path]
         return [f"{path}#{name}" for name in inner]
 
-    def _ends(self, path: str, seconds: float) -> tuple[Code, Code]:
-        """Around the commit that took the edit in; or HEAD and the working tree."""
+    def _before_and_after(self, path: str, seconds: float) -> tuple[Code, Code]:
+        """Return the code before and after the edit's commit, else HEAD and the working tree."""
         head = self._at(self._head)
         if path not in head.tree.keys:
             return head, self._now
-        options = ("--timestamp", f"--max-count={_MOST_COMMITS}", "HEAD", "--")
+        options = ("--timestamp", f"--max-count={_MAX_COMMITS}", "HEAD", "--")
         log = self._git.run("rev-list", *options, path).decode()
         commits = [line.split() for line in log.splitlines()]
         since = [commit for time, commit in commits if int(time) > seconds]

@@ -1,4 +1,4 @@
-"""A command that failed, and passed after certain edits."""
+"""Suggesting a gotcha when a command failed, and then passed after some edits."""
 
 import os
 import re
@@ -7,19 +7,19 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ivar_memory.review.gaps import really_failed
-from ivar_memory.upkeep.suggest.history import Step
-from ivar_memory.upkeep.suggest.model import Suggestion, fenced, id_of, shortened
+from ivar_memory.upkeep.suggest.steps import Step
+from ivar_memory.upkeep.suggest.suggestion import Suggestion, fenced, id_of, shortened
 
 _TEST_FILE = re.compile(r"(^|/)(tests?|specs?|__tests__)/|(^|/)test_|[._-](test|spec)\.|Tests?\.")
 _PROSE = (".md", ".mdx", ".rst")
-_SLIP = re.compile(
+_TYPO_ERROR = re.compile(
     r"(?i)syntax ?error|(name|indentation|tab|reference|unboundlocal|parse) ?error|is not defined"
     r"|undefined name|undefined: |undeclared|cannot find (name|symbol|value|function|type)"
     r"|unexpected token|error: expected .* found"
 )
 _STATUS = re.compile(r"(?im)^\W*(process )?exit(ed)?( with)? (code|status):? \d+\W*$")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
-_PASSING = re.compile(r"\S*[/\\]\S*|0x[0-9a-f]+|\d+")
+_VARYING_PARTS = re.compile(r"\S*[/\\]\S*|0x[0-9a-f]+|\d+")
 
 
 class Repair(NamedTuple):
@@ -37,11 +37,11 @@ class Repair(NamedTuple):
 
     @property
     def files(self) -> list[str]:
-        return list(dict.fromkeys(path for edit in self.edits for path in _code(edit)))
+        return list(dict.fromkeys(path for edit in self.edits for path in _code_files(edit)))
 
 
 def repairs(sessions: list[list[Step]]) -> list[Repair]:
-    """One for each error that edits put an end to."""
+    """Return one repair for each error that edits fixed."""
     found: dict[str, Repair] = {}
     flaky: set[str] = set()
     for steps in sessions:
@@ -72,7 +72,7 @@ def gotcha(repair: Repair, anchors: list[str]) -> Suggestion:
 
 
 def _flaky(steps: list[Step], runs: list[int]) -> Iterator[str]:
-    """The errors that came or went with no edit."""
+    """Yield the ids of the errors that came or went without an edit."""
     for before, after in pairwise(runs):
         if steps[before].failed != steps[after].failed and not _edits(steps[before + 1 : after]):
             yield _id(steps[before if steps[before].failed else after])
@@ -87,17 +87,21 @@ def _repairs(steps: list[Step], runs: list[int]) -> Iterator[Repair]:
             continue
         if began is not None:
             failure, edits = steps[began], _edits(steps[began + 1 : at])
-            if edits and _output(failure) and not _is_own_doing(failure, steps[passed + 1 : began]):
+            if (
+                edits
+                and _output(failure)
+                and not _is_self_inflicted(failure, steps[passed + 1 : began])
+            ):
                 yield Repair(failure, edits, steps[at])
         passed, began = at, None
 
 
-def _is_own_doing(failure: Step, before: list[Step]) -> bool:
-    """Whether it is a test written to fail first, or a slip in a file that was just changed."""
+def _is_self_inflicted(failure: Step, before: list[Step]) -> bool:
+    """Return whether the failure is a test written to fail first, or a typo just made."""
     text = f"{failure.command}\n{_output(failure)}"
-    written = [path for step in before for path in _code(step)]
+    written = [path for step in before for path in _code_files(step)]
     named = [path for path in written if os.path.basename(path) in text]
-    if named and _SLIP.search(text):
+    if named and _TYPO_ERROR.search(text):
         return True
     tests = [path for path in written if _TEST_FILE.search(path)]
     if any(os.path.splitext(os.path.basename(path))[0] in text for path in tests):
@@ -107,15 +111,15 @@ def _is_own_doing(failure: Step, before: list[Step]) -> bool:
 
 
 def _edits(steps: list[Step]) -> list[Step]:
-    return [step for step in steps if _code(step)]
+    return [step for step in steps if _code_files(step)]
 
 
-def _code(step: Step) -> list[str]:
+def _code_files(step: Step) -> list[str]:
     return [path for path in step.written if not path.endswith(_PROSE)]
 
 
 def _output(failure: Step) -> str:
-    """The event's text is the tool, the command and then what it printed."""
+    """Return what the command printed, which follows the tool and the command in the event."""
     lines = failure.seen.text.split("\n")[failure.command.count("\n") + 1 :]
     return _STATUS.sub("", _COLOUR.sub("", "\n".join(lines))).strip()
 
@@ -126,4 +130,4 @@ def _gist(failure: Step) -> str:
 
 
 def _id(failure: Step) -> str:
-    return id_of("gotcha", *_PASSING.sub("", _gist(failure)).split())
+    return id_of("gotcha", *_VARYING_PARTS.sub("", _gist(failure)).split())

@@ -1,4 +1,4 @@
-"""Giving a page another slug or kind, with every link still right afterwards."""
+"""Renaming a page or superseding it, with every link still right afterwards."""
 
 import os
 import posixpath
@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ivar_memory.authoring.existing import append_only, refuse_links
+from ivar_memory.authoring.patch import Patch, edit_page
 from ivar_memory.authoring.rewrite_citations import Cited, retarget, rewrite_citations
 from ivar_memory.authoring.slugs import checked_slug, next_number
 from ivar_memory.authoring.splice import Document
@@ -20,7 +21,7 @@ from ivar_memory.pages.model import Page
 from ivar_memory.pages.names import PageNames, folded, link_path
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import MAX_BYTES, all_places, is_markdown, place_of, read_bytes
-from ivar_memory.pages.read import parse_page
+from ivar_memory.pages.read import parse_page, read_page
 from ivar_memory.repo.config import DURABLE_KINDS
 from ivar_memory.repo.hall import MEMORY, Hall
 from ivar_memory.sessions.recording import record
@@ -35,7 +36,10 @@ class Relinked(NamedTuple):
 
 
 def rename(hall: Hall, name: str, new_name: str, now: datetime) -> Relinked:
-    """`new_name` is a slug or `kind/slug`. The file moves last, so a killed run can be repeated."""
+    """Rename a page to a slug or `kind/slug`.
+
+    The file moves last, so that a killed run can be repeated.
+    """
     with open_index(hall) as index, Transaction(index.db):
         places = all_places(hall)
         old = PageNames(places).find(name)
@@ -119,7 +123,7 @@ class _Move:
         return self._new if place == self._old else place
 
     def _names(self, page: Page) -> dict[str, str]:
-        """Wiki links and relations, also those to a page that the new name would shadow."""
+        """Return new targets for wiki links and relations, also those the new name would shadow."""
         names = {}
         for name in {link.target for link in page.wiki_links} | {r.target for r in page.relations}:
             meant = self._before.lookup(name)
@@ -170,3 +174,28 @@ def _with_kind(data: bytes, kind: str) -> bytes | None:
     if not any(field_name(key) == "kind" for key, _ in header.entries):
         return data
     return document.data() if document.set_fields({"kind": kind}) else None
+
+
+def supersede(hall: Hall, old_name: str, new_name: str, now: datetime) -> Relinked:
+    """Mark the new page as the successor of the old one, which stays, as do links to it."""
+    names = PageNames(all_places(hall))
+    old, new = names.find(old_name), names.find(new_name)
+
+    def superseded_by(page: Page) -> list[Place | None]:
+        return [names.lookup(each.target) for each in page.relations if each.type == "supersedes"]
+
+    def add_relation(page: Page) -> Patch:
+        if "relations" in map(str.lower, page.fields):
+            message = f"{new.path} has `relations` that cannot be read, and they would be lost"
+            hint = "Write each as `- {type: supersedes, target: decision/old-pool}`."
+            raise BadInput("page.invalid", message, hint)
+        if old in superseded_by(page):
+            return Patch()
+        relations = [(each.type, each.target) for each in page.relations]
+        return Patch(relations=[*relations, ("supersedes", names.short(old.path))])
+
+    if old == new or new in superseded_by(read_page(hall, old)):
+        message = f"{new.path} cannot supersede itself, or the page that supersedes it"
+        raise BadInput("usage.invalid", message, "Name the old page first, then the new one.")
+    patched = edit_page(hall, new.path, add_relation, now)
+    return Relinked(new.path, [new.path] if patched.changed else [])

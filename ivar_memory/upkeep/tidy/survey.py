@@ -16,10 +16,10 @@ from ivar_memory.repo.hall import Hall
 from ivar_memory.search.query import search
 from ivar_memory.sessions.recording import has_observations, observations
 from ivar_memory.storage.events import QUERIED, RECALLED
-from ivar_memory.upkeep.tidy.duplicates import Twins, near_duplicates
+from ivar_memory.upkeep.tidy.duplicates import DuplicatePair, near_duplicates
 
-_FREQUENT = 2
-_MOST_QUERIES = 20
+_MIN_TIMES_ASKED = 2
+_MAX_QUERIES = 20
 _ARTICLES = ("a", "an", "the", "please")
 _CLOSING_MARK = re.compile(r"(?<=[\w`)])[.,;!](?!\S)")
 
@@ -35,7 +35,7 @@ class Merged(NamedTuple):
 
 
 class Survey(NamedTuple):
-    duplicates: list[Twins]
+    duplicates: list[DuplicatePair]
     expired: list[str]
     anchors_gone: list[str]
     never_recalled: list[str]
@@ -76,8 +76,8 @@ def _survey(index: Index, recalled: set[str], asked: Counter[str], now: datetime
         never_recalled=[p for p in paths(f"{live} AND NOT pinned", *values) if p not in recalled],
         unanswered=[
             Unanswered(query, times)
-            for query, times in asked.most_common(_MOST_QUERIES)
-            if query and times >= _FREQUENT and not search(index, query, now).hits
+            for query, times in asked.most_common(_MAX_QUERIES)
+            if query and times >= _MIN_TIMES_ASKED and not search(index, query, now).hits
         ],
         merged_memories=[],
         recalled=len(recalled),
@@ -85,7 +85,7 @@ def _survey(index: Index, recalled: set[str], asked: Counter[str], now: datetime
 
 
 def _merge_memories(entry_store: EntryStore, now: datetime, dry_run: bool) -> list[Merged]:
-    """Only those with the same words in the same order: even `-r` for `-R` changes a fact."""
+    """Merge memories with the same words in the same order. Case matters: `-r` is not `-R`."""
     groups = defaultdict(list)
     for entry in listed(entry_store, MEMORY):
         words = _CLOSING_MARK.sub("", entry.text[:1].lower() + entry.text[1:]).split()

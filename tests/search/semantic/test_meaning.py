@@ -10,7 +10,7 @@ from ivar_memory.index.database import open_index
 from ivar_memory.search.query import Filters, search
 from ivar_memory.search.semantic.build import embed_pages
 from ivar_memory.search.semantic.vectors import MAX_NEW_PAGES
-from ivar_memory.upkeep.checks.semantic import meaning
+from ivar_memory.upkeep.checks.content import semantic_search
 from tests.repos import NOW
 
 FLEET = "docs/memory/gotcha/fleet.md"
@@ -40,7 +40,7 @@ def paths(repo, text, **filters):
 
 
 def codes(repo):
-    return [finding.code for finding in meaning(repo.hall)]
+    return [finding.code for finding in semantic_search(repo.hall)]
 
 
 def test_a_page_that_shares_no_word_is_found_at_its_nearest_section(ready):

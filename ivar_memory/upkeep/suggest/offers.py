@@ -1,4 +1,4 @@
-"""The drafts that are still open, and accepting or dismissing one."""
+"""Listing the open suggestions, and accepting or dismissing one."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -28,16 +28,15 @@ from ivar_memory.staleness.reasons import Review
 from ivar_memory.storage.memory_db import open_state
 from ivar_memory.storage.sqlite import TIMEOUT_SECONDS
 from ivar_memory.upkeep.suggest.changes import Changes
-from ivar_memory.upkeep.suggest.corrections import corrections, words_of
 from ivar_memory.upkeep.suggest.gotchas import gotcha, repairs
-from ivar_memory.upkeep.suggest.history import Step, latest_sessions
-from ivar_memory.upkeep.suggest.model import MEMORY, Suggestion
-from ivar_memory.upkeep.suggest.procedures import procedures
-from ivar_memory.upkeep.suggest.updates import updates
+from ivar_memory.upkeep.suggest.habits import corrections, procedures, words_of
+from ivar_memory.upkeep.suggest.steps import Step, latest_sessions
+from ivar_memory.upkeep.suggest.suggestion import MEMORY, Suggestion, escaped, id_of, shortened
 
-MOST_OF_A_KIND = 5
+MAX_PER_KIND = 5
 _REVIEW_TIMEOUT_SECONDS = 0.05
-_FAMILY = "suggestion"
+_EVENT_FAMILY = "suggestion"
+_MAX_COMMITS = 40
 
 
 class Suggestions(NamedTuple):
@@ -45,7 +44,10 @@ class Suggestions(NamedTuple):
 
 
 class Settled(NamedTuple):
-    """`state` is accepted or dismissed. An accepted draft is the page `path`, or a `memory`."""
+    """A suggestion that was accepted or dismissed.
+
+    An accepted one became the page at `path`, or a `memory`.
+    """
 
     id: str
     state: str
@@ -53,8 +55,8 @@ class Settled(NamedTuple):
     memory: str | None = None
 
 
-class Offered(NamedTuple):
-    """A review, with drafts beside its gaps."""
+class ReviewWithSuggestions(NamedTuple):
+    """A review, with the suggestions that could fill its gaps."""
 
     review: Review
     suggestions: list[Suggestion]
@@ -64,60 +66,64 @@ class Offered(NamedTuple):
 
 
 def suggest(hall: Hall, user: User, request: Request, now: datetime) -> Suggestions:
-    """Writes no page and no memory. Where no base is found, there is no update page to draft."""
+    """Return the open suggestions, writing nothing. Without a base, none is an update page."""
     review = None
     with suppress(IvarError):
         review = report.review(hall, request, now)
-    return Suggestions(_open_drafts(hall, user, review, now, TIMEOUT_SECONDS))
+    return Suggestions(_open_suggestions(hall, user, review, now, TIMEOUT_SECONDS))
 
 
-def review_with_drafts(hall: Hall, user: User, request: Request, now: datetime) -> Offered:
-    """Drafts are of the working tree alone, and no fault in them fails the review."""
+def review_with_suggestions(
+    hall: Hall, user: User, request: Request, now: datetime
+) -> ReviewWithSuggestions:
+    """Review a feature, with suggestions if it is checked out. They never fail the review."""
     review = report.review(hall, request, now)
     if request.feature in (None, hall.branch()):
         with suppress(Exception):
-            return Offered(review, _open_drafts(hall, user, review, now, _REVIEW_TIMEOUT_SECONDS))
-    return Offered(review, [])
+            return ReviewWithSuggestions(
+                review, _open_suggestions(hall, user, review, now, _REVIEW_TIMEOUT_SECONDS)
+            )
+    return ReviewWithSuggestions(review, [])
 
 
-def accept(hall: Hall, user: User, draft: Suggestion, now: datetime) -> Settled:
-    done = Settled(draft.id, "accepted")
-    if draft.kind == MEMORY:
+def accept(hall: Hall, user: User, suggestion: Suggestion, now: datetime) -> Settled:
+    done = Settled(suggestion.id, "accepted")
+    if suggestion.kind == MEMORY:
         with EntryStore(hall, user) as entry_store:
-            done = done._replace(memory=remember(entry_store, Fact(draft.body), now).entry.id)
+            done = done._replace(memory=remember(entry_store, Fact(suggestion.body), now).entry.id)
     else:
-        page = Draft(draft.kind, draft.title, draft.body)
+        page = Draft(suggestion.kind, suggestion.title, suggestion.body)
         try:
             written = write_page(hall, page, now)
         except BadInput as error:
             if error.code not in ("page.exists", "page.slug_invalid"):
                 raise
-            written = write_page(hall, page._replace(slug=draft.id), now)
+            written = write_page(hall, page._replace(slug=suggestion.id), now)
         done = done._replace(path=written.path)
     return _recorded(hall, done, now)
 
 
-def dismiss(hall: Hall, draft: Suggestion, now: datetime) -> Settled:
-    return _recorded(hall, Settled(draft.id, "dismissed"), now)
+def dismiss(hall: Hall, suggestion: Suggestion, now: datetime) -> Settled:
+    return _recorded(hall, Settled(suggestion.id, "dismissed"), now)
 
 
 def find(found: Suggestions, id: str) -> Suggestion:
-    for draft in found.suggestions:
-        if draft.id == id.strip():
-            return draft
+    for suggestion in found.suggestions:
+        if suggestion.id == id.strip():
+            return suggestion
     message = f"no open draft has the id `{id[:60]}`"
     raise BadInput("suggestion.not_found", message, "`ivar-memory suggest` lists them.")
 
 
 def _recorded(hall: Hall, done: Settled, now: datetime) -> Settled:
-    record(hall, f"{_FAMILY}.{done.state}", done.id, now, data={"path": done.path})
+    record(hall, f"{_EVENT_FAMILY}.{done.state}", done.id, now, data={"path": done.path})
     return done
 
 
-def _open_drafts(
+def _open_suggestions(
     hall: Hall, user: User, review: Review | None, now: datetime, timeout: float
 ) -> list[Suggestion]:
-    sessions, settled = _recall(hall, timeout)
+    sessions, settled = _read_history(hall, timeout)
     git = Git(hall)
     found = [each for each in updates(git, review) if each.id not in settled] if review else []
     if not sessions:
@@ -127,23 +133,23 @@ def _open_drafts(
     rules = {each.id: each for each in corrections(sessions)}.values()
     unknown = (r for r in rules if not any(" ".join(words_of(r.body)) in text for text in known))
     with open_index(hall) as index:
-        for drafts in (_gotchas(git, index, sessions, settled), procedures(sessions), unknown):
+        for candidates in (_gotchas(git, index, sessions, settled), procedures(sessions), unknown):
             new = (
                 each
-                for each in drafts
+                for each in candidates
                 if each.id not in settled and not similar(index, each.title, each.body, now)
             )
-            found += islice(new, MOST_OF_A_KIND)
+            found += islice(new, MAX_PER_KIND)
     return found
 
 
-def _recall(hall: Hall, timeout: float) -> tuple[list[list[Step]], set[str]]:
-    """The latest sessions, and the ids of the drafts that were accepted or dismissed."""
+def _read_history(hall: Hall, timeout: float) -> tuple[list[list[Step]], set[str]]:
+    """Return the latest sessions, and the ids of the suggestions accepted or dismissed."""
     if not has_observations(hall):
         return [], set()
     with open_state(hall, timeout) as db:
         drain_if_free(hall, db)
-        settled = timeline(db, limit=2**62, event=_FAMILY).events
+        settled = timeline(db, limit=2**62, event=_EVENT_FAMILY).events
         return latest_sessions(db), {event.text for event in settled}
 
 
@@ -158,3 +164,22 @@ def _gotchas(
         changes = changes or Changes(git, Memo(index.db))
         if anchors := changes.anchors(repair.files, repair.edits[-1].seen.at):
             yield gotcha(repair, anchors)
+
+
+def updates(git: Git, review: Review) -> Iterator[Suggestion]:
+    """Suggest an update page from the feature's commits, if the review finds it missing."""
+    if not review.merge_base or all(gap.code != "gap.no_update_page" for gap in review.gaps):
+        return
+    options = ("--no-merges", "--reverse", "--format=%h %s", f"{review.merge_base}..HEAD", "--")
+    lines = git.run("rev-list", *options).decode(errors="replace").split("\n")
+    commits = [line for line in lines if line and not line.startswith("commit ")]
+    subjects = [commit.partition(" ")[2] for commit in commits]
+    subjects = [each for each in subjects if each and not each.startswith(("fixup!", "squash!"))]
+    if subjects:
+        listed = "\n".join(f"- {escaped(subject)}" for subject in subjects[:_MAX_COMMITS])
+        if rest := subjects[_MAX_COMMITS:]:
+            listed += f"\n- and {len(rest)} more"
+        id = id_of("update", review.feature or "", subjects[0])
+        evidence = [f"commit {shortened(commit)}" for commit in commits[:5]]
+        body = f"## What changed\n\n{listed}"
+        yield Suggestion(id, "update", shortened(subjects[0]), body, evidence)

@@ -1,4 +1,4 @@
-"""The pages: whether they are valid, and committed."""
+"""Checks that the pages are valid, committed and, for semantic search, embedded."""
 
 import os
 from collections.abc import Iterator
@@ -6,13 +6,15 @@ from contextlib import closing
 from itertools import groupby
 
 from ivar_memory.authoring.lint import check_pages
+from ivar_memory.base.errors import IvarError
 from ivar_memory.base.records import counted
 from ivar_memory.index import file
+from ivar_memory.index.database import open_index
 from ivar_memory.pages.places import scan
 from ivar_memory.repo.git import SUBMODULE_MODE, Git
 from ivar_memory.repo.hall import Hall
-from ivar_memory.upkeep.checks.local import index_file
-from ivar_memory.upkeep.checks.problem import Problem, attempt, some_of
+from ivar_memory.upkeep.checks.local_state import index_file
+from ivar_memory.upkeep.checks.problem import Problem, attempt, first_few
 
 
 def invalid_pages(hall: Hall) -> Iterator[Problem]:
@@ -38,9 +40,33 @@ def uncommitted_pages(hall: Hall) -> Iterator[Problem]:
         if not path.startswith(submodules)
     )
     if paths:
-        listed = some_of(paths)
+        listed = first_few(paths)
         hint = "Commit the changes: git is what shares memory."
         if any(path not in working.blobs and path not in working.on_disk for path in paths):
             hint += " Git ignores some of it; `git check-ignore -v PATH` says why."
         message = f"{counted(len(paths), 'page')} with uncommitted changes: {listed}"
         yield Problem("memory.page_uncommitted", "warning", message, hint)
+
+
+def semantic_search(hall: Hall) -> Iterator[Problem]:
+    """Check semantic search, if it is on.
+
+    These are only warnings, since search by words still works.
+    """
+    if not hall.settings.semantic:
+        return
+    from ivar_memory.search.semantic.choice import REINDEX, required
+    from ivar_memory.search.semantic.model import Model
+    from ivar_memory.search.semantic.vectors import MAX_NEW_PAGES, stored
+
+    try:
+        model = Model(required(hall))
+        with open_index(hall) as index:
+            keys = {key for (key,) in index.db.execute("SELECT key FROM pages")}
+        missing = len(keys) - len(stored(hall, model, keys))
+    except IvarError as problem:
+        yield Problem(problem.code, "warning", problem.message, problem.hint)
+        return
+    if missing > MAX_NEW_PAGES:
+        message = f"{counted(missing, 'page')} have no vector, and are found by words alone"
+        yield Problem("semantic.behind", "warning", message, REINDEX)

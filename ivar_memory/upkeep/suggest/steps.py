@@ -9,8 +9,8 @@ from ivar_memory.sessions.checkpoint import files_written
 from ivar_memory.sessions.timeline import COLUMNS, Observation, observation
 from ivar_memory.storage.events import PROMPTED, TOOL
 
-MOST_SESSIONS = 20
-MOST_EVENTS = 500  # The last of each session.
+MAX_SESSIONS = 20
+MAX_EVENTS = 500  # The last of each session.
 
 
 class Step(NamedTuple):
@@ -28,8 +28,8 @@ class Step(NamedTuple):
 
 
 def latest_sessions(db: sqlite3.Connection) -> list[list[Step]]:
-    """The latest session first, and each one's steps in order."""
-    found = db.execute("SELECT id FROM sessions ORDER BY last_at DESC LIMIT ?", (MOST_SESSIONS,))
+    """Return the steps of each recent session in order, the latest session first."""
+    found = db.execute("SELECT id FROM sessions ORDER BY last_at DESC LIMIT ?", (MAX_SESSIONS,))
     return [_steps(db, session) for (session,) in found.fetchall()]
 
 
@@ -37,7 +37,7 @@ def _steps(db: sqlite3.Connection, session: str) -> list[Step]:
     rows = db.execute(
         f"""SELECT {COLUMNS} FROM observations WHERE session = ? AND event IN (?, ?)
         ORDER BY at DESC, id DESC LIMIT ?""",
-        (session, PROMPTED, TOOL, MOST_EVENTS),
+        (session, PROMPTED, TOOL, MAX_EVENTS),
     )
     steps = []
     for row in reversed(rows.fetchall()):

@@ -1,24 +1,24 @@
-"""What the formats share. An edit maps a file's text to its new text; None is no file."""
+"""Text edits that the formats share. Each format's edit takes None for a missing file."""
 
 
 class Unsafe(Exception):
     """The file cannot be edited without loss. The message completes "FILE ..."."""
 
 
-def in_line_ends_of(text: str, lines: str) -> str:
+def match_line_ends(text: str, lines: str) -> str:
     return lines.replace("\n", "\r\n") if "\r\n" in text else lines
 
 
 def appended(text: str, paragraph: str) -> str:
-    """`text` with `paragraph` after a blank line. It ends in a line break if it did before."""
+    """Return `text`, a blank line and `paragraph`, keeping any final line break."""
     if not text:
         return f"{paragraph}\n"
     added = f"\n{paragraph}\n" if text.endswith("\n") else f"\n\n{paragraph}"
-    return text + in_line_ends_of(text, added)
+    return text + match_line_ends(text, added)
 
 
-def cut(text: str, start: int, end: int) -> str:
-    """`text` without the paragraph from `start` to `end`: the reverse of `appended`."""
+def without_paragraph(text: str, start: int, end: int) -> str:
+    """Return `text` without the paragraph from `start` to `end`. This undoes `appended`."""
     before, after = text[:start], text[end:]
     if not after:
         return _chomp(_chomp(before))

@@ -11,7 +11,10 @@ MEMORY = "memory"
 
 
 class Suggestion(NamedTuple):
-    """`kind` is a kind of page, or `memory`. The same lesson always has the same `id`."""
+    """A proposed page or memory.
+
+    `kind` is a kind of page or `memory`, and the same lesson always has the same `id`.
+    """
 
     id: str
     kind: str

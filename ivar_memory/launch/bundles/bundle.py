@@ -1,25 +1,21 @@
-"""Reading a bundle's folder. One that came with a repository reads nothing outside it."""
+"""A bundle, and reading one from its folder. A repository's bundle reads nothing outside it."""
 
 import os
 import re
 import tomllib
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from ivar_memory.base.secrets.redact import env_values, is_env_file, redact
 from ivar_memory.base.text import decode, with_newlines
-from ivar_memory.launch.bundles.model import (
-    FILE,
-    INSTRUCTIONS,
-    VERSION,
-    Bundle,
-    ContextFile,
-    Origin,
-    Skill,
-)
 from ivar_memory.providers.interface import LaunchServer
 from ivar_memory.repo.hall import Hall
 
+FILE = "bundle.toml"
+INSTRUCTIONS = "instructions.md"
+VERSION = 1
+
+Origin = Literal["hall", "user"]
 MAX_BYTES = 256 * 1024  # Of each file of instructions or context.
 MAX_TOTAL = 1024 * 1024  # Of them all.
 MAX_TOML = 64 * 1024
@@ -28,16 +24,43 @@ NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 
 _KEYS = ("version", "name", "description", "context", "skills", "servers")
 _SERVER_KEYS = {"command": ("args", "env"), "url": ("headers",)}
-_MOST_DOTS = 200  # `tomllib` takes memory by the square of a dotted key's length.
+_MAX_DOTS = 200  # `tomllib` takes memory by the square of a dotted key's length.
 _SKILL_FOLDERS = (".agents/skills", ".claude/skills")
 
 
-class _Fault(Exception):
-    """What is wrong, and a word on the line that holds it."""
+class ContextFile(NamedTuple):
+    name: str  # As the bundle writes it.
+    text: str  # Redacted.
+
+
+class Skill(NamedTuple):
+    name: str
+    folder: str
+
+
+class Bundle(NamedTuple):
+    """What could be read of a bundle, with absolute paths.
+
+    `problems` holds the line and message of each error.
+    """
+
+    name: str
+    origin: Origin
+    folder: str
+    description: str
+    instructions: str
+    context: list[ContextFile]
+    servers: list[LaunchServer]  # Their values may hold `${VARIABLE}`.
+    skills: list[Skill]
+    problems: list[tuple[int, str]]
+
+
+class _BundleError(Exception):
+    """An error in a bundle. Its arguments are the message and a word that locates the line."""
 
 
 def read_bundle(hall: Hall, home: str, folder: str, origin: Origin) -> Bundle:
-    """Never raises. `home` is the person's home folder, where only their own bundles may look."""
+    """Read a bundle without raising. Only the user's own bundles may refer to `home`."""
     return _Reader(hall, home, folder, origin).bundle()
 
 
@@ -46,7 +69,7 @@ class _Reader:
         self._hall, self._home, self._folder = hall, home, folder
         self._origin: Origin = origin
         self._source = ""
-        self._room = MAX_TOTAL
+        self._bytes_left = MAX_TOTAL
         self._known = env_values(hall.root)
         self._problems: list[tuple[int, str]] = []
 
@@ -62,7 +85,7 @@ class _Reader:
             description = ""
         if table.get("name", name) != name or not NAME.fullmatch(name):
             self._note("`name` must be the folder's, of letters, digits, - and _", "name")
-        instructions = self._each(self._context, self._spellings(INSTRUCTIONS)[:1])
+        instructions = self._read_each(self._context, self._spellings(INSTRUCTIONS)[:1])
         servers = table.get("servers", {})
         if not isinstance(servers, dict) or len(servers) > MAX_ITEMS:
             self._note(f"`servers` must be up to {MAX_ITEMS} tables like [servers.docs]", "servers")
@@ -73,9 +96,9 @@ class _Reader:
             self._folder,
             " ".join(description.split()),
             "".join(file.text for file in instructions).strip(),
-            self._each(self._context, self._names(table, "context")),
-            self._each(_server, servers.items()),
-            self._each(self._skill, self._names(table, "skills")),
+            self._read_each(self._context, self._names(table, "context")),
+            self._read_each(_server, servers.items()),
+            self._read_each(self._skill, self._names(table, "skills")),
             sorted(self._problems),
         )
 
@@ -83,10 +106,10 @@ class _Reader:
         try:
             self._source = self._text(os.path.join(self._folder, FILE), FILE, MAX_TOML)
             for line in self._source.split("\n"):
-                if line.count(".") > _MOST_DOTS:
-                    raise _Fault(f"a line may hold at most {_MOST_DOTS} dots", line)
+                if line.count(".") > _MAX_DOTS:
+                    raise _BundleError(f"a line may hold at most {_MAX_DOTS} dots", line)
             return tomllib.loads(self._source)
-        except _Fault as fault:
+        except _BundleError as fault:
             self._note(*fault.args)
         except (ValueError, RecursionError) as error:
             place = re.search(r"at line (\d+)", str(error))
@@ -94,11 +117,11 @@ class _Reader:
         return {}
 
     def _spellings(self, name: str) -> list[str]:
-        """The folder's files of this name, in any case, so that every system reads the same."""
+        """Return the folder's files of this name in any letter case, as on every platform."""
         try:
             self._confine(self._folder, name)
             found = [each for each in os.listdir(self._folder) if each.lower() == name]
-        except (_Fault, OSError):  # Reading bundle.toml has told of it.
+        except (_BundleError, OSError):  # Reading bundle.toml has told of it.
             return []
         return sorted(found, reverse=True)
 
@@ -111,39 +134,44 @@ class _Reader:
         self._note(f"`{key}` must be a list of up to {MAX_ITEMS} names in quotes, with /", key)
         return []
 
-    def _each(self, read: Any, items: Any) -> list[Any]:
+    def _read_each(self, read: Any, items: Any) -> list[Any]:
         found = []
         for item in items:
             try:
                 found.append(read(item))
-            except _Fault as fault:
+            except _BundleError as fault:
                 self._note(*fault.args)
         return found
 
     def _context(self, name: str) -> ContextFile:
-        file = next(filter(os.path.lexists, self._places(name)), None)
+        file = next(filter(os.path.lexists, self._candidate_paths(name)), None)
         if file is None:
-            raise _Fault(f"{name} is neither in the bundle nor in the repository", name)
+            raise _BundleError(f"{name} is neither in the bundle nor in the repository", name)
         text = self._text(file, name, MAX_BYTES)
-        self._room -= len(text.encode())
-        if self._room < 0:
-            raise _Fault(f"{name} takes the bundle's files past {MAX_TOTAL >> 20} MiB", name)
+        self._bytes_left -= len(text.encode())
+        if self._bytes_left < 0:
+            raise _BundleError(f"{name} takes the bundle's files past {MAX_TOTAL >> 20} MiB", name)
         return ContextFile(name, redact(text, self._known))
 
     def _skill(self, name: str) -> Skill:
         tops = [self._hall.root, *([self._home] if self._origin == "user" else [])]
-        entry_store = [os.path.join(self._folder, "skills")]
-        entry_store += [os.path.join(top, shelf) for top in tops for shelf in _SKILL_FOLDERS]
-        for folder in (*(os.path.join(shelf, name) for shelf in entry_store), *self._places(name)):
+        libraries = [os.path.join(self._folder, "skills")]
+        libraries += [os.path.join(top, library) for top in tops for library in _SKILL_FOLDERS]
+        for folder in (
+            *(os.path.join(library, name) for library in libraries),
+            *self._candidate_paths(name),
+        ):
             if os.path.lexists(os.path.join(folder, "SKILL.md")):
                 self._confine(folder, name)
                 for parent, folders, files in os.walk(folder):
                     for entry in (*folders, *files):
                         self._confine(os.path.join(parent, entry), name)
                 return Skill(os.path.basename(os.path.normpath(folder)), os.path.realpath(folder))
-        raise _Fault(f"no skill {name} with a SKILL.md is in {' or '.join(_SKILL_FOLDERS)}", name)
+        raise _BundleError(
+            f"no skill {name} with a SKILL.md is in {' or '.join(_SKILL_FOLDERS)}", name
+        )
 
-    def _places(self, name: str) -> Iterator[str]:
+    def _candidate_paths(self, name: str) -> Iterator[str]:
         if name.startswith("~/") and self._origin == "user":
             name = os.path.join(self._home, name[2:])
         for top in (self._folder, self._hall.root):
@@ -156,23 +184,23 @@ class _Reader:
         if self._origin == "user":
             return
         if not self._hall.holds(path):
-            raise _Fault(f"{name} leads out of the repository's files, and is not read", name)
+            raise _BundleError(f"{name} leads out of the repository's files, and is not read", name)
         if is_env_file(os.path.basename(os.path.realpath(path))):
-            raise _Fault(f"{name} leads to a .env file, which is not read", name)
+            raise _BundleError(f"{name} leads to a .env file, which is not read", name)
 
     def _text(self, file: str, name: str, limit: int) -> str:
         self._confine(file, name)
         try:
             if not os.path.isfile(file):
-                raise _Fault(f"{name} is missing, or is not a file", name)
+                raise _BundleError(f"{name} is missing, or is not a file", name)
             with open(file, "rb") as opened:
                 data = opened.read(limit + 1)
             if len(data) > limit or "\0" in (text := decode(data)):
-                raise _Fault(f"{name} must be UTF-8 text of at most {limit >> 10} KiB", name)
+                raise _BundleError(f"{name} must be UTF-8 text of at most {limit >> 10} KiB", name)
         except UnicodeDecodeError:
-            raise _Fault(f"{name} is not UTF-8; save it as that", name) from None
+            raise _BundleError(f"{name} is not UTF-8; save it as that", name) from None
         except OSError as error:
-            raise _Fault(f"{name} cannot be read: {error.strerror}", name) from None
+            raise _BundleError(f"{name} cannot be read: {error.strerror}", name) from None
         return with_newlines(text)
 
     def _note(self, message: str, word: str) -> None:
@@ -184,8 +212,8 @@ class _Reader:
 def _server(item: tuple[str, object]) -> LaunchServer:
     name, given = item
 
-    def fault(message: str) -> _Fault:
-        return _Fault(f"the server `{name}` {message}", f"servers.{name}")
+    def fault(message: str) -> _BundleError:
+        return _BundleError(f"the server `{name}` {message}", f"servers.{name}")
 
     if not NAME.fullmatch(name) or not isinstance(given, dict):
         raise fault("must be a table, named with letters, digits, - and _")

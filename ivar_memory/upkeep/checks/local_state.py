@@ -1,15 +1,23 @@
-"""The index, and who can see the local state."""
+"""Checks of the index, of `user.db`, and of who can read the local state."""
 
 import os
+import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 
+from ivar_memory.base.errors import DAMAGED
 from ivar_memory.base.files import read_inside
+from ivar_memory.base.user import User
+from ivar_memory.context.standing.entries import USER, USER_FILE, EntryStore
 from ivar_memory.index import file, identity
 from ivar_memory.index.database import open_index
 from ivar_memory.repo.hall import STATE, STATE_VARIABLE, Hall, prepare_state
-from ivar_memory.storage.sqlite import connect_read_only, damage_in
-from ivar_memory.upkeep.checks.problem import FIX, Problem
+from ivar_memory.storage.memory_db import ENTRIES
+from ivar_memory.storage.salvage import UNFINISHED, set_aside
+from ivar_memory.storage.sqlite import connect, connect_read_only, damage_in, label_of
+from ivar_memory.upkeep.checks.problem import FIX_HINT, Problem
+
+USER_DB_CORRUPT = "memory.user_db_corrupt"
 
 
 def index_file(hall: Hall) -> Iterator[Problem]:
@@ -25,7 +33,7 @@ def index_file(hall: Hall) -> Iterator[Problem]:
         damage = damage_in(db)
     if damage:
         message = f"the index is damaged ({damage}); it is a cache, so nothing is lost"
-        yield Problem("index.damaged", "warning", message, FIX)
+        yield Problem("index.damaged", "warning", message, FIX_HINT)
 
 
 def privacy(hall: Hall) -> Iterator[Problem]:
@@ -33,14 +41,14 @@ def privacy(hall: Hall) -> Iterator[Problem]:
         rules = read_inside(folder, os.path.join(folder, ".gitignore"), 4096) or b""
         if b"*" not in rules.split():
             message = f"{folder} does not ignore itself in git"
-            hint = "Add a line `*` to the .gitignore in it." if rules else FIX
+            hint = "Add a line `*` to the .gitignore in it." if rules else FIX_HINT
             yield Problem("state.exposed", "warning", message, hint)
         elif _is_open_to_others(folder):
-            yield Problem("state.exposed", "warning", f"other users can read {folder}", FIX)
+            yield Problem("state.exposed", "warning", f"other users can read {folder}", FIX_HINT)
 
 
 def _state_folders(hall: Hall) -> list[str]:
-    """Those that the tool made. One that the user chose is the user's to arrange."""
+    """Return the state folders that the tool made, leaving out any that the user chose."""
     folders = sorted({hall.local_state, hall.shared_state})
     ours = (folder for folder in folders if os.path.basename(folder) == STATE)
     return [folder for folder in ours if os.path.isdir(folder) and not os.path.islink(folder)]
@@ -59,3 +67,29 @@ def hide_state(hall: Hall) -> None:
 def rebuild_index(hall: Hall) -> None:
     with open_index(hall) as index:
         index.rebuild()
+
+
+def user_database(user: User) -> Iterator[Problem]:
+    file, cause = _user_file(user), None
+    if os.path.exists(file + UNFINISHED):
+        cause = "its mending was cut short"
+    elif os.path.exists(file) and os.path.getsize(file):
+        # Where the label can be read, `EntryStore` refuses another program's or a newer file.
+        with _open_user_database(user) if label_of(file) else closing(connect(file)) as db:
+            cause = damage_in(db, ENTRIES)
+    if cause:
+        yield Problem(USER_DB_CORRUPT, "error", f"{file} is damaged ({cause})", DAMAGED)
+
+
+def set_user_database_aside(user: User) -> None:
+    set_aside(_user_file(user), lambda: _open_user_database(user))
+
+
+def _user_file(user: User) -> str:
+    return os.path.join(user.data_folder, USER_FILE)
+
+
+@contextmanager
+def _open_user_database(user: User) -> Iterator[sqlite3.Connection]:
+    with EntryStore(None, user) as entry_store:
+        yield entry_store.db(USER)

@@ -13,7 +13,7 @@ from ivar_memory.context.standing.blocks import CATEGORIES, MEMORY, PIN, SLOT, T
 from ivar_memory.context.standing.entries import HALL
 from ivar_memory.pages.sessions import is_session_path, session_path
 from ivar_memory.storage.observations import Row, add_rows, row_of, scrubbed_row
-from ivar_memory.upkeep.backup.document import TABLES, Document
+from ivar_memory.upkeep.backup.backup_file import TABLES, Document
 
 _TEXT_OR_NONE = str | None
 # What readers rely on in the JSON of each kind of entry and of queued item.
@@ -30,7 +30,7 @@ _SHAPES: dict[str, dict[str, Any]] = {
 
 
 class Tally:
-    """How many were `added` to each list, and what was `kept` as it is here or `withheld`."""
+    """How many records were `added` to each list, and which were `kept` or `withheld`."""
 
     def __init__(self, lists: Iterable[str]) -> None:
         self.added = dict.fromkeys(lists, 0)
@@ -41,7 +41,7 @@ class Tally:
 def add_records(
     db: sqlite3.Connection, shelf: str, document: Document, tally: Tally, *, trust: bool
 ) -> None:
-    """Add those of one shelf, within the caller's transaction."""
+    """Add the records of one shelf, within the caller's transaction."""
     if shelf == HALL:
         known = {name for (name,) in db.execute("SELECT id FROM sessions")}
         tally.added["observations"] = add_rows(db, map(_event, document.records("observations")))
@@ -56,8 +56,8 @@ def add_records(
             data = _checked(name, row, types)
             columns, values = ", ".join(row), tuple(row.values())
             own = db.execute(f"SELECT {columns} FROM {table} WHERE id = ?", (row["id"],)).fetchone()
-            if not (own or trust) and (reach := _reach(row, data)):
-                tally.withheld.append(reach)
+            if not (own or trust) and (access := _outside_access(row, data)):
+                tally.withheld.append(access)
                 continue
             # A column that an older backup lacks takes its default.
             insert = f"INSERT INTO {table} ({columns}) VALUES ({', '.join('?' * len(row))})"
@@ -75,7 +75,7 @@ def _event(record: dict[str, Any]) -> Row:
 
 
 def _checked(name: str, row: dict[str, Any], types: dict[str, str]) -> dict[str, Any]:
-    """The object in the record's JSON field, if it has one."""
+    """Validate a record, and return the object in its JSON field, if it has one."""
 
     def require(is_right: object, field: str) -> None:
         if not is_right:
@@ -85,7 +85,7 @@ def _checked(name: str, row: dict[str, Any], types: dict[str, str]) -> dict[str,
         if field not in types:
             raise ValueError(f"`{name}` has no field {field[:40]!r}")
         require(isinstance(value, _TEXT_OR_NONE if types[field] == "TEXT" else int | None), field)
-        require(not field.endswith("_at") or value is None or _is_moment(value), field)
+        require(not field.endswith("_at") or value is None or _is_timestamp(value), field)
     if name == "sessions":
         require(not row.get("page") or is_session_path(session_path(row["page"])), "page")
         return {}
@@ -95,7 +95,9 @@ def _checked(name: str, row: dict[str, Any], types: dict[str, str]) -> dict[str,
     require(isinstance(data, dict), field)
     for key, shape in _SHAPES.get(kind, {}).items():
         require(key in data and isinstance(data[key], shape), key)
-        for text in data[key] if shape is list else [data[key]] * isinstance(data[key], str):
+        if shape is not list and not isinstance(data[key], str):
+            continue
+        for text in data[key] if shape is list else [data[key]]:
             require(isinstance(text, str) and text.encode(errors="replace").decode() == text, key)
     require(name != "user_entries" or kind in (MEMORY, SLOT), "kind")
     require(kind != PIN or "\0" not in (data["path"] or ""), "path")
@@ -106,15 +108,15 @@ def _checked(name: str, row: dict[str, Any], types: dict[str, str]) -> dict[str,
     return data
 
 
-def _is_moment(text: str) -> bool:
+def _is_timestamp(text: str) -> bool:
     try:
         return bool(datetime.fromisoformat(text)) and text.endswith("Z") and "1971" < text < "9000"
     except ValueError:
         return False
 
 
-def _reach(row: dict[str, Any], data: dict[str, Any]) -> str | None:
-    """What a record would run, send or read outside the hall, for the person to judge."""
+def _outside_access(row: dict[str, Any], data: dict[str, Any]) -> str | None:
+    """Describe what a record would run, send or read outside the hall, or return None."""
     if row.get("kind") == SLOT and data["target"]:
         way = {key: data[key] for key in ("target", "options", "key_env")}
         return f"the slot {row['key']}, which sends prompts to {json.dumps(way)}"

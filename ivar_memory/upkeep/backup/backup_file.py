@@ -25,7 +25,7 @@ TABLES = {
     "user_entries": (USER, "entries", "rowid"),
 }
 
-_FOREIGN = "it is not what `ivar-memory export` writes"
+_NOT_A_BACKUP = "it is not what `ivar-memory export` writes"
 _CHUNK = 1 << 16
 _SPACE = re.compile(r"[ \t\r\n]*")
 
@@ -44,7 +44,7 @@ class Document:
 
 @contextmanager
 def open_document(file: str) -> Iterator[Document]:
-    """Raises ValueError, or RecursionError for deep nesting, unless all of it is well formed."""
+    """Open a backup. Raises ValueError if it is malformed, or RecursionError if too deep."""
     with ExitStack() as stack:
         raw = stack.enter_context(open(file, "rb"))
         reader = _Reader(io.TextIOWrapper(raw, encoding_of(raw.peek(4))))
@@ -60,7 +60,7 @@ def open_document(file: str) -> Iterator[Document]:
                 lists[name] = stack.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8"))
                 _copy_list(reader, name, lists[name])
             else:
-                raise ValueError(f"{_FOREIGN}: it has the key {str(name)[:40]!r}")
+                raise ValueError(f"{_NOT_A_BACKUP}: it has the key {str(name)[:40]!r}")
         if reader.next_character():
             raise reader.fault("there is more after the backup's end")
         _check_labels(labels)
@@ -70,7 +70,7 @@ def open_document(file: str) -> Iterator[Document]:
 def _check_labels(labels: dict[str, object]) -> None:
     version = labels.get("version")
     if labels.get("format") != FORMAT or not isinstance(version, int):
-        raise ValueError(_FOREIGN)
+        raise ValueError(_NOT_A_BACKUP)
     if version > VERSION:
         raise ValueError("it is from a newer release of ivar-memory")
 
@@ -85,14 +85,14 @@ def _copy_list(reader: "_Reader", name: str, lines: IO[str]) -> None:
 
 
 class _Reader:
-    """The `json` module reads only whole texts. This walks the two outer levels of one."""
+    """Streams the two outer levels of a JSON text, since `json` reads only whole texts."""
 
     def __init__(self, stream: IO[str]) -> None:
         self._stream, self._decode = stream, json.JSONDecoder().raw_decode
         self._text, self._at, self._lines_before = "", 0, 0
 
     def members(self, opening: str, closing: str) -> Iterator[None]:
-        """Stops before each member of an object or a list, which the caller reads."""
+        """Yield before each member of an object or a list, for the caller to read it."""
         self.take(opening)
         is_first = True
         while self.next_character() != closing:
@@ -108,7 +108,7 @@ class _Reader:
         self._at += 1
 
     def value(self) -> tuple[Any, str]:
-        """The next value, and its source."""
+        """Return the next value and its source text."""
         self.next_character()
         while True:
             try:
@@ -124,7 +124,7 @@ class _Reader:
                     return value, self._text[start:end]
 
     def next_character(self) -> str:
-        """The next that is no space, without taking it; nothing at the end."""
+        """Peek at the next character that is not a space. Returns "" at the end."""
         while True:
             self._at = _SPACE.match(self._text, self._at).end()  # type: ignore[union-attr]
             if self._at < len(self._text) or not self._read_more():

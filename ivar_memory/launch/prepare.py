@@ -1,4 +1,4 @@
-"""What a launch gives a client. Composing it starts nothing, and writes no file for the client."""
+"""Working out what a launch gives a client, without starting it or writing its files."""
 
 import os
 from typing import NamedTuple
@@ -12,8 +12,8 @@ from ivar_memory.context.standing.compose import compose, text_of
 from ivar_memory.context.standing.entries import Audience, EntryStore
 from ivar_memory.launch import pending, servers
 from ivar_memory.launch.bundles import approval
-from ivar_memory.launch.bundles.model import Bundle
-from ivar_memory.launch.conversation import Continuation, continuation, history
+from ivar_memory.launch.bundles.bundle import Bundle
+from ivar_memory.launch.conversation import Continuation, continuation, open_history
 from ivar_memory.providers.interface import (
     PROGRAM,
     Hooks,
@@ -26,8 +26,8 @@ from ivar_memory.providers.launching import plan_for
 from ivar_memory.repo import config
 from ivar_memory.repo.hall import Hall
 
-_MOST_READ = 1 << 20
-_LONGEST_AGENT = 128  # Bytes: capture keeps no more.
+_MAX_SETTINGS_BYTES = 1 << 20
+_MAX_AGENT_BYTES = 128  # Bytes: capture keeps no more.
 
 
 class Request(NamedTuple):
@@ -66,7 +66,7 @@ class Launch(NamedTuple):
 
 
 def find_client(hall: Hall, user: User, provider: str) -> str:
-    """The client's program. PATH's relative entries and those in the repository do not count."""
+    """Return the client's program, ignoring PATH entries that are relative or in the hall."""
     bare = LaunchRequest("", [], [], None, None, [], pending.launches_folder(user))
     name = plan_for(provider, bare, user.environ).program
     if program := on_path(name, user.environ, hall.root):
@@ -79,16 +79,16 @@ def find_client(hall: Hall, user: User, provider: str) -> str:
 
 
 def compose_launch(hall: Hall, user: User, request: Request) -> Launch:
-    """Ready for `start`. Raises Refusal for servers that the person has not approved."""
+    """Return a launch for `start`. Raises Refusal if the bundle's servers are not approved."""
     bundle = request.bundle
     if bundle and not approval.is_approved(hall, user, bundle):
         raise _unapproved(bundle)
-    return _composed(hall, user, request, is_shown=False)
+    return _composed(hall, user, request, is_preview=False)
 
 
 def preview_launch(hall: Hall, user: User, request: Request) -> Launch:
-    """To be shown: secrets are masked, and what would stop the launch is among its notes."""
-    launch, bundle = _composed(hall, user, request, is_shown=True), request.bundle
+    """Return a launch to display, with secrets masked and any obstacles among its notes."""
+    launch, bundle = _composed(hall, user, request, is_preview=True), request.bundle
     if bundle and not approval.is_approved(hall, user, bundle):
         launch.notes.append(f"Its servers need `ivar-memory bundle approve {bundle.name}` first.")
     try:
@@ -103,7 +103,7 @@ def preview_launch(hall: Hall, user: User, request: Request) -> Launch:
     )
 
 
-def _composed(hall: Hall, user: User, request: Request, is_shown: bool) -> Launch:
+def _composed(hall: Hall, user: User, request: Request, is_preview: bool) -> Launch:
     provider, bundle = request.provider, request.bundle
     if request.new and request.session is not None:
         raise BadInput("usage.invalid", "--new and --session exclude each other", "Give one.")
@@ -113,18 +113,18 @@ def _composed(hall: Hall, user: User, request: Request, is_shown: bool) -> Launc
     plan_for(provider, wish, user.environ)  # An unknown provider is the first thing to say.
     if bundle:
         given = [servers.expanded(server, user.environ) for server in bundle.servers]
-        if is_shown:
+        if is_preview:
             given = [servers.masked(server, env_values(hall.root)) for server in bundle.servers]
         wish = wish._replace(servers=given, skills=list(bundle.skills))
 
     named = user.agent((request.agent or "").strip() or (bundle.name if bundle else None))
     agent, wired = named or provider, _is_wired(hall, provider)
-    if not agent.isprintable() or len(agent.encode()) > _LONGEST_AGENT:
+    if not agent.isprintable() or len(agent.encode()) > _MAX_AGENT_BYTES:
         message = f"{agent[:40]!a} is no name for an agent"
         raise BadInput("usage.invalid", message, "Use a short name, on one line.")
     earlier = Continuation()
     if not request.new:
-        with history(hall, unchanged=is_shown) as db:
+        with open_history(hall, unchanged=is_preview) as db:
             earlier = continuation(hall, db, user.environ, provider, agent, request.session)
     if earlier.session and not _would_resume(user, provider, wish, earlier.session):
         earlier = Continuation()  # The person's own arguments name another conversation.
@@ -132,7 +132,7 @@ def _composed(hall: Hall, user: User, request: Request, is_shown: bool) -> Launc
         standing = text_of(
             entry_store, compose(entry_store, Audience(agent, earlier.session or ""))
         )
-    parts = [*_role(bundle), "" if wired else standing, earlier.checkpoint]
+    parts = [*_bundle_texts(bundle), "" if wired else standing, earlier.checkpoint]
     instructions = "\n\n".join(filter(None, parts))
     wish = wish._replace(instructions=instructions, resume=earlier.session)
     plan = plan_for(provider, wish, user.environ)
@@ -157,7 +157,11 @@ def _composed(hall: Hall, user: User, request: Request, is_shown: bool) -> Launc
         instructions=instructions,
         standing=standing,
         wired=wired,
-        notes=[*plan.unsupported, *earlier.notes, *_limits(hall, provider, wish, plan, wired)],
+        notes=[
+            *plan.unsupported,
+            *earlier.notes,
+            *_wiring_notes(hall, provider, wish, plan, wired),
+        ],
     )
 
 
@@ -166,7 +170,7 @@ def _would_resume(user: User, provider: str, wish: LaunchRequest, session: str) 
     return resuming.arguments != plan_for(provider, wish, user.environ).arguments
 
 
-def _role(bundle: Bundle | None) -> list[str]:
+def _bundle_texts(bundle: Bundle | None) -> list[str]:
     if bundle is None:
         return []
     context = [f"# Context file: {file.name}\n\n{file.text.strip()}" for file in bundle.context]
@@ -177,20 +181,24 @@ def _is_wired(hall: Hall, provider: str) -> bool:
     hooks = (part for part in client_named(provider).parts if isinstance(part, Hooks | Plugin))
     return os.path.exists(hall.file(config.FILE)) and any(
         (PROGRAM if isinstance(part, Plugin) else f"{PROGRAM} brief").encode()
-        in (read_inside(hall.root, hall.file(path), _MOST_READ) or b"")
+        in (read_inside(hall.root, hall.file(path), _MAX_SETTINGS_BYTES) or b"")
         for part in hooks
         for path in part.paths
     )
 
 
-def _limits(hall: Hall, provider: str, wish: LaunchRequest, plan: Plan, wired: bool) -> list[str]:
+def _wiring_notes(
+    hall: Hall, provider: str, wish: LaunchRequest, plan: Plan, wired: bool
+) -> list[str]:
     if wired:
-        is_off = not hall.settings.capture
-        return ["Capture is off here, so a later launch cannot resume this conversation."] * is_off
+        if hall.settings.capture:
+            return []
+        return ["Capture is off here, so a later launch cannot resume this conversation."]
     note = f"This repository is not wired for {provider}, so a later launch cannot resume this "
     note += f"conversation. Run `ivar-memory init --provider {provider}`."
-    is_lost = bool(plan.ignores_instructions and wish.instructions)
-    return [note, *["Until then the instructions do not reach this conversation."] * is_lost]
+    if plan.ignores_instructions and wish.instructions:
+        return [note, "Until then the instructions do not reach this conversation."]
+    return [note]
 
 
 def _unapproved(bundle: Bundle) -> Refusal:

@@ -1,4 +1,4 @@
-"""What our server's entry should hold, in any format, given what it holds now."""
+"""The content of our MCP server's entry in a client's settings, in any format."""
 
 import re
 from collections.abc import Mapping
@@ -8,20 +8,20 @@ from ivar_memory.providers.interface import Server
 
 _STARTS_US = re.compile(r"ivar[-_]memory\b.*\bmcp\b")
 # An absolute path works on one machine only, so it is reset.
-_PLAINLY = re.compile(r"((/|[A-Za-z]:).*[/\\])?ivar-memory(\.exe)? mcp")
+_PLAIN_COMMAND = re.compile(r"((/|[A-Za-z]:).*[/\\])?ivar-memory(\.exe)? mcp")
 
 
-def is_persons_own(entry: Mapping[str, Any]) -> bool:
-    """Whether it starts our server in another way, as `uv run ivar-memory mcp` does."""
+def is_customized(entry: Mapping[str, Any]) -> bool:
+    """Return whether the entry starts our server in a custom way, such as with `uv run`."""
     values = (entry.get("command", []), entry.get("args", []))
     words = [word for value in values for word in (value if isinstance(value, list) else [value])]
     line = " ".join(map(str, words))[:1000]
-    return bool(_STARTS_US.search(line)) and not _PLAINLY.fullmatch(line)
+    return bool(_STARTS_US.search(line)) and not _PLAIN_COMMAND.fullmatch(line)
 
 
-def wanted(entry: Mapping[str, Any], part: Server) -> dict[str, Any]:
-    """The keys to set. Any that a person added stay, and so do the variables that they pass on."""
-    if is_persons_own(entry):
+def wanted_keys(entry: Mapping[str, Any], part: Server) -> dict[str, Any]:
+    """Return the keys to set, keeping the keys and variables that the user added."""
+    if is_customized(entry):
         return {}
     keys = dict(part.entry)
     if "env_vars" in keys and isinstance(theirs := entry.get("env_vars"), list):
