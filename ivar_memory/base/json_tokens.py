@@ -4,17 +4,21 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-_COMMENT = r"//[^\r\n]*+|/\*.*?\*/"
+_COMMENT = r"//[^{line_ends}]*+|/\*.*?\*/"
 # A string or a comment that is never closed is one token, so that nothing is scanned twice.
 _TEXT = r'"(?:[^"\\\n]++|\\.)*+"?|/\*.*'
-_TOKEN = re.compile(rf"(?:\s++|{_COMMENT})*+({_TEXT}|[-+.\w]++|.|\Z)", re.DOTALL)
-_COMMENT_OR_TEXT = re.compile(rf"{_COMMENT}|({_TEXT})", re.DOTALL)
+_TOKEN = rf"(?s)(?:\s++|{_COMMENT})*+({_TEXT}|[-+.\w]++|.|\Z)"
+_COMMENT_OR_TEXT = re.compile(f"{_COMMENT}|({_TEXT})".format(line_ends="\r\n"), re.DOTALL)
 _TRAILING_COMMA_OR_TEXT = re.compile(rf",(?=\s*[\]}}])|({_TEXT})", re.DOTALL)
 
 
-def tokens(text: str, position: int = 0) -> Iterator[tuple[str, int]]:
-    """Yield each token from `position` on, and its offset. An empty token marks the end."""
-    return ((match[1], match.start(1)) for match in _TOKEN.finditer(text, position))
+def tokens(text: str, position: int = 0, line_ends: str = "\r\n") -> Iterator[tuple[str, int]]:
+    """Yield each token from `position` on, and its offset. An empty token marks the end.
+
+    A `//` comment runs to the first of the characters in `line_ends`.
+    """
+    matches = re.compile(_TOKEN.format(line_ends=line_ends)).finditer(text, position)
+    return ((match[1], match.start(1)) for match in matches)
 
 
 def without_comments(text: str) -> str:

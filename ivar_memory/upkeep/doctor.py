@@ -9,7 +9,6 @@ from ivar_memory.base.user import User
 from ivar_memory.repo.hall import Hall
 from ivar_memory.upkeep.checks import content, local_state, repository, sessions
 from ivar_memory.upkeep.checks.problem import Problem, attempt
-from ivar_memory.upkeep.checks.repository import client_wiring
 
 
 class Diagnosis(NamedTuple):
@@ -25,7 +24,7 @@ def doctor(
 ) -> Diagnosis:
     """Run every check. Only `fix` changes anything, and then only local state."""
     checks = [partial(check, hall) for check in _CHECKS]
-    checks.append(partial(client_wiring, hall, search_path))
+    checks.append(partial(repository.client_wiring, hall, search_path))
     checks += [partial(check, hall, now) for check in _CHECKS_WITH_CLOCK]
     fixes = _fixes(hall, now)
     if user:

@@ -23,7 +23,8 @@ def read(text: str) -> list[Value]:
 def _tokens(text: str) -> Iterator[Token]:
     """Yield each token and its line. An empty token marks the end."""
     line, previous = 1, 0
-    for token, start in json_tokens.tokens(text):
+    # Stored fingerprints depend on a lone carriage return not ending a comment.
+    for token, start in json_tokens.tokens(text, line_ends="\n"):
         line += text.count("\n", previous, start)
         previous = start
         yield token, line
