@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Callable
 from typing import Any
 
-from ivar_memory.storage.sqlite import Transaction
+from ivar_memory.storage.sqlite import Transaction, decoding_rows
 
 _MOST_KEPT = 100_000
 
@@ -21,7 +21,8 @@ class Memo:
         if key not in self._known:
             row = self._db.execute("SELECT answer FROM memo WHERE key = ?", (key,)).fetchone()
             answer = row[0] if row else json.dumps(work())
-            self._known[key] = json.loads(answer)
+            with decoding_rows():
+                self._known[key] = json.loads(answer)
             if not row:
                 self._unsaved.append((key, answer))
         return self._known[key]

@@ -21,7 +21,7 @@ from ivar_memory.base.errors import EnvironmentFailure
 from ivar_memory.pages.model import Span
 from ivar_memory.repo.git import Listing
 from ivar_memory.repo.log import read_log
-from ivar_memory.storage.sqlite import read_meta, write_meta
+from ivar_memory.storage.sqlite import decoding_rows, read_meta, write_meta
 
 # Past these, binding every page is the quicker way.
 _MOST_COMMITS = 200
@@ -64,7 +64,8 @@ def advance(db: sqlite3.Connection, binder: Binder) -> Change | None:
     new = _State(binder.stamp, binder.tip, [*setting, *missing_grammars(tree.keys)], tree.keys)
     write_meta(db, "tree", json.dumps(new))
     write_meta(db, "code", binder.stamp)
-    old = _State(*json.loads(noted)) if noted else None
+    with decoding_rows():
+        old = _State(*json.loads(noted)) if noted else None
     if not old or old.setting != new.setting:
         return None
     try:

@@ -17,7 +17,7 @@ from ivar_memory.index.read import has_unbound
 from ivar_memory.index.schema import LISTED, MAX_CITED_BYTES, listed
 from ivar_memory.index.stamps import code_stamp, git_stamp
 from ivar_memory.pages.model import Span
-from ivar_memory.storage.sqlite import Transaction, read_meta, storable, write_meta
+from ivar_memory.storage.sqlite import Transaction, decoding_rows, read_meta, storable, write_meta
 
 if TYPE_CHECKING:
     from ivar_memory.anchors.binder import Binder
@@ -134,7 +134,8 @@ def _bind_each(
     db.execute(f"DELETE FROM anchors WHERE page IN ({LISTED})", (ids,))
     db.execute(f"UPDATE pages SET bound_to = ? WHERE id IN ({LISTED})", (binder.stamp, ids))
     for page, path, written in with_progress(pages, len(pages), "Finding anchors"):
-        spans = list(map(Span._make, json.loads(written)))
+        with decoding_rows():
+            spans = list(map(Span._make, json.loads(written)))
         bindings = binder.bind(path, spans)
         anchors = [
             (page, position, text, storable(file), symbol, line, int(broken), at, stamp_of(file))

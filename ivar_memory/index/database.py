@@ -4,23 +4,32 @@ import json
 import sqlite3
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import wraps
 from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
 
+from ivar_memory.anchors.cache import SCHEMA as PARSE_CACHE
 from ivar_memory.base.errors import EnvironmentFailure, IvarError
 from ivar_memory.index import file
 from ivar_memory.index.refresh import refresh
+from ivar_memory.index.schema import NULLABLE, TABLES
 from ivar_memory.pages.model import Relation, Span
 from ivar_memory.pages.place import Place
 from ivar_memory.repo.hall import Hall
-from ivar_memory.storage.sqlite import is_busy, read_meta
+from ivar_memory.storage.sqlite import (
+    DamagedIndex,
+    connect,
+    damage_in,
+    decoding_rows,
+    is_busy,
+    read_meta,
+)
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-# What reading damaged bytes raises, in SQLite or just after it. A bug outlasts the rebuilds.
-_DAMAGE = (sqlite3.DatabaseError, ValueError, TypeError, LookupError)
+# A garbled cell that no decoder reads causes one of these wherever it is used. So does a bug.
+_BUG_OR_DAMAGE = (ValueError, TypeError, LookupError, AttributeError)
 
 
 class Index:
@@ -56,7 +65,7 @@ class Index:
         """Read the whole file, and raise if its structure is damaged."""
         (verdict,) = self.db.execute("PRAGMA quick_check(1)").fetchone()
         if verdict != "ok":
-            raise sqlite3.DatabaseError(verdict)
+            raise DamagedIndex(verdict)
 
     def warn(self, message: str) -> None:
         """Standard error is free behind every door, whatever its answer looks like."""
@@ -75,19 +84,26 @@ class Index:
 
     def _attempt(self, work: Callable[[], Result]) -> Result:
         try:
-            return work()
-        except _DAMAGE as error:
-            locked = isinstance(error, sqlite3.Error) and is_busy(error)
-        if not locked:
-            try:
+            return self._run(work)
+        except sqlite3.DatabaseError as error:
+            is_locked = is_busy(error)
+        if not is_locked:
+            with suppress(sqlite3.DatabaseError):  # A full disk, most likely.
                 self.rebuild()
-                return work()
-            except _DAMAGE:  # A full disk, most likely.
-                pass
+                return self._run(work)
         self.db.close()
         self.db, self.in_memory = file.open_memory(self.hall, seeded=False), True
         refresh(self.hall, self.db)
         return work()
+
+    def _run(self, work: Callable[[], Result]) -> Result:
+        """Do the work. An ordinary exception counts as damage only if the file shows some."""
+        try:
+            return work()
+        except _BUG_OR_DAMAGE as error:
+            if cause := damage_in(self.db) or _garbled_table(self.db):
+                raise DamagedIndex(cause) from error
+            raise
 
     def _open(self, discard: str | None = None) -> None:
         if not (self.problem or self.in_memory):
@@ -99,6 +115,30 @@ class Index:
                 pass
         seeded = not (self.problem or self.in_memory or discard)
         self.db, self.in_memory = file.open_memory(self.hall, seeded=seeded), True
+
+
+def _garbled_table(db: sqlite3.Connection) -> str | None:
+    """Describe the first table that has a cell of the wrong type, or a row of no page."""
+    model = connect(":memory:")
+    try:
+        for statement in (*TABLES, *PARSE_CACHE):
+            model.execute(statement)
+        names = "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage"
+        for (table,) in model.execute(names):
+            faults = ["0"]
+            for _, name, kind, *_ in model.execute(f"PRAGMA table_info({table})"):
+                # A cited path that is not UTF-8 is stored as a blob.
+                if kind and (table, name) != ("anchors", "path"):
+                    allowed = ["integer" if kind == "INT" else kind.lower()]
+                    allowed += ["null"] if f"{table}.{name}" in NULLABLE else []
+                    faults.append(f"typeof({name}) NOT IN ({str(allowed)[1:-1]})")
+                if name == "page":
+                    faults.append("page NOT IN (SELECT id FROM pages)")
+            if db.execute(f"SELECT 1 FROM {table} WHERE {' OR '.join(faults)}").fetchone():
+                return f"a row of its table {table} is garbled"
+    finally:
+        model.close()
+    return None
 
 
 class PageFacts(NamedTuple):
@@ -151,15 +191,16 @@ def page_facts(index: Index) -> dict[str, PageFacts]:
         """SELECT path, place, key, title, expires_at, relations, spans, body_line
         FROM pages JOIN details ON page = id WHERE kind != 'session' ORDER BY path"""
     )
-    return {
-        path: PageFacts(
-            Place(*json.loads(place)),
-            key,
-            title,
-            expires_at,
-            tuple(Relation(*relation) for relation in json.loads(relations)),
-            tuple(Span(*span) for span in json.loads(spans)),
-            body_line,
-        )
-        for path, place, key, title, expires_at, relations, spans, body_line in rows
-    }
+    with decoding_rows():
+        return {
+            path: PageFacts(
+                Place(*json.loads(place)),
+                key,
+                title,
+                expires_at,
+                tuple(Relation(*relation) for relation in json.loads(relations)),
+                tuple(Span(*span) for span in json.loads(spans)),
+                body_line,
+            )
+            for path, place, key, title, expires_at, relations, spans, body_line in rows
+        }

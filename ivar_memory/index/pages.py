@@ -5,6 +5,7 @@ import sqlite3
 from typing import NamedTuple
 
 from ivar_memory.index.schema import as_text
+from ivar_memory.storage.sqlite import decoding_rows
 
 _PAGE_TABLES = ("drift", "details", "tags", "sections", "links", "anchors", "mentions")
 
@@ -51,7 +52,8 @@ def replace(
         "SELECT bound_to, spans FROM pages JOIN details ON page = id WHERE id = ?", (old,)
     ).fetchone()
     spans = json.loads(rows.spans)
-    before = [(text, is_link) for text, _, is_link in json.loads(old_spans)]
+    with decoding_rows():
+        before = [(text, is_link) for text, _, is_link in json.loads(old_spans)]
     cited = [(text, is_link) for text, _, is_link in spans]
     lines = {text: line for text, line, _ in reversed(spans)}
     # A text that is both a link and a code span could have its anchor on either line.

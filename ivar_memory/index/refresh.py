@@ -18,7 +18,7 @@ from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import place_of, read_bytes, scan, session_place
 from ivar_memory.pages.sessions import is_session_path, scan_sessions
 from ivar_memory.repo.hall import STATE, Hall
-from ivar_memory.storage.sqlite import Transaction, read_meta, write_meta
+from ivar_memory.storage.sqlite import Transaction, decoding_rows, read_meta, write_meta
 
 Files = dict[str, os.stat_result]
 
@@ -42,7 +42,8 @@ def refresh(hall: Hall, db: sqlite3.Connection) -> None:
 
 def places(db: sqlite3.Connection) -> dict[int, Place]:
     found = db.execute("SELECT page, place FROM details")
-    return {page: Place(*json.loads(place)) for page, place in found}
+    with decoding_rows():
+        return {page: Place(*json.loads(place)) for page, place in found}
 
 
 def _trusted_sessions(hall: Hall, db: sqlite3.Connection) -> tuple[Files, bool]:

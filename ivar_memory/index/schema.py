@@ -79,6 +79,13 @@ TABLES = (
     "CREATE VIRTUAL TABLE occurrences USING fts5vocab(words, instance)",
 )
 
+# A NULL in any other column is damage.
+NULLABLE = (
+    *("pages.stamp", "pages.expires_at", "pages.bound_to"),
+    *("anchors.symbol", "anchors.line", "anchors.stamp"),
+    *("drift.judged_in", "drift.drifted", "drift.committed"),
+)
+
 # `id IN ({LISTED})` takes any number of ids as one value, so SQLite compiles the statement once.
 LISTED = "SELECT value FROM json_each(?)"
 

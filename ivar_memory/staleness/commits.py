@@ -15,6 +15,7 @@ from ivar_memory.staleness import receipts
 from ivar_memory.staleness.diff import Diff
 from ivar_memory.staleness.quotes import FileText, words_in
 from ivar_memory.staleness.reasons import Reason
+from ivar_memory.storage.sqlite import decoding_rows
 
 MOST_COMMITS = 5
 _MOST_EXAMINED = 40
@@ -82,7 +83,9 @@ def culprits(diff: Diff, since: str, reasons: Sequence[Reason]) -> list[Commit]:
 
     about = sorted({(reason.path, reason.symbol or "", reason.proof) for reason in caught})
     key = f"culprits {since} {diff.feature.tip} {about}"
-    return [Commit(*commit) for commit in diff.memo.get(key, find)]
+    rows = diff.memo.get(key, find)
+    with decoding_rows():
+        return [Commit(*row) for row in rows]
 
 
 def _places(reason: Reason) -> list[Target]:

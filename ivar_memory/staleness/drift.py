@@ -22,6 +22,7 @@ from ivar_memory.staleness.reasons import Location, Reason
 from ivar_memory.staleness.renames import Renames
 from ivar_memory.staleness.rules import PageRules
 from ivar_memory.staleness.texts import FileTexts
+from ivar_memory.storage.sqlite import decoding_rows
 
 
 class Drift(NamedTuple):
@@ -85,7 +86,8 @@ def drift_of(diff: Diff, pages: Sequence[str], *, exact: bool = True) -> dict[st
         key = f"drift {since[path].id} {path} {in_full} {fingerprint(facts)}"
         try:
             rows = diff.memo.get(key, partial(past.reasons, since[path].id, path, cited, in_full))
-            found[path] = found[path]._replace(reasons=[*map(_reason, rows)])
+            with decoding_rows():
+                found[path] = found[path]._replace(reasons=[*map(_reason, rows)])
         except _NotFetched:
             found[path] = found[path]._replace(is_cut_short=True)
         if found[path].drifted:

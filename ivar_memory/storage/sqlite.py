@@ -18,6 +18,24 @@ TIMEOUT_SECONDS = 60.0
 _JOURNAL_MARK = bytes.fromhex("d9d505f920a163d7")
 
 
+class DamagedIndex(sqlite3.DatabaseError):
+    """SQLite can read the index, but a row does not hold what was stored in it."""
+
+
+class decoding_rows:  # A class, because `contextlib` is slow to import.
+    """`with decoding_rows():` turns a failure to decode rows of the index into `DamagedIndex`.
+
+    Put nothing but the decoding inside, or a bug will pass for damage.
+    """
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, _: object) -> None:
+        if isinstance(error, ValueError | TypeError | LookupError | AttributeError):
+            raise DamagedIndex(f"a row of the index is garbled ({error})") from error
+
+
 def files_of(path: str) -> list[str]:
     """A database's files, in the order in which to delete or move them: the main one last."""
     return [path + suffix for suffix in ("-journal", "-wal", "-shm", "")]

@@ -404,6 +404,51 @@ def test_rows_that_contradict_each_other_cause_a_rebuild(indexed):
     assert found(indexed, "quorum") == ["pool"]
 
 
+@pytest.mark.parametrize("bug", [KeyError, ValueError, TypeError])
+def test_an_ordinary_bug_runs_once_and_keeps_the_index(indexed, bug):
+    indexed.page("gotcha/more", "---\ntags: [a]\n---\nNo heading: `pool.py`, [[pool]], `gone.py`")
+    indexed.edit("pool.py", "acquire", "borrow")
+    indexed.commit()
+    indexed.run("reindex")
+    runs = []
+
+    def work():
+        runs.append(1)
+        raise bug
+
+    with open_index(indexed.hall) as index:
+        before = index_file(indexed).read_bytes()
+        with pytest.raises(bug):
+            index.heal(work)
+        assert (runs, index.in_memory) == ([1], False)
+    assert index_file(indexed).read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "garble",
+    [
+        "UPDATE details SET place = 'x'",
+        "UPDATE details SET spans = '[[1]]'",
+        "UPDATE details SET relations = '7'",
+        "UPDATE sections SET text = NULL",
+        "UPDATE meta SET value = '[]' WHERE name = 'tree'",
+        "UPDATE memo SET answer = '{'",
+    ],
+)
+def test_a_garbled_row_causes_a_rebuild(indexed, garble):
+    indexed.edit("pool.py", "acquire", "borrow")
+    indexed.commit()
+    indexed.run("reindex")
+    build = "SELECT value FROM meta WHERE name = 'build'"
+    before = execute(index_file(indexed), garble, build)
+    indexed.write("other.py", "x = 1\n")
+    indexed.commit()
+    with open_index(indexed.hall) as index:
+        [hit] = answer_from(index, "quorum", NOW, Filters(), 10).hits
+        assert (hit.drifted, [*page_facts(index)], index.in_memory) == (True, [hit.path], False)
+    assert execute(index_file(indexed), build) != before
+
+
 def test_a_query_starts_without_pydantic(indexed):
     """Typer 0.29 imports it to convert any argument, which takes longer than all the rest."""
     done = indexed.run("query", "--explain", "quorum", env={"PYTHONPROFILEIMPORTTIME": "1"})
