@@ -8,20 +8,23 @@ import os
 import sqlite3
 from contextlib import closing, suppress
 
+from ivar_memory.anchors.cache import SCHEMA as PARSE_CACHE
 from ivar_memory.base.errors import EnvironmentFailure
 from ivar_memory.index.identity import belongs, checkout_key, index_file
 from ivar_memory.index.schema import APPLICATION_ID, TABLES, VERSION
 from ivar_memory.repo.hall import STATE_VARIABLE, Hall, prepare_state, refuse_link
 from ivar_memory.storage.lock import held
 from ivar_memory.storage.sqlite import (
+    DamagedIndex,
     Transaction,
+    apply_schema,
     connect,
     connect_read_only,
     files_of,
     is_busy,
     label_of,
+    open_database,
     read_meta,
-    write_label,
     write_meta,
 )
 
@@ -55,16 +58,16 @@ def open_file(hall: Hall, discard: str | None = None) -> sqlite3.Connection:
     file = index_file(hall)
     if os.path.exists(file) and not os.access(file, os.W_OK):
         raise PermissionError(file)
-    if db := _usable(hall, discard):
+    if db := _open_if_usable(hall, discard):
         return db
     # Of the processes that find it unusable together, only the first may delete it.
     with held(hall.local_state, _LOCK):
-        if db := _usable(hall, discard):
+        if db := _open_if_usable(hall, discard):
             return db
         for each in files_of(file):
             with suppress(FileNotFoundError):
                 os.unlink(each)
-        return _new(file, hall)
+        return _open_new(file, hall)
 
 
 def open_memory(hall: Hall, *, seeded: bool) -> sqlite3.Connection:
@@ -77,9 +80,10 @@ def open_memory(hall: Hall, *, seeded: bool) -> sqlite3.Connection:
         ):
             if belongs(file, hall):
                 file.backup(db)
-                return _tuned(db)
+                _tune(db)
+                return db
         db.close()
-    return _new(":memory:", hall)
+    return _open_new(":memory:", hall)
 
 
 def empty(db: sqlite3.Connection, hall: Hall) -> None:
@@ -90,36 +94,35 @@ def empty(db: sqlite3.Connection, hall: Hall) -> None:
         for (name,) in tables.fetchall():
             if name.isidentifier() and not name.startswith("sqlite_"):
                 db.execute(f'DROP TABLE IF EXISTS "{name}"')
-        _create(db, hall)
+        _create_tables(db, hall)
 
 
-def _usable(hall: Hall, discard: str | None) -> sqlite3.Connection | None:
+def _open_if_usable(hall: Hall, discard: str | None) -> sqlite3.Connection | None:
+    def policy(db: sqlite3.Connection) -> None:
+        if not belongs(db, hall) or read_meta(db, "build") == discard:
+            raise DamagedIndex("it is outdated, or was built in another checkout")
+        _tune(db)
+
     if not os.path.exists(index_file(hall)):
         return None
-    db = connect(index_file(hall))
     try:
-        if belongs(db, hall) and read_meta(db, "build") != discard:
-            return _tuned(db)
-    except UnicodeDecodeError:  # SQLite's complaint quoted the damaged bytes.
-        pass
+        return open_database(index_file(hall), policy)
+    except UnicodeDecodeError:  # SQLite's error message quoted the damaged bytes.
+        return None
     except sqlite3.Error as error:
         if is_busy(error):
-            db.close()
             raise
-    db.close()
-    return None
+        return None
 
 
-def _new(file: str, hall: Hall) -> sqlite3.Connection:
-    db = connect(file)
-    try:
+def _open_new(file: str, hall: Hall) -> sqlite3.Connection:
+    def policy(db: sqlite3.Connection) -> None:
         _require_features(db)
         db.execute("PRAGMA page_size = 8192")  # A row is often 2 KB, and 4 KB seldom holds two.
-        _create(_tuned(db), hall)
-    except BaseException:
-        db.close()
-        raise
-    return db
+        _tune(db)
+        _create_tables(db, hall)
+
+    return open_database(file, policy)
 
 
 def _require_features(db: sqlite3.Connection) -> None:
@@ -139,20 +142,15 @@ def _require_features(db: sqlite3.Connection) -> None:
     )
 
 
-def _tuned(db: sqlite3.Connection) -> sqlite3.Connection:
+def _tune(db: sqlite3.Connection) -> None:
     db.execute("PRAGMA synchronous = NORMAL")
     db.execute("PRAGMA temp_store = MEMORY")
     db.execute("PRAGMA cache_size = -16000")  # KiB, taken only as needed.
-    return db
 
 
-def _create(db: sqlite3.Connection, hall: Hall) -> None:
-    from ivar_memory.anchors.cache import SCHEMA
-
+def _create_tables(db: sqlite3.Connection, hall: Hall) -> None:
     with Transaction(db):
-        write_label(db, APPLICATION_ID, VERSION)
-        for statement in (*TABLES, *SCHEMA):
-            db.execute(statement)
+        apply_schema(db, (*TABLES, *PARSE_CACHE), APPLICATION_ID, VERSION)
         # Fewer and larger segments: a cold index then spends little time on merging them.
         db.execute("INSERT INTO words (words, rank) VALUES ('hashsize', 16000000)")
         write_meta(db, "checkout", checkout_key(hall))

@@ -28,9 +28,10 @@ from ivar_memory.storage.sqlite import (
     has_code,
     label,
     label_of,
+    migrate,
+    open_database,
     read_meta,
     use_wal,
-    write_label,
     write_meta,
 )
 
@@ -140,8 +141,8 @@ class open_state:  # A class, because `contextlib` is slow to import.
 
     def __init__(self, hall: Hall, timeout: float = TIMEOUT_SECONDS) -> None:
         self._hall = hall
-        self._patience = timeout
-        self._why_a_copy: BaseException | None = None
+        self._timeout = timeout
+        self._reason_for_copy: BaseException | None = None
 
     def __enter__(self) -> sqlite3.Connection:
         check_owner(self._hall)
@@ -154,8 +155,8 @@ class open_state:  # A class, because `contextlib` is slow to import.
     def __exit__(self, kind: object, error: BaseException | None, _: object) -> None:
         try:
             if isinstance(error, sqlite3.Error) and (hint := sqlite_hint(error)):
-                if hint == READ_ONLY and self._why_a_copy:
-                    error = self._why_a_copy
+                if hint == READ_ONLY and self._reason_for_copy:
+                    error = self._reason_for_copy
                 raise _explained(self._hall, error, sqlite_hint(error) or hint) from error
             if isinstance(error, _SIGNS_OF_DAMAGE):
                 check_whole(self._hall, self._db)
@@ -165,12 +166,12 @@ class open_state:  # A class, because `contextlib` is slow to import.
     def _opened(self) -> sqlite3.Connection:
         if _is_writable(self._hall):
             try:
-                return _open_file(self._hall, self._patience)
+                return _open_file(self._hall, self._timeout)
             except sqlite3.OperationalError as error:
                 if sqlite_hint(error) != FULL:  # Even reading needs room for the log's index.
                     raise
-                self._why_a_copy = error
-        return open_copy(self._hall, self._patience)
+                self._reason_for_copy = error
+        return open_copy(self._hall, self._timeout)
 
 
 def state_file(hall: Hall) -> str:
@@ -209,7 +210,7 @@ def open_copy(hall: Hall, timeout: float = TIMEOUT_SECONDS) -> sqlite3.Connectio
             source.backup(db)
         finally:
             source.close()
-    _bring_up(hall, db)
+    _migrate(hall, db)
     db.execute("PRAGMA query_only = ON")
     return db
 
@@ -265,33 +266,24 @@ def _is_writable(hall: Hall) -> bool:
 
 
 def _open_file(hall: Hall, timeout: float) -> sqlite3.Connection:
-    prepare_state(hall.shared_state)
-    if not os.path.exists(state_file(hall)):
-        os.close(os.open(state_file(hall), os.O_RDONLY | os.O_CREAT, 0o600))
-    db = connect(state_file(hall), timeout)
-    try:
-        _bring_up(hall, db)
+    def policy(db: sqlite3.Connection) -> None:
+        _migrate(hall, db)
         use_wal(db, timeout)  # Only now, so that the label is in the file and not in its log.
-    except BaseException:
-        db.close()
-        raise
-    return db
+
+    prepare_state(hall.shared_state)
+    return open_database(state_file(hall), policy, timeout, private=True)
 
 
-def _bring_up(hall: Hall, db: sqlite3.Connection) -> None:
-    if label(db) == (APPLICATION_ID, len(MIGRATIONS)) and _was_made_here(hall, db):
-        return
-    with Transaction(db):
-        application, version = label(db)
-        if application or db.execute("SELECT 1 FROM sqlite_master").fetchone():
-            _check_label(hall, application, version)
-            if not _was_made_here(hall, db):
-                refuse_committed(hall, FILE)
-        for migration in MIGRATIONS[version:]:
-            for statement in migration:
-                db.execute(statement)
-        write_label(db, APPLICATION_ID, len(MIGRATIONS))
-        write_meta(db, "checkout", _checkout(hall))
+def _migrate(hall: Hall, db: sqlite3.Connection) -> None:
+    def check(application: int, version: int) -> None:
+        _check_label(hall, application, version)
+        if not _was_made_here(hall, db):
+            refuse_committed(hall, FILE)
+
+    if label(db) != (APPLICATION_ID, len(MIGRATIONS)) or not _was_made_here(hall, db):
+        with Transaction(db):
+            migrate(db, APPLICATION_ID, MIGRATIONS, check)
+            write_meta(db, "checkout", _checkout(hall))
 
 
 def _was_made_here(hall: Hall, db: sqlite3.Connection) -> bool:

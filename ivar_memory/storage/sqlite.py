@@ -10,7 +10,7 @@ from ivar_memory.base.errors import BUSY, DAMAGED, sqlite_hint
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Callable, Iterable, Sequence
     from typing import Any
 
 TIMEOUT_SECONDS = 60.0
@@ -48,6 +48,58 @@ def connect(path: str, timeout: float = TIMEOUT_SECONDS) -> sqlite3.Connection:
     db = sqlite3.connect(path, timeout=timeout, isolation_level=None)
     db.execute("PRAGMA trusted_schema = OFF")
     return db
+
+
+def open_database(
+    path: str,
+    policy: Callable[[sqlite3.Connection], object],
+    timeout: float = TIMEOUT_SECONDS,
+    *,
+    private: bool = False,
+) -> sqlite3.Connection:
+    """Open a database and apply `policy`, which makes its tables current or raises.
+
+    A `private` file is created so that only its owner can read it.
+    """
+    # Closing a file that exists would drop the locks that other threads hold on it.
+    if private and not os.path.exists(path):
+        os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+        os.close(os.open(path, os.O_RDONLY | os.O_CREAT, 0o600))
+    db = connect(path, timeout)
+    try:
+        policy(db)
+    except BaseException:
+        db.close()
+        raise
+    return db
+
+
+def migrate(
+    db: sqlite3.Connection,
+    application: int,
+    migrations: Sequence[Sequence[str]],
+    check_label: Callable[[int, int], None],
+) -> None:
+    """Run the migrations that the database lacks. Its version is the number that it has had.
+
+    Unless the database is new, `check_label` gets its label first, and raises to refuse it.
+    """
+    with Transaction(db):
+        found, version = label(db)
+        if found or db.execute("SELECT 1 FROM sqlite_master").fetchone():
+            check_label(found, version)
+        statements = (statement for step in migrations[version:] for statement in step)
+        apply_schema(db, statements, application, len(migrations))
+
+
+def apply_schema(
+    db: sqlite3.Connection, statements: Iterable[str], application: int, version: int
+) -> None:
+    """Run the statements and label the database. Call it inside a transaction."""
+    for statement in statements:
+        db.execute(statement)
+    db.execute(f"PRAGMA application_id = {application}")
+    db.execute(f"PRAGMA user_version = {version}")
 
 
 def _refuse_planted_journal(journal: str) -> None:
@@ -99,11 +151,6 @@ def label(db: sqlite3.Connection) -> tuple[int, int]:
         db.execute("PRAGMA application_id").fetchone()[0],
         db.execute("PRAGMA user_version").fetchone()[0],
     )
-
-
-def write_label(db: sqlite3.Connection, application: int, version: int) -> None:
-    db.execute(f"PRAGMA application_id = {application}")
-    db.execute(f"PRAGMA user_version = {version}")
 
 
 def has_code(db: sqlite3.Connection) -> bool:

@@ -13,7 +13,13 @@ import sqlite3
 from ivar_memory.base.errors import BUSY, DAMAGED, EnvironmentFailure, sqlite_hint
 from ivar_memory.base.user import DATA_VARIABLE
 from ivar_memory.storage import memory_db
-from ivar_memory.storage.sqlite import TIMEOUT_SECONDS, Transaction, connect, label, write_label
+from ivar_memory.storage.sqlite import (
+    TIMEOUT_SECONDS,
+    Transaction,
+    label,
+    migrate,
+    open_database,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -203,26 +209,20 @@ def _entry(shelf: str, row: tuple[Any, ...]) -> Entry:
 
 
 def _open_user(file: str, timeout: float) -> sqlite3.Connection:
-    if not os.path.exists(file):  # Closing it would drop the locks that other threads hold on it.
-        os.makedirs(os.path.dirname(file), mode=0o700, exist_ok=True)
-        os.close(os.open(file, os.O_RDONLY | os.O_CREAT, 0o600))
-    db = connect(file, timeout)
-    try:
+    def check(application: int, version: int) -> None:
+        if (application, version) != _USER_LABEL:
+            cause = "was written by another program or a newer release, so it is left as it is"
+            hint = f"Upgrade ivar-memory, or set {DATA_VARIABLE} to another folder."
+            raise EnvironmentFailure(USER_UNUSABLE, f"{file} {cause}", hint)
+
+    def policy(db: sqlite3.Connection) -> None:
         if label(db) != _USER_LABEL:
-            with Transaction(db):
-                if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
-                    for statement in memory_db.ENTRIES:
-                        db.execute(statement)
-                    write_label(db, *_USER_LABEL)
-        if label(db) == _USER_LABEL:
-            return db
-        cause = "was written by another program or a newer release, so it is left as it is"
-        hint = f"Upgrade ivar-memory, or set {DATA_VARIABLE} to another folder."
-        failure = EnvironmentFailure(USER_UNUSABLE, f"{file} {cause}", hint)
+            migrate(db, _USER_LABEL[0], [memory_db.ENTRIES], check)
+
+    try:
+        return open_database(file, policy, timeout, private=True)
     except (sqlite3.Error, UnicodeDecodeError) as error:
-        failure = _explained(file, error)
-    db.close()
-    raise failure
+        raise _explained(file, error) from error
 
 
 def _explained(file: str, error: Exception) -> EnvironmentFailure:
