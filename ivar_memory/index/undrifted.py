@@ -1,6 +1,6 @@
 """The pages that cannot have drifted, told from blob ids alone."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Mapping, Sequence
 from contextlib import closing, suppress
 
 from ivar_memory.anchors.binder import Binder
@@ -11,9 +11,9 @@ from ivar_memory.index.affected import Change
 from ivar_memory.index.database import Index
 from ivar_memory.index.drift_cache import surroundings
 from ivar_memory.repo.hall import RECEIPTS
-from ivar_memory.repo.log import read_log
+from ivar_memory.repo.log import Commit, read_log
 
-_MOST_PATHSPECS = 100
+MOST_PATHSPECS = 100
 _MOST_RECEIPTS = 20
 
 Cited = tuple[str, ...] | None
@@ -32,7 +32,7 @@ def settle(index: Index, binder: Binder, pages: Mapping[str, tuple[int, Cited]])
         listed = pages.keys() & tree.keys.keys()
         edited = {path for path in listed if tree.keys[path] != head.get(path)}
         whole = {path: files for path in listed - edited if (files := pages[path][1]) is not None}
-        settled = set(_unchanged(tree, whole))
+        settled = with_same_blobs(tree, _possible_reviews(tree, whole), whole)
         sure = edited | settled
         index.db.executemany(
             "REPLACE INTO drift VALUES (?, ?, 0, ?, ?)",
@@ -56,35 +56,58 @@ def stay_settled(index: Index, change: Change, code: str) -> list[int]:
     return [page for page, path in rows if path in change.paths]
 
 
-def _unchanged(tree: Tree, cited: Mapping[str, tuple[str, ...]]) -> Iterator[str]:
-    """The pages whose files are as they were at every commit that may have last vouched."""
-    if not cited or tree.git.is_shallow():
-        return
-    since = _vouching_commits(tree, set(cited))
-    asked = {(at, file) for path in since for at in since[path] for file in cited[path]}
-    pairs = [pair for pair in asked if pair[1].isprintable()]
-    names = [f"{commit}:{file}" for commit, file in pairs]
-    blobs = tree.git.run("cat-file", "--batch-check=%(objectname)", lines=names) if names else b""
-    then = dict(zip(pairs, blobs.decode(errors="replace").split("\n"), strict=False))
-    for path, commits in since.items():
-        if all(then.get((at, f)) == tree.keys.get(f, "") for at in commits for f in cited[path]):
-            yield path
+def with_same_blobs(
+    tree: Tree, commits: Mapping[str, Sequence[str]], cited: Mapping[str, Sequence[str]]
+) -> set[str]:
+    """Return the pages whose cited files had, at each of their commits, the blobs of `tree`."""
+    asked = {f"{at}:{file}" for page in commits for at in commits[page] for file in cited[page]}
+    blobs: dict[str, str] = {}
+    if names := [name for name in asked if name.isprintable()]:
+        with suppress(EnvironmentFailure):  # As in a partial clone. Every file then differs.
+            output = tree.git.run("cat-file", "--batch-check=%(objectname)", lines=names)
+            blobs = dict(zip(names, output.decode(errors="replace").split("\n"), strict=False))
+    return {
+        page
+        for page in commits
+        if all(
+            blobs.get(f"{at}:{file}") == tree.keys.get(file, "")
+            for at in commits[page]
+            for file in cited[page]
+        )
+    }
 
 
-def _vouching_commits(tree: Tree, waiting: set[str]) -> dict[str, tuple[str, ...]]:
-    """Each page's last edit, and the later commits with a receipt."""
-    is_few = len(waiting) <= _MOST_PATHSPECS
-    tops = waiting if is_few else {path.partition("/")[0] for path in waiting}
-    found = {}
-    receipts: list[str] = []
-    with closing(read_log(tree.git, "HEAD", [*tops, RECEIPTS], "--full-history")) as log:
+def log_to_last_edits(
+    tree: Tree, pages: Collection[str]
+) -> Generator[tuple[Commit, list[str], list[str]], None, None]:
+    """Walk back from HEAD until each page's last edit is found.
+
+    Yields each commit that touches the pages or the receipts, with the pages that it last edited
+    and the new blob of each receipt that it changed. A deleted receipt's blob is all zeros.
+    """
+    waiting = set(pages)
+    is_few = len(waiting) <= MOST_PATHSPECS
+    paths = waiting if is_few else {path.partition("/")[0] for path in waiting}
+    with closing(read_log(tree.git, "HEAD", [*paths, RECEIPTS], "--full-history")) as log:
         for commit, changes in log:
-            for path in changes.keys() & waiting:
-                if changes[path][1] == tree.keys[path]:
-                    found[path] = (commit.id, *receipts)
-                    waiting.remove(path)
-            if any(path.startswith(f"{RECEIPTS}/") for path in changes):
-                receipts.append(commit.id)
-            if not waiting or len(receipts) > _MOST_RECEIPTS:
+            edited = [p for p in changes if p in waiting and changes[p][1] == tree.keys[p]]
+            yield commit, edited, [changes[p][1] for p in changes if p.startswith(f"{RECEIPTS}/")]
+            waiting.difference_update(edited)
+            if not waiting:
+                break
+
+
+def _possible_reviews(tree: Tree, pages: Collection[str]) -> dict[str, tuple[str, ...]]:
+    """Return the commits that may be each page's last review: its last edit, and later receipts."""
+    if not pages or tree.git.is_shallow():
+        return {}
+    found = {}
+    with_receipts: list[str] = []
+    with closing(log_to_last_edits(tree, pages)) as log:
+        for commit, edited, receipts in log:
+            found.update(dict.fromkeys(edited, (commit.id, *with_receipts)))
+            if receipts:
+                with_receipts.append(commit.id)
+            if len(with_receipts) > _MOST_RECEIPTS:
                 break
     return found

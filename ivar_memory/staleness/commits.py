@@ -7,8 +7,8 @@ from itertools import islice
 from ivar_memory.anchors.code import Code
 from ivar_memory.anchors.model import Target
 from ivar_memory.anchors.trees import Tree
+from ivar_memory.index.undrifted import MOST_PATHSPECS, log_to_last_edits
 from ivar_memory.repo.git import Git, Listing
-from ivar_memory.repo.hall import RECEIPTS
 from ivar_memory.repo.log import Changes, read_log
 from ivar_memory.repo.log import Commit as Commit
 from ivar_memory.staleness import receipts
@@ -19,7 +19,6 @@ from ivar_memory.storage.sqlite import decoding_rows
 
 MOST_COMMITS = 5
 _MOST_EXAMINED = 40
-_MOST_PATHSPECS = 100
 
 
 def last_vouched(diff: Diff, pages: Sequence[str]) -> dict[str, Commit]:
@@ -27,23 +26,16 @@ def last_vouched(diff: Diff, pages: Sequence[str]) -> dict[str, Commit]:
 
     A receipt counts even if it was pruned later. The pages must be as HEAD has them.
     """
-    tree, waiting = diff.new.tree, set(pages)
-    is_few = len(pages) <= _MOST_PATHSPECS
-    tops = pages if is_few else {path.partition("/")[0] for path in pages}
+    tree = diff.new.tree
     found: dict[str, Commit] = {}
     added: dict[str, Commit] = {}
     age: dict[Commit, int] = {}
-    with closing(read_log(diff.git, "HEAD", [*tops, RECEIPTS], "--full-history")) as log:
-        for commit, changes in log:
-            age[commit] = len(age)
-            for path, (_, blob) in changes.items():
-                if path in waiting and blob == tree.keys[path]:
-                    found[path] = commit
-                    waiting.remove(path)
-                elif path.startswith(f"{RECEIPTS}/") and blob.strip("0"):
-                    added.setdefault(blob, commit)
-            if not waiting:
-                break
+    for commit, edited, receipt_blobs in log_to_last_edits(tree, pages):
+        age[commit] = len(age)
+        found.update(dict.fromkeys(edited, commit))
+        for blob in receipt_blobs:
+            if blob.strip("0"):
+                added.setdefault(blob, commit)
     confirmed: dict[str, Commit] = {}
     stored, _ = receipts.read_receipts(_tree(diff.git, {b: b for b in added}), [*added])
     for receipt in sorted(stored, key=lambda receipt: age[added[receipt.path]]):
@@ -63,7 +55,7 @@ def culprits(diff: Diff, since: str, reasons: Sequence[Reason]) -> list[Commit]:
     paths = sorted({place.path for reason in caught for place in _places(reason)})
 
     def find() -> list[Commit]:
-        with closing(read_log(diff.git, f"{since}..HEAD", paths[:_MOST_PATHSPECS])) as log:
+        with closing(read_log(diff.git, f"{since}..HEAD", paths[:MOST_PATHSPECS])) as log:
             touching = [entry for entry in islice(log, _MOST_EXAMINED) if entry[1]]
         versions = {
             f"{blob}/{path}": blob

@@ -3,15 +3,14 @@
 `review --all`, `show` and `query` all ask here, so they agree.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from ivar_memory.anchors.model import Binding, files_in
 from ivar_memory.anchors.parsing.fingerprints import fingerprint
-from ivar_memory.base.errors import EnvironmentFailure
 from ivar_memory.index.database import Index, page_facts
+from ivar_memory.index.undrifted import with_same_blobs
 from ivar_memory.repo.git import Git
 from ivar_memory.staleness import receipts
 from ivar_memory.staleness.base import Request
@@ -130,20 +129,11 @@ class _Past:
 
 def _suspects(
     diff: Diff, since: Mapping[str, Commit], bindings: Mapping[str, list[Binding]]
-) -> Iterator[str]:
+) -> list[str]:
     """The pages with a broken anchor or a cited file whose blob differs. The rest cannot drift."""
     cited = {path: files_in(bindings[path]) for path in since}
-    names = sorted({f"{since[path].id}:{file}" for path in since for file in cited[path]})
-    then: dict[str, str] = {}
-    with suppress(EnvironmentFailure):  # As in a partial clone. Then every page is suspect.
-        blobs = diff.git.run("cat-file", "--batch-check=%(objectname)", lines=names)
-        then = dict(zip(names, blobs.decode(errors="replace").split("\n"), strict=False))
-    for path, files in cited.items():
-        if _has_broken(bindings[path]) or any(
-            then.get(f"{since[path].id}:{file}") != diff.new.tree.keys.get(file, "")
-            for file in files
-        ):
-            yield path
+    unchanged = with_same_blobs(diff.new.tree, {path: [since[path].id] for path in since}, cited)
+    return [path for path in since if path not in unchanged or _has_broken(bindings[path])]
 
 
 def _has_broken(bindings: Sequence[Binding]) -> bool:
