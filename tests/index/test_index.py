@@ -445,7 +445,8 @@ def test_a_garbled_row_causes_a_rebuild(indexed, garble):
     indexed.commit()
     with open_index(indexed.hall) as index:
         [hit] = answer_from(index, "quorum", NOW, Filters(), 10).hits
-        assert (hit.drifted, [*page_facts(index)], index.in_memory) == (True, [hit.path], False)
+        assert ([*page_facts(index)], index.in_memory) == ([hit.path], False)
+        assert answer_from(index, "quorum", NOW, Filters(), 10).hits[0].drifted
     assert execute(index_file(indexed), build) != before
 
 
