@@ -9,7 +9,7 @@ from ivar_memory.authoring.write import Written, write_page
 from ivar_memory.pages.header import split_header
 from ivar_memory.pages.model import MAX_TITLE
 from ivar_memory.pages.text import normalized
-from ivar_memory.sessions.native.memories import read_file
+from ivar_memory.sessions.native.memory_files import read_file
 from ivar_memory.sessions.native.mirror import Mirror
 
 _HEADING = re.compile(r"\s*# +(\S.*)\n?")

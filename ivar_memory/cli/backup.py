@@ -16,7 +16,7 @@ from ivar_memory.cli.invocation import DataDir, answer, now, open_hall, open_use
 from ivar_memory.context.standing.entries import EntryStore
 from ivar_memory.index.database import open_index
 from ivar_memory.repo.hall import Hall
-from ivar_memory.sessions.recording import do_what_is_due
+from ivar_memory.sessions.recording import catch_up_if_recorded
 from ivar_memory.upkeep.backup import markdown
 from ivar_memory.upkeep.backup.backup_file import MAX_FILE_BYTES
 from ivar_memory.upkeep.backup.export import backup
@@ -48,7 +48,7 @@ def export(
     if agents_md and file:
         raise BadInput("usage.invalid", "--agents-md takes no --output", "Give one of them.")
     hall = open_hall(ctx)
-    do_what_is_due(hall, now())
+    catch_up_if_recorded(hall, now())
     if agents_md:
         with open_index(hall) as index:
             changed = markdown.update_digest(index, now())
@@ -92,7 +92,7 @@ def import_(
     Example: ivar-memory import ../memory-backup.json --dry-run
     """
     hall = open_hall(ctx)
-    do_what_is_due(hall, now())
+    catch_up_if_recorded(hall, now())
     with EntryStore(hall, open_user(data_dir)) as entry_store:
         path = os.path.normpath(os.path.join(working_folder(ctx), file))
         answer(ctx, restore(hall, entry_store, path, dry_run=dry_run, trust=trust), _imported)

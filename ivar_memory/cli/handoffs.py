@@ -10,13 +10,13 @@ from ivar_memory.cli import completion
 from ivar_memory.cli.handoffs_text import listing_lines, outcome_lines, queued_lines
 from ivar_memory.cli.invocation import answer, now, open_hall
 from ivar_memory.handoffs.handoffs import NewHandoff, begin, list_handoffs
+from ivar_memory.handoffs.items import ALREADY_CLAIMED, Outcome
 from ivar_memory.handoffs.messages import list_messages, send
-from ivar_memory.handoffs.model import ALREADY_CLAIMED, Outcome
-from ivar_memory.handoffs.queue import Desk, cancel, claim
+from ivar_memory.handoffs.queue import QueueAccess, cancel, claim
 from ivar_memory.handoffs.waiting import HANDOFF, MESSAGE
 from ivar_memory.providers import PROVIDERS
-from ivar_memory.sessions.callers import address, terminal_caller
-from ivar_memory.sessions.recording import observations
+from ivar_memory.sessions.callers import find_recipient, terminal_caller
+from ivar_memory.sessions.recording import open_observations
 
 _NAMES = completion.one_of(PROVIDERS)
 
@@ -79,7 +79,7 @@ def handoff_begin(
     Example: ivar-memory handoff begin --summary "Retries work" --pending "Test the timeout"
     """
     with _desk(ctx, session, provider) as desk:
-        reader = address(desk.db, to, to_provider, to_session)
+        reader = find_recipient(desk.db, to, to_provider, to_session)
         draft = NewHandoff(
             summary, pending or (), decision or (), file or None, feature, hall, reader
         )
@@ -155,7 +155,7 @@ def message_send(
     if text and body:
         raise typer.BadParameter("give the body once, as BODY or with --body")
     with _desk(ctx, session, provider) as desk:
-        reader = address(desk.db, to, to_provider, to_session)
+        reader = find_recipient(desk.db, to, to_provider, to_session)
         sent = send(desk, text or body or "", subject, reader)
     answer(ctx, sent, queued_lines)
 
@@ -207,10 +207,10 @@ def message_cancel(
 
 
 @contextmanager
-def _desk(ctx: typer.Context, session: str | None, provider: str | None) -> Iterator[Desk]:
+def _desk(ctx: typer.Context, session: str | None, provider: str | None) -> Iterator[QueueAccess]:
     hall, time = open_hall(ctx), now()
-    with observations(hall, time) as db:
-        yield Desk(hall, db, time, terminal_caller(db, hall, time, session, provider))
+    with open_observations(hall, time) as db:
+        yield QueueAccess(hall, db, time, terminal_caller(db, hall, time, session, provider))
 
 
 def _report(ctx: typer.Context, outcome: Outcome) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ivar_memory.base.records import elided
 from ivar_memory.cli.output import Line
 from ivar_memory.cli.sessions_text import local_time
-from ivar_memory.handoffs.model import ALREADY_CLAIMED, CANCELLED, Item, Listing, Outcome
+from ivar_memory.handoffs.items import ALREADY_CLAIMED, CANCELLED, Item, Listing, Outcome
 from ivar_memory.handoffs.waiting import HANDOFF
 
 _LISTS = {

@@ -12,7 +12,7 @@ from ivar_memory.cli import completion, output
 from ivar_memory.cli.invocation import DataDir, answer, now, open_hall, open_user
 from ivar_memory.providers import WITH_MEMORY_FOLDER
 from ivar_memory.repo.config import DURABLE_KINDS
-from ivar_memory.sessions.native import memories
+from ivar_memory.sessions.native import memory_files
 from ivar_memory.sessions.native.folder import MAX_BYTES
 from ivar_memory.sessions.native.mirror import Mirror, NativeFile
 
@@ -42,7 +42,7 @@ def native_list(
     Example: ivar-memory native list --provider claude-code
     """
     mirrors = _mirrors(ctx, provider, agent, data_dir)
-    files = memories.list_files(mirrors)
+    files = memory_files.list_files(mirrors)
     _warn_of_failures(mirrors)
     answer(ctx, {"files": files}, lambda _: [*map(_line, files)] or ["No memory files."])
 
@@ -58,7 +58,7 @@ def native_read(
 
     Example: ivar-memory native read MEMORY.md
     """
-    text = memories.read_file(_mirrors(ctx, provider, agent, data_dir), name)
+    text = memory_files.read_file(_mirrors(ctx, provider, agent, data_dir), name)
     answer(ctx, text, lambda _: text.content.replace("\r\n", "\n").removesuffix("\n").split("\n"))
 
 
@@ -77,7 +77,7 @@ def native_write(
     Example: ivar-memory native write build.md --content "Run make first." --provider gemini
     """
     mirrors = _mirrors(ctx, provider, agent, data_dir)
-    file = memories.write_file(mirrors, name, _standard_input() if content == "-" else content)
+    file = memory_files.write_file(mirrors, name, _standard_input() if content == "-" else content)
     _warn_of_failures(mirrors)
     answer(ctx, file, lambda _: [_line(file)])
 
@@ -93,7 +93,7 @@ def native_remove(
 
     Example: ivar-memory native remove build.md
     """
-    file = memories.remove_file(_mirrors(ctx, provider, agent, data_dir), name)
+    file = memory_files.remove_file(_mirrors(ctx, provider, agent, data_dir), name)
     answer(ctx, file, lambda _: [f"Removed {file.name} ({file.provider})"])
 
 
@@ -128,7 +128,7 @@ def native_promote(
 def _mirrors(
     ctx: typer.Context, provider: str | None, agent: str | None, data_dir: str | None
 ) -> list[Mirror]:
-    return memories.mirrors_of(open_hall(ctx), open_user(data_dir), provider, agent)
+    return memory_files.mirrors_of(open_hall(ctx), open_user(data_dir), provider, agent)
 
 
 def _warn_of_failures(mirrors: list[Mirror]) -> None:

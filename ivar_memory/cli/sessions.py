@@ -11,7 +11,7 @@ from ivar_memory.base.records import counted
 from ivar_memory.cli.invocation import answer, now, open_hall
 from ivar_memory.cli.output import Line, complaint
 from ivar_memory.cli.sessions_text import event_lines, local_time
-from ivar_memory.sessions.recording import observations
+from ivar_memory.sessions.recording import open_observations
 from ivar_memory.sessions.timeline import list_sessions, session_observations
 from ivar_memory.sessions.timeline import timeline as latest
 
@@ -40,7 +40,7 @@ def timeline(
 
     Example: ivar-memory timeline --event session.prompted --limit 5
     """
-    with observations(open_hall(ctx), now()) as db:
+    with open_observations(open_hall(ctx), now()) as db:
         found = latest(db, limit, event, feature)
     answer(ctx, found, _timeline)
 
@@ -55,7 +55,7 @@ def session_list(
 
     Example: ivar-memory session list --feature pool-timeouts
     """
-    with observations(open_hall(ctx), now()) as db:
+    with open_observations(open_hall(ctx), now()) as db:
         found = list_sessions(db, now(), limit, feature, agent)
     answer(ctx, found, _sessions)
 
@@ -68,7 +68,7 @@ def session_show(
 
     Example: ivar-memory session show 3f2a9c
     """
-    with observations(open_hall(ctx), now()) as db:
+    with open_observations(open_hall(ctx), now()) as db:
         found = session_observations(db, session, limit=None)
     answer(ctx, found, _transcript)
 
@@ -87,7 +87,7 @@ def session_stop(
     from ivar_memory.sessions.stop import stop_session
 
     hall = open_hall(ctx)
-    with observations(hall, now()) as db:
+    with open_observations(hall, now()) as db:
         stopped = stop_session(hall, db, now(), session)
     answer(ctx, stopped, _stopped)
 

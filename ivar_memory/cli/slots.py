@@ -11,7 +11,7 @@ from ivar_memory.cli.standing import Agent, Session, caller, open_entries
 from ivar_memory.context.slots import slots
 from ivar_memory.context.standing.blocks import BUILT_IN, SLOT
 from ivar_memory.context.standing.entries import HALL, SCOPES, USER
-from ivar_memory.context.standing.memories import listed
+from ivar_memory.context.standing.memories import list_entries
 from ivar_memory.repo.config import MEMORY_BUDGET
 
 Name = Annotated[str, typer.Argument(help="The slot's name.")]
@@ -31,7 +31,7 @@ def slot_add(
     ] = None,
     timeout: Annotated[
         float, typer.Option(metavar="SECONDS", help="The longest that a turn waits for the store.")
-    ] = slots.TIMEOUT,
+    ] = slots.TIMEOUT_SECONDS,
     budget: Annotated[int, typer.Option(help="The most characters it injects.")] = MEMORY_BUDGET,
     agent: Agent = None,
     session: Session = None,
@@ -46,7 +46,7 @@ def slot_add(
         slot = slot._replace(
             options=option or (), key_env=key_env, session=caller(entry_store, session)
         )
-        added = slots.described(entry_store, slots.add(entry_store, slot, now()))
+        added = slots.describe(entry_store, slots.add(entry_store, slot, now()))
     answer(ctx, added, lambda _: [_line(added)])
 
 
@@ -56,7 +56,7 @@ def slot_list(ctx: typer.Context, data_dir: DataDir = None) -> None:
     Example: ivar-memory slot list
     """
     with open_entries(ctx, data_dir, needs_hall=False) as entry_store:
-        found = [slots.described(entry_store, slot) for slot in listed(entry_store, SLOT)]
+        found = [slots.describe(entry_store, slot) for slot in list_entries(entry_store, SLOT)]
     answer(ctx, {"slots": found}, lambda _: [*map(_line, found)] or ["No slots."])
 
 
@@ -70,7 +70,7 @@ def slot_check(
     Example: ivar-memory slot check
     """
     with open_entries(ctx, data_dir, needs_hall=False) as entry_store:
-        chosen = [slots.named(entry_store, name)] if name else listed(entry_store, SLOT)
+        chosen = [slots.find_slot(entry_store, name)] if name else list_entries(entry_store, SLOT)
         found = [slots.check(entry_store, slot) for slot in chosen]
     failed = not all(each["ok"] for each in found)
     answer(ctx, {"slots": found}, lambda _: _checked(found), finding=failed)

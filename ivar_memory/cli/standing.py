@@ -15,7 +15,7 @@ from ivar_memory.context.standing.compose import compose, text_of
 from ivar_memory.context.standing.entries import HALL, SCOPES, USER, Audience, Entry, EntryStore
 from ivar_memory.repo.config import MEMORY_BUDGET
 from ivar_memory.sessions.callers import terminal_caller
-from ivar_memory.sessions.recording import has_observations, observations
+from ivar_memory.sessions.recording import has_observations, open_observations
 
 Agent = Annotated[
     str | None, typer.Option("--agent", metavar="NAME", help="For this agent alone; else for all.")
@@ -64,13 +64,13 @@ def remember(
         if slot:
             from ivar_memory.context.slots import slots
 
-            if slots.named(entry_store, slot).data["target"] and listing:
+            if slots.find_slot(entry_store, slot).data["target"] and listing:
                 message = f"the slot {slot} is in an outside store, which cannot be listed"
                 raise BadInput("slot.unsupported", message, "Ask it with `context --query TEXT`.")
         if text is None:
             found = [
                 entry
-                for entry in memories.listed(entry_store, MEMORY, agent)
+                for entry in memories.list_entries(entry_store, MEMORY, agent)
                 if set(tag or ()) <= set(entry.data["tags"])
                 and category in (None, entry.data["category"])
                 and scope in (None, entry.scope)
@@ -143,7 +143,7 @@ def pin_list(ctx: typer.Context, agent: Agent = None) -> None:
     Example: ivar-memory pin list --agent reviewer
     """
     with open_entries(ctx) as entry_store:
-        found = memories.listed(entry_store, PIN, agent)
+        found = memories.list_entries(entry_store, PIN, agent)
     answer(ctx, {"pins": found}, lambda _: _listed(found, "No pins."))
 
 
@@ -196,7 +196,7 @@ def open_entries(
 def caller(entry_store: EntryStore, session: str | None) -> str | None:
     if not (entry_store.hall and has_observations(entry_store.hall)):
         return session
-    with observations(entry_store.hall, now()) as db:
+    with open_observations(entry_store.hall, now()) as db:
         return terminal_caller(db, entry_store.hall, now(), session, None).session
 
 

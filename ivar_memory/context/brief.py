@@ -10,10 +10,10 @@ from itertools import accumulate
 from ivar_memory.base.errors import IvarError
 from ivar_memory.context.cards import card
 from ivar_memory.context.frame import framed, shortened
-from ivar_memory.handoffs.waiting import left_handoff, open_handoffs, waiting_messages
+from ivar_memory.handoffs.waiting import has_left_handoff, open_handoffs, waiting_messages
 from ivar_memory.index import read
 from ivar_memory.sessions.checkpoint import checkpoint, last_session
-from ivar_memory.sessions.drain import drain_if_free, waiting
+from ivar_memory.sessions.drain import drain_unless_locked, waiting_files
 from ivar_memory.storage.events import timestamp
 from ivar_memory.storage.memory_db import open_state, state_file
 
@@ -21,23 +21,23 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ivar_memory.providers.hook_event import HookEvent
     from ivar_memory.repo.hall import Hall
-    from ivar_memory.sessions.offers import Offers
+    from ivar_memory.sessions.offers import OfferLog
 
-MOST_HANDOFFS = 5
-MOST_PINNED = 8
+MAX_HANDOFFS = 5
+MAX_PINNED = 8
 # Clients cut a hook's text at about 10,000 bytes, and standing context needs some of them.
 MAX_BYTES = 8_000
 _HANDOFF_BYTES = 4_000
 _TIMEOUT_SECONDS = 0.1
 
 
-def brief(hall: Hall, provider: str, moment: HookEvent, offers: Offers, now: float) -> str:
+def brief(hall: Hall, provider: str, event: HookEvent, offers: OfferLog, now: float) -> str:
     """The framed text to inject; none when there is nothing to say."""
-    if moment.kind not in ("started", "subagent"):
+    if event.kind not in ("started", "subagent"):
         return ""
-    if moment.source in ("compact", "clear"):
+    if event.source in ("compact", "clear"):
         offers.forget()
-    lines = _left_behind(hall, provider, moment, now) if moment.kind == "started" else []
+    lines = _session_lines(hall, provider, event, now) if event.kind == "started" else []
     index = read.open_as_is(hall)
     try:
         if index:
@@ -49,9 +49,9 @@ def brief(hall: Hall, provider: str, moment: HookEvent, offers: Offers, now: flo
         index.close()
     if is_behind:
         start_refresh(hall)
-    if moment.subagent:  # Or MCP tools would take it for its parent.
+    if event.subagent:  # Or MCP tools would take it for its parent.
         lines.append("Give this tag's `session` to memory_todo and memory_state: they are yours.")
-    return framed(lines, moment.conversation)
+    return framed(lines, event.conversation)
 
 
 def start_refresh(hall: Hall) -> None:
@@ -75,19 +75,19 @@ def checkpoint_lines(db: sqlite3.Connection, session: str, opening: str) -> list
     return [f"{opening} {asked}", *rest]
 
 
-def _left_behind(hall: Hall, provider: str, moment: HookEvent, now: float) -> list[str]:
-    session = moment.session
+def _session_lines(hall: Hall, provider: str, event: HookEvent, now: float) -> list[str]:
+    session = event.session
     try:
-        if not os.path.exists(state_file(hall)) and not waiting(hall):
+        if not os.path.exists(state_file(hall)) and not waiting_files(hall):
             return []
         with open_state(hall, _TIMEOUT_SECONDS) as db:
-            drain_if_free(hall, db)
+            drain_unless_locked(hall, db)
             at = timestamp(now)
             return [
                 *_handoffs(hall, db, provider, session, at),
                 *_messages(db, provider, session, at),
                 *_last_session(hall, db, session),
-                *_so_far(db, moment),
+                *_own_checkpoint(db, event),
             ]
     except IvarError:  # `doctor` reports what is wrong with the database.
         return []
@@ -96,7 +96,7 @@ def _left_behind(hall: Hall, provider: str, moment: HookEvent, now: float) -> li
 def _handoffs(
     hall: Hall, db: sqlite3.Connection, provider: str, session: str, at: str
 ) -> list[str]:
-    count, newest = open_handoffs(db, at, hall.branch(), provider, session, MOST_HANDOFFS)
+    count, newest = open_handoffs(db, at, hall.branch(), provider, session, MAX_HANDOFFS)
     if not count:
         return []
     lines = []
@@ -104,7 +104,7 @@ def _handoffs(
         origin = f"{sender or 'a person'}, {created[:16].replace('T', ' ')} UTC"
         tasks = f" | Pending: {shortened('; '.join(pending), 250)}" if pending else ""
         lines.append(f"- {name} ({origin}): {shortened(summary, 350)}{tasks}")
-    lines = lines[: _fitting(lines, _HANDOFF_BYTES)]
+    lines = lines[: _count_fitting(lines, _HANDOFF_BYTES)]
     shown = f"{len(lines)} of {count}" if count > len(lines) else count
     heading = f"Open handoffs ({shown}). To take one up, call memory_handoff_accept with its id:"
     return [heading, *lines]
@@ -118,30 +118,30 @@ def _messages(db: sqlite3.Connection, provider: str, session: str, at: str) -> l
 
 def _last_session(hall: Hall, db: sqlite3.Connection, own: str) -> list[str]:
     last = last_session(db, hall)
-    if not last or last == own or left_handoff(db, last):
+    if not last or last == own or has_left_handoff(db, last):
         return []
     return checkpoint_lines(db, last, "The last session here left no handoff.")
 
 
-def _so_far(db: sqlite3.Connection, moment: HookEvent) -> list[str]:
+def _own_checkpoint(db: sqlite3.Connection, event: HookEvent) -> list[str]:
     """A checkpoint: after a compaction, and beside a resumed session's notes."""
-    own = (moment.session,)
+    own = (event.session,)
     has_notes = db.execute("SELECT 1 FROM entries WHERE session = ?", own).fetchone()
     worked = db.execute("SELECT 1 FROM sessions WHERE id = ? AND worked", own).fetchone()
     is_due = {"compact": has_notes or worked, "resume": has_notes}
-    if not is_due.get(moment.source):
+    if not is_due.get(event.source):
         return []
-    return checkpoint_lines(db, moment.session, "This session so far.")
+    return checkpoint_lines(db, event.session, "This session so far.")
 
 
 def _pinned(
-    hall: Hall, index: sqlite3.Connection, offers: Offers, now: float, room: int
+    hall: Hall, index: sqlite3.Connection, offers: OfferLog, now: float, room: int
 ) -> list[str]:
     live, values = read.worth_offering(now)
     rows = index.execute(f"SELECT id FROM pages WHERE pinned AND {live} ORDER BY path", values)
     pages = [page for (page,) in rows]
-    cards = list(filter(None, (card(hall, index, page) for page in pages[:MOST_PINNED])))
-    cards = cards[: _fitting([line for _, line in cards], room)]
+    cards = list(filter(None, (card(hall, index, page) for page in pages[:MAX_PINNED])))
+    cards = cards[: _count_fitting([line for _, line in cards], room)]
     if not cards:
         return []
     offers.claim([(path, 0, offers.used) for path, _ in cards])
@@ -149,7 +149,7 @@ def _pinned(
     return ["Pinned pages:", *(line for _, line in cards), *more]
 
 
-def _fitting(lines: list[str], room: int) -> int:
+def _count_fitting(lines: list[str], room: int) -> int:
     """How many of the first lines fit in so many bytes."""
     return sum(total <= room for total in accumulate(map(_size, lines)))
 

@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 
     from ivar_memory.repo.hall import Hall
 
-_TITLE, _GIST = 100, 200
-_READ = 1 << 20
-_ADVICE = ("fix", "solution", "decision", "guidance", "resolution", "workaround", "rule")
+_MAX_TITLE, _MAX_GIST = 100, 200
+_MAX_READ_BYTES = 1 << 20
+_ADVICE_HEADINGS = ("fix", "solution", "decision", "guidance", "resolution", "workaround", "rule")
 
 
 def card(hall: Hall, db: sqlite3.Connection, page: int) -> tuple[str, str] | None:
@@ -30,7 +30,7 @@ def card(hall: Hall, db: sqlite3.Connection, page: int) -> tuple[str, str] | Non
     sections = db.execute(
         "SELECT heading, text FROM sections WHERE page = ? ORDER BY line", (page,)
     )
-    line = f'- {kind} "{shortened(title, _TITLE)}" ({path})'
+    line = f'- {kind} "{shortened(title, _MAX_TITLE)}" ({path})'
     if text := gist(sections):
         line += f": {text}"
     if broken := _broken_anchor(hall, db, page):
@@ -42,15 +42,15 @@ def gist(sections: Iterable[tuple[str, str]]) -> str:
     """How the page opens and, if a later section says what to do, how that opens."""
     opening = ""
     for heading, text in sections:
-        is_advice = any(word in _ADVICE for word in heading.lower().split())
+        is_advice = any(word in _ADVICE_HEADINGS for word in heading.lower().split())
         if (is_advice or not opening) and (paragraph := _first_paragraph(text)):
             if opening:
-                start = shortened(opening, _GIST * 2 // 5)
-                return shortened(f"{start} {heading}: {paragraph}", _GIST)
+                start = shortened(opening, _MAX_GIST * 2 // 5)
+                return shortened(f"{start} {heading}: {paragraph}", _MAX_GIST)
             if is_advice:
-                return shortened(paragraph, _GIST)
+                return shortened(paragraph, _MAX_GIST)
             opening = paragraph
-    return shortened(opening, _GIST)
+    return shortened(opening, _MAX_GIST)
 
 
 def _first_paragraph(markdown: str) -> str:
@@ -75,7 +75,7 @@ def _is_as_indexed(hall: Hall, path: str, indexed: str | None, key: str) -> bool
             return True
     except OSError:
         return False
-    return blob_id(read_inside(hall.root, hall.file(path), _READ) or b"") == key
+    return blob_id(read_inside(hall.root, hall.file(path), _MAX_READ_BYTES) or b"") == key
 
 
 def _broken_anchor(hall: Hall, db: sqlite3.Connection, page: int) -> str | None:
@@ -87,16 +87,16 @@ def _broken_anchor(hall: Hall, db: sqlite3.Connection, page: int) -> str | None:
     for text, stored, symbol, broken, indexed in anchors:
         path = os.fsdecode(stored)
         now = code_stamp(hall, path)
-        if broken or (now == "absent" != indexed and not _may_be_left_out(hall, db)):
+        if broken or (now == "absent" != indexed and not _sparse_checkout_changed(hall, db)):
             return str(text)
         if symbol and now != indexed:
-            source = read_inside(hall.root, hall.file(path), _READ)
+            source = read_inside(hall.root, hall.file(path), _MAX_READ_BYTES)
             if source is not None and not _may_define(path, source, symbol):
                 return str(text)
     return None
 
 
-def _may_be_left_out(hall: Hall, db: sqlite3.Connection) -> bool:
+def _sparse_checkout_changed(hall: Hall, db: sqlite3.Connection) -> bool:
     """Whether a sparse checkout may have been narrowed since the anchors were bound."""
     if not os.path.exists(os.path.join(hall.git_dir, "info", "sparse-checkout")):
         return False
@@ -108,15 +108,15 @@ def _may_define(path: str, source: bytes, symbol: str) -> bool:
     from ivar_memory.anchors.documents import format_of, may_hold
 
     if format_of(path) == "markdown":  # A slug is not spelled as its heading is.
-        return len(source) == _READ or may_hold(source, symbol)
-    return _spells(source, symbol.rpartition(".")[2].encode())
+        return len(source) == _MAX_READ_BYTES or may_hold(source, symbol)
+    return _may_contain_word(source, symbol.rpartition(".")[2].encode())
 
 
-def _spells(source: bytes, name: bytes) -> bool:
+def _may_contain_word(source: bytes, name: bytes) -> bool:
     at = source.find(name)
     while at >= 0:
         around = source[max(at - 1, 0) : at] + source[at + len(name) : at + len(name) + 1]
         if not any(chr(byte).isalnum() or byte == ord("_") for byte in around):
             return True
         at = source.find(name, at + 1)
-    return len(source) == _READ or b"\0" in source
+    return len(source) == _MAX_READ_BYTES or b"\0" in source

@@ -19,14 +19,14 @@ if TYPE_CHECKING:
 
     from ivar_memory.providers.hook_event import HookEvent
     from ivar_memory.repo.hall import Hall
-    from ivar_memory.sessions.offers import Offers
+    from ivar_memory.sessions.offers import OfferLog
 
-TURN = 2000  # Characters.
-MOST_PAGES = 3
+TURN_CHARACTERS = 2000  # Characters.
+MAX_PAGES = 3
 # How full a turn may be after an offer of each kind, so that room is left for what is urgent.
-_ROOM = {"prompt": 1200, "file": 1650, "error": TURN, "edit": TURN}
-_MOST_FILES = 5
-_MOST_CHECKED = 12
+_ROOM = {"prompt": 1200, "file": 1650, "error": TURN_CHARACTERS, "edit": TURN_CHARACTERS}
+_MAX_FILES = 5
+_MAX_CHECKED = 12
 
 _RANK = """pinned DESC, kind = 'update', max(symbol IS NOT NULL) DESC, kind != 'gotcha',
     count(*) DESC, pages.path"""
@@ -43,17 +43,17 @@ class _Offer:
         self.key = key or path
 
 
-def recall(hall: Hall, provider: str, moment: HookEvent, offers: Offers, now: float) -> str:
+def recall(hall: Hall, provider: str, event: HookEvent, offers: OfferLog, now: float) -> str:
     """The framed text to inject; none, most of the time."""
-    if not hall.settings.recall or moment.kind not in ("prompted", "tool"):
+    if not hall.settings.recall or event.kind not in ("prompted", "tool"):
         return ""
-    if moment.kind == "prompted":
+    if event.kind == "prompted":
         offers.start_turn()
     if not (db := open_as_is(hall)):
         return ""
-    finder = _Finder(hall, db, offers, now)
+    finder = _PageFinder(hall, db, offers, now)
     try:
-        found = finder.for_prompt(moment) if moment.kind == "prompted" else finder.for_tool(moment)
+        found = finder.for_prompt(event) if event.kind == "prompted" else finder.for_tool(event)
     except sqlite3.DatabaseError as error:  # Standing context can do without the index.
         spool.note_failure(hall, "recall", f"the index could not be read: {error}")
         return ""
@@ -62,59 +62,61 @@ def recall(hall: Hall, provider: str, moment: HookEvent, offers: Offers, now: fl
 
     # Any offer may turn out to be the one that brings its heading.
     claims = [(o.key, len(o.heading) + len(o.line) + 2, _ROOM[o.occasion]) for o in found]
-    won = offers.claim(claims, overhead=len(framed([""], moment.conversation)))
+    won = offers.claim(claims, overhead=len(framed([""], event.conversation)))
     given = [offer for offer in found if offer.key in won]
     if given and hall.settings.capture:
-        _record(hall, provider, moment, given, now)
+        _record(hall, provider, event, given, now)
     lines = dict.fromkeys(line for offer in given for line in (offer.heading, offer.line))
-    return framed(list(lines), moment.conversation)
+    return framed(list(lines), event.conversation)
 
 
-class _Finder:
-    def __init__(self, hall: Hall, db: sqlite3.Connection, offers: Offers, now: float) -> None:
+class _PageFinder:
+    def __init__(self, hall: Hall, db: sqlite3.Connection, offers: OfferLog, now: float) -> None:
         self._hall = hall
         self._db = db
-        self._taken = offers.made | {key.partition("\0")[0] for key in offers.made}
-        self._live, self._values = worth_offering(now)
+        self._offered = offers.made | {key.partition("\0")[0] for key in offers.made}
+        self._condition, self._values = worth_offering(now)
 
-    def for_prompt(self, moment: HookEvent) -> list[_Offer]:
+    def for_prompt(self, event: HookEvent) -> list[_Offer]:
         from ivar_memory.context.relevance import pages_for_prompt
 
-        pages = pages_for_prompt(self._db, moment.prompt, self._live, self._values)
+        pages = pages_for_prompt(self._db, event.prompt, self._condition, self._values)
         return self._cards("prompt", "Pages that match the prompt:", pages)
 
-    def for_tool(self, moment: HookEvent) -> list[_Offer]:
-        from ivar_memory.providers.tools import Call
+    def for_tool(self, event: HookEvent) -> list[_Offer]:
+        from ivar_memory.providers.tool_calls import ToolCall
 
-        call = Call(self._hall, moment)
+        call = ToolCall(self._hall, event)
         found = []
-        if moment.error:
+        if event.error:
             from ivar_memory.context.symptoms import pages_for_error
 
-            pages = pages_for_error(self._db, moment.error, call.command, self._live, self._values)
+            pages = pages_for_error(
+                self._db, event.error, call.command, self._condition, self._values
+            )
             found += self._cards("error", "This error may be a known trap:", pages)
-        if moment.error is None or call.command:
-            for path in call.written[:_MOST_FILES]:
+        if event.error is None or call.command:
+            for path in call.written[:_MAX_FILES]:
                 found += self._edit_notices(path)
-            for path in [*call.written, *call.read][:_MOST_FILES]:
+            for path in [*call.written, *call.read][:_MAX_FILES]:
                 heading = f"Pages about {shortened(path, 120)}:"
                 found += self._cards("file", heading, self._citing(path))
-        return found[:MOST_PAGES]
+        return found[:MAX_PAGES]
 
     def _citing(self, path: str) -> list[int]:
         rows = self._db.execute(
             f"""SELECT id, pages.path FROM anchors JOIN pages ON id = page
-            WHERE anchors.path = ? AND {self._live} GROUP BY id ORDER BY {_RANK}""",
+            WHERE anchors.path = ? AND {self._condition} GROUP BY id ORDER BY {_RANK}""",
             (path, *self._values),
         )
-        return [page for page, own in rows if own != path and own not in self._taken]
+        return [page for page, own in rows if own != path and own not in self._offered]
 
     def _cards(self, occasion: str, heading: str, pages: list[int]) -> list[_Offer]:
         found: list[_Offer] = []
-        for page in pages[:_MOST_CHECKED]:
-            made = card(self._hall, self._db, page) if len(found) < MOST_PAGES else None
-            if made and made[0] not in self._taken:
-                self._taken.add(made[0])
+        for page in pages[:_MAX_CHECKED]:
+            made = card(self._hall, self._db, page) if len(found) < MAX_PAGES else None
+            if made and made[0] not in self._offered:
+                self._offered.add(made[0])
                 found.append(_Offer(occasion, heading, *made))
         return found
 
@@ -122,11 +124,11 @@ class _Finder:
         """One for each page, also if it was offered before: this is news."""
         rows = self._db.execute(
             f"""SELECT pages.path, text, symbol, id FROM anchors JOIN pages ON id = page
-            WHERE anchors.path = ? AND NOT broken AND kind != 'update' AND {self._live}
+            WHERE anchors.path = ? AND NOT broken AND kind != 'update' AND {self._condition}
             ORDER BY symbol IS NULL, pinned DESC, pages.path""",
             (path, *self._values),
         )
-        ids = {row[:3]: row[3] for row in rows if f"{row[0]}\0{row[1]}" not in self._taken}
+        ids = {row[:3]: row[3] for row in rows if f"{row[0]}\0{row[1]}" not in self._offered}
         if not ids:
             return []
         from ivar_memory.context.edit_notices import changed_citations
@@ -135,21 +137,21 @@ class _Finder:
         found: dict[str, _Offer] = {}
         for citation, change in changed_citations(self._hall, self._db, path, list(ids)):
             page, text, _ = citation
-            if page in found or len(found) == MOST_PAGES:
+            if page in found or len(found) == MAX_PAGES:
                 continue
             if made := card(self._hall, self._db, ids[citation]):
                 line = made[1]
-                if page in self._taken:  # The agent has its gist already.
+                if page in self._offered:  # The agent has its gist already.
                     line = "".join(line.partition(f"({page})")[:2])
                 line += f" It cites `{shortened(text, 80)}`, now {change}."
                 found[page] = _Offer("edit", heading, page, line, key=f"{page}\0{text}")
-        self._taken.update(found)
+        self._offered.update(found)
         return list(found.values())
 
 
 def _record(
-    hall: Hall, provider: str, moment: HookEvent, given: Iterable[_Offer], now: float
+    hall: Hall, provider: str, event: HookEvent, given: Iterable[_Offer], now: float
 ) -> None:
     for offer in given:
         data = {"path": offer.path, "occasion": offer.occasion}
-        spool.append(hall, Event(hall, RECALLED, offer.path, now, moment.session, provider, data))
+        spool.append(hall, Event(hall, RECALLED, offer.path, now, event.session, provider, data))

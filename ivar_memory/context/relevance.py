@@ -10,7 +10,7 @@ import math
 import sqlite3
 from itertools import pairwise
 
-from ivar_memory.context.vocabulary import EMPTY, EVERYDAY
+from ivar_memory.context.common_words import EVERYDAY_WORDS, FILLER_WORDS
 from ivar_memory.index.terms import words
 from ivar_memory.search.ranking.candidates import COLUMN_WEIGHTS
 from ivar_memory.search.ranking.matching import Term, offsets, pages_having, stems
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
     Sentence = dict[Term, float]  # Each term's weight there.
     Pages = dict[Term, set[int]]
-    Places = dict[Term, dict[str, list[int]]]  # Each term's offsets in a page, by column.
+    Offsets = dict[Term, dict[str, list[int]]]  # Each term's offsets in a page, by column.
 
 MAX_PAGES = 3
 MAX_CHARACTERS = 3000  # Half from each end: a request comes before or after what is pasted.
@@ -35,9 +35,11 @@ PASSAGE = 25  # Terms.
 # page alone has weighs 1.
 FLOOR = 0.55
 COVERAGE = 0.26
-_OFF_TITLE = 0.15  # More, when its title and tags have no telling word of the sentence.
-_ASIDE = 0.15  # More, in a longer prompt: each sentence is another chance of a coincidence.
-_RUNNER_UP = 0.85
+_NO_TITLE_PENALTY = 0.15  # More, when its title and tags have no telling word of the sentence.
+_LONG_PROMPT_PENALTY = (
+    0.15  # More, in a longer prompt: each sentence is another chance of a coincidence.
+)
+_RUNNER_UP_SHARE = 0.85
 
 # A term in the title or tags counts in full. Any other earns these shares of its weight.
 _IN_PASSAGE = 0.25
@@ -49,13 +51,13 @@ _USUAL_LENGTH = 600  # Terms. A longer page has more words by chance.
 _PARTICLES = ("out", "up", "in", "off", "back", "down", "over")
 _EVERYDAY_SHARE = 0.35
 _NAME_SHARE = 2.0  # `max_retries` is no coincidence.
-_IMAGINED_PAGES = 20  # Added to the hall, so that a word in its only page still counts as rare.
-_FLATTENING = 0.6  # Of rarity: what a hall is mostly about is still a topic.
-_COMMON = 250  # Pages. A term in more is too slow to locate, and says too little.
+_EXTRA_PAGES = 20  # Added to the hall, so that a word in its only page still counts as rare.
+_RARITY_EXPONENT = 0.6  # Of rarity: what a hall is mostly about is still a topic.
+_MAX_PAGES_PER_TERM = 250  # Pages. A term in more is too slow to locate, and says too little.
 
 
 def pages_for_prompt(
-    db: sqlite3.Connection, prompt: str, live: str, values: Sequence[object]
+    db: sqlite3.Connection, prompt: str, condition: str, values: Sequence[object]
 ) -> list[int]:
     """Ids of at most three pages, best first; usually none. `live` is SQL on the table `pages`."""
     if len(prompt) > MAX_CHARACTERS:
@@ -63,18 +65,20 @@ def pages_for_prompt(
     asked = _sentences(_with_nouns(db, prompt))
     if not asked:
         return []
-    sentences, having = _weighed(db, asked)
-    terms = {term for term, pages in having.items() if pages}
+    sentences, pages_with = _weighed(db, asked)
+    terms = {term for term, pages in pages_with.items() if pages}
     if not terms:
         return []
     titled = {term: pages_having(db, term.text, "title tags") for term in terms}
-    allowed = {page for (page,) in db.execute(f"SELECT id FROM pages WHERE {live}", values)}
-    telling = {t: allowed & (having if t.pages <= _COMMON else titled)[t] for t in terms}
-    floor = FLOOR + _ASIDE * (len(sentences) > 1)
-    candidates = _candidates(sentences, telling, titled, floor)
+    allowed = {page for (page,) in db.execute(f"SELECT id FROM pages WHERE {condition}", values)}
+    distinctive = {
+        t: allowed & (pages_with if t.pages <= _MAX_PAGES_PER_TERM else titled)[t] for t in terms
+    }
+    floor = FLOOR + _LONG_PROMPT_PENALTY * (len(sentences) > 1)
+    candidates = _candidates(sentences, distinctive, titled, floor)
     pages = {page for page, _ in candidates}
     located = {
-        term: offsets(db, term, pages) if term.pages <= _COMMON else {}
+        term: offsets(db, term, pages) if term.pages <= _MAX_PAGES_PER_TERM else {}
         for term in terms.intersection(term for _, sentence in candidates for term in sentence)
     }
     scores: dict[int, float] = {}
@@ -83,10 +87,10 @@ def pages_for_prompt(
         length = db.execute("SELECT length FROM pages WHERE id = ?", (page,)).fetchone()[0]
         in_title = {term for term in found if page in titled[term]}
         evidence = _evidence(sentence, found, in_title, length)
-        if evidence >= _needed(sentence, floor):
+        if evidence >= _threshold(sentence, floor):
             scores[page] = max(evidence, scores.get(page, 0.0))
     best = sorted(scores, key=lambda page: (-scores[page], page))[:MAX_PAGES]
-    return [page for page in best if scores[page] >= _RUNNER_UP * scores[best[0]]]
+    return [page for page in best if scores[page] >= _RUNNER_UP_SHARE * scores[best[0]]]
 
 
 def _with_nouns(db: sqlite3.Connection, prompt: str) -> str:
@@ -115,7 +119,7 @@ def _sentences(prompt: str) -> list[dict[str, float]]:
     while pending and len(seen) < MAX_WORDS:
         shares = _shares(pending.pop())
         pending.reverse()  # From both ends in turn.
-        if any(word not in EVERYDAY for word in shares):
+        if any(word not in EVERYDAY_WORDS for word in shares):
             sentences.append(shares)
             seen.update(shares)
     return sentences
@@ -125,11 +129,13 @@ def _shares(sentence: str) -> dict[str, float]:
     shares: dict[str, float] = {}
     for chunk in sentence.split():
         for parts, whole in words(chunk):
-            telling = [part for part in parts if part not in EMPTY and not _is_noise(part)]
-            for part in telling:
-                share = _EVERYDAY_SHARE if part in EVERYDAY else 1.0
+            distinctive = [
+                part for part in parts if part not in FILLER_WORDS and not _is_noise(part)
+            ]
+            for part in distinctive:
+                share = _EVERYDAY_SHARE if part in EVERYDAY_WORDS else 1.0
                 shares[part] = max(share / math.sqrt(len(parts)), shares.get(part, 0.0))
-            if whole and telling:
+            if whole and distinctive:
                 is_name = "-" not in chunk and whole.isascii() and len(whole) > 7
                 shares[whole] = _NAME_SHARE if is_name else _EVERYDAY_SHARE
         if len(shares) >= MAX_SENTENCE:
@@ -143,41 +149,43 @@ def _is_noise(term: str) -> bool:
 
 def _weighed(db: sqlite3.Connection, asked: list[dict[str, float]]) -> tuple[list[Sentence], Pages]:
     """The sentences with their terms weighed by rarity, and the pages that have each term."""
-    page_count = db.execute("SELECT count(*) FROM pages").fetchone()[0] + _IMAGINED_PAGES
+    page_count = db.execute("SELECT count(*) FROM pages").fetchone()[0] + _EXTRA_PAGES
     stem_of = stems(db, (word for shares in asked for word in shares))
     terms = {stem: Term(word, stem) for word, stem in stem_of.items()}
-    having = {term: pages_having(db, term.text) for term in terms.values()}
-    for term, pages in having.items():
+    pages_with = {term: pages_having(db, term.text) for term in terms.values()}
+    for term, pages in pages_with.items():
         term.pages = len(pages)
-        term.weight = math.log(page_count / max(term.pages, 1), page_count) ** _FLATTENING
+        term.weight = math.log(page_count / max(term.pages, 1), page_count) ** _RARITY_EXPONENT
     return [
         {terms[stem_of[word]]: terms[stem_of[word]].weight * share for word, share in each.items()}
         for each in asked
-    ], having
+    ], pages_with
 
 
 def _candidates(
-    sentences: Iterable[Sentence], having: Pages, titled: Pages, floor: float
+    sentences: Iterable[Sentence], pages_with: Pages, titled: Pages, floor: float
 ) -> list[tuple[int, Sentence]]:
     """The pages that could cover most of a sentence, were its terms close together there."""
     found = []
     for sentence in sentences:
-        hopes: dict[int, float] = {}
+        estimates: dict[int, float] = {}
         for term, weight in sentence.items():
-            for page in having.get(term, ()):
+            for page in pages_with.get(term, ()):
                 worth = 1.0 if page in titled[term] else _IN_PASSAGE + _REPEATED
-                hopes[page] = hopes.get(page, 0.0) + weight * worth
-        needed = _needed(sentence, floor)
-        found += [(hope, page, sentence) for page, hope in hopes.items() if hope >= needed]
+                estimates[page] = estimates.get(page, 0.0) + weight * worth
+        needed = _threshold(sentence, floor)
+        found += [
+            (estimate, page, sentence) for page, estimate in estimates.items() if estimate >= needed
+        ]
     found.sort(key=lambda each: (-each[0], each[1]))
     return [(page, sentence) for _, page, sentence in found[:CANDIDATES]]
 
 
-def _needed(sentence: Sentence, floor: float) -> float:
+def _threshold(sentence: Sentence, floor: float) -> float:
     return floor + COVERAGE * sum(sentence.values())
 
 
-def _evidence(sentence: Sentence, found: Places, in_title: set[Term], length: int) -> float:
+def _evidence(sentence: Sentence, found: Offsets, in_title: set[Term], length: int) -> float:
     """The weight of a sentence's terms that a page has, by how prominently it has them."""
     if len(sentence) > 1 and len(in_title.union(filter(found.get, found))) < 2:
         return 0.0  # One word in common is no topic in common.
@@ -186,7 +194,9 @@ def _evidence(sentence: Sentence, found: Places, in_title: set[Term], length: in
         key=lambda terms: sum(sentence[term] for term in terms),
     )
     saturation = _SATURATION * max(1.0, length / _USUAL_LENGTH) ** 0.5
-    evidence = 0.0 if any(term.text not in EVERYDAY for term in in_title) else -_OFF_TITLE
+    evidence = (
+        0.0 if any(term.text not in EVERYDAY_WORDS for term in in_title) else -_NO_TITLE_PENALTY
+    )
     for term, columns in found.items():
         count = sum(COLUMN_WEIGHTS[column] * len(at) for column, at in columns.items())
         earned = _IN_PASSAGE * (term in near) + _REPEATED * count / (count + saturation)
@@ -197,7 +207,7 @@ def _evidence(sentence: Sentence, found: Places, in_title: set[Term], length: in
     return evidence
 
 
-def _best_passage(sentence: Sentence, found: Places, column: str) -> list[Term]:
+def _best_passage(sentence: Sentence, found: Offsets, column: str) -> list[Term]:
     marks = [(at, term) for term, columns in found.items() for at in columns.get(column, ())]
     marks.sort(key=lambda mark: mark[0])
     latest: dict[Term, int] = {}

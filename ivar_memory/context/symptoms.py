@@ -9,7 +9,7 @@ from __future__ import annotations
 import sqlite3
 from itertools import pairwise
 
-from ivar_memory.context.vocabulary import BOILERPLATE, EMPTY, EVERYDAY
+from ivar_memory.context.common_words import ERROR_WORDS, EVERYDAY_WORDS, FILLER_WORDS
 from ivar_memory.index.terms import terms, words
 from ivar_memory.search.ranking.matching import pages_having
 
@@ -23,16 +23,16 @@ MAX_PAGES = 2
 MAX_CHARACTERS = 200_000  # Half from each end.
 MAX_LINE = 300
 MAX_LINES = 100
-_LINES_A_CUE = 8  # From each end.
+_LINES_PER_CUE = 8  # From each end.
 MAX_MESSAGES = 16
 MAX_WORDS = 48
 CANDIDATES = 5
 
 MIN_COVERAGE = 0.7
-_PLAIN_WORTH = 0.15  # Of a word that any error might have.
-_COMMON = 150  # Gotchas. A word in more cannot pick one out.
-_CONCLUSIVE = 4.5  # So much in common needs no coverage.
-_RUNNER_UP = 0.9
+_COMMON_WORD_WEIGHT = 0.15  # Of a word that any error might have.
+_MAX_PAGES_PER_WORD = 150  # Gotchas. A word in more cannot pick one out.
+_CONCLUSIVE_WEIGHT = 4.5  # So much in common needs no coverage.
+_RUNNER_UP_SHARE = 0.9
 
 _CUES = (
     *("error", "fail", "fatal", "panic", "exception", "cannot", "can't", "not ", "no such"),
@@ -45,16 +45,16 @@ _SOURCE_CODE = (
 )
 _SYMPTOM_HEADINGS = ("symptom", "problem", "error", "issue", "observed", "failure")
 _BEFORE_A_CODE = ("code", "status", "signal", "http")
-_ANY_FAILURE = ("126", "127", "128", "129", "255")
+_GENERIC_EXIT_CODES = ("126", "127", "128", "129", "255")
 _PUNCTUATION = "\"'`()[]{}<>,;:."
 _TO_SPACES = str.maketrans(dict.fromkeys(_PUNCTUATION + "*=!?@$", " "))
 
 
 def pages_for_error(
-    db: sqlite3.Connection, error: str, command: str, live: str, values: Sequence[object]
+    db: sqlite3.Connection, error: str, command: str, condition: str, values: Sequence[object]
 ) -> list[int]:
     """Ids of the gotcha, or two, that quote the error; usually none. `live` is SQL on `pages`."""
-    query = f"SELECT id FROM pages WHERE kind = 'gotcha' AND ({live})"
+    query = f"SELECT id FROM pages WHERE kind = 'gotcha' AND ({condition})"
     gotchas = {page for (page,) in db.execute(query, values)}
     if not gotchas:
         return []
@@ -71,7 +71,7 @@ def pages_for_error(
             default=0.0,
         )
     best = sorted(filter(scores.get, scores), key=lambda page: (-scores[page], page))[:MAX_PAGES]
-    return [page for page in best if scores[page] >= _RUNNER_UP * scores[best[0]]]
+    return [page for page in best if scores[page] >= _RUNNER_UP_SHARE * scores[best[0]]]
 
 
 def _messages(output: str) -> dict[Words, str]:
@@ -93,7 +93,10 @@ def _messages(output: str) -> dict[Words, str]:
         above = output[output.rfind("\n", 0, start - 1) + 1 : start]
         is_frame = output.startswith("    ", start) and above.lstrip().startswith('file "')
         is_frame |= line.partition(" |")[0].isdigit()  # A compiler shows the line at fault.
-        if not (is_frame or line.startswith(_SOURCE_CODE)) and len(message := _lasting(line)) > 1:
+        if (
+            not (is_frame or line.startswith(_SOURCE_CODE))
+            and len(message := _stable_words(line)) > 1
+        ):
             messages[message] = line
         if len(messages) == MAX_MESSAGES:
             break
@@ -111,7 +114,7 @@ def _from_both_ends(starts: set[int]) -> list[int]:
 def _lines_with(output: str, cue: str) -> Iterator[int]:
     """Where the first few and the last few lines that hold a cue start."""
     low, high = 0, len(output)
-    for _ in range(_LINES_A_CUE):
+    for _ in range(_LINES_PER_CUE):
         if (first := output.find(cue, low, high)) < 0:
             return
         last = output.rfind(cue, low, high)
@@ -120,57 +123,59 @@ def _lines_with(output: str, cue: str) -> Iterator[int]:
         yield from (output.rfind("\n", 0, first + 1) + 1, high + 1)
 
 
-def _lasting(text: str) -> Words:
+def _stable_words(text: str) -> Words:
     """The words of a lower-case text that would be the same in another run."""
     found = [""]
     for chunk in text.split():
         if chunk.isascii() and chunk.isalpha():
             found.append(chunk)
             continue
-        if "/" in chunk or "\\" in chunk or _is_place(chunk):
+        if "/" in chunk or "\\" in chunk or _is_file_and_line(chunk):
             continue
         for parts, whole in words(chunk):
             word = whole or parts[0]
             digits = sum(map(str.isdigit, word))
             is_code = (
-                found[-1] in _BEFORE_A_CODE and len(word) in (2, 3) and word not in _ANY_FAILURE
+                found[-1] in _BEFORE_A_CODE
+                and len(word) in (2, 3)
+                and word not in _GENERIC_EXIT_CODES
             )
             if not digits or is_code or (digits <= 4 and len(parts) < 4 and word[0].isalpha()):
                 found.append(word)
     return tuple(found[1:])
 
 
-def _is_place(chunk: str) -> bool:
+def _is_file_and_line(chunk: str) -> bool:
     """Whether it reads like `pool.py:88`."""
     name, _, line = chunk.partition(":")
     return "." in name and line[:1].isdigit()
 
 
-def _worth(word: str) -> float:
-    is_plain = word in EMPTY or word in EVERYDAY or word in BOILERPLATE
-    return _PLAIN_WORTH if is_plain or (len(word) < 2 and word.isascii()) else 1.0
+def _weight(word: str) -> float:
+    is_plain = word in FILLER_WORDS or word in EVERYDAY_WORDS or word in ERROR_WORDS
+    return _COMMON_WORD_WEIGHT if is_plain or (len(word) < 2 and word.isascii()) else 1.0
 
 
 def _candidates(
     db: sqlite3.Connection, messages: dict[Words, str], gotchas: set[int]
 ) -> dict[int, list[Words]]:
     """The gotchas that have most of the words of some message, with those messages."""
-    having: dict[str, set[int]] = {}
+    pages_with: dict[str, set[int]] = {}
     found = []
     for message, line in messages.items():
-        asked = [word for word in dict.fromkeys(message) if _worth(word) == 1]
-        hopes: dict[int, float] = {}
+        asked = [word for word in dict.fromkeys(message) if _weight(word) == 1]
+        estimates: dict[int, float] = {}
         for word in asked:
-            if word not in having and len(having) < MAX_WORDS:
-                having[word] = pages_having(db, word) & gotchas
-            pages = having.get(word, ())
-            for page in pages if len(pages) <= _COMMON else ():
-                hopes[page] = hopes.get(page, 0.0) + 1 + 1 / len(pages)
+            if word not in pages_with and len(pages_with) < MAX_WORDS:
+                pages_with[word] = pages_having(db, word) & gotchas
+            pages = pages_with.get(word, ())
+            for page in pages if len(pages) <= _MAX_PAGES_PER_WORD else ():
+                estimates[page] = estimates.get(page, 0.0) + 1 + 1 / len(pages)
         if len(asked) < 3:  # Too few to tell pages apart; order may.
             for page in pages_having(db, _phrase(line)) & gotchas:
-                hopes[page] = hopes.get(page, 0.0) + 1
-        best = sorted(hopes, key=hopes.__getitem__, reverse=True)[:CANDIDATES]
-        found += [(hopes[page] ** 2 / (len(asked) + 1), page, message) for page in best]
+                estimates[page] = estimates.get(page, 0.0) + 1
+        best = sorted(estimates, key=estimates.__getitem__, reverse=True)[:CANDIDATES]
+        found += [(estimates[page] ** 2 / (len(asked) + 1), page, message) for page in best]
     candidates: dict[int, list[Words]] = {}
     for _, page, message in sorted(found, reverse=True)[: 2 * CANDIDATES]:
         if page in candidates or len(candidates) < CANDIDATES:
@@ -189,13 +194,13 @@ def _phrase(line: str) -> str:
 
 def _quotes(db: sqlite3.Connection, page: int, message: Words) -> Iterator[tuple[Words, str]]:
     """What a page says one sees, where that has a word of the message: as words, and as text."""
-    keys = [word for word in message if _worth(word) == 1] or [max(message, key=len)]
+    keys = [word for word in message if _weight(word) == 1] or [max(message, key=len)]
     pairs = set(pairwise(message))
     title, fields = db.execute(
         "SELECT pages.title, fields FROM pages, words WHERE id = ?1 AND words.rowid = ?1", (page,)
     ).fetchone()
-    yield _lasting(title.lower()), title
-    yield _lasting(_without_parts(fields[: 10 * MAX_LINE])), ""
+    yield _stable_words(title.lower()), title
+    yield _stable_words(_without_parts(fields[: 10 * MAX_LINE])), ""
     for heading, text in db.execute("SELECT heading, text FROM sections WHERE page = ?", (page,)):
         plain = text.lower().replace("_", "").replace("-", "")
         if plain.isascii() and not any(key in plain for key in keys):
@@ -209,7 +214,7 @@ def _quotes(db: sqlite3.Connection, page: int, message: Words) -> Iterator[tuple
             elif _may_share(line, keys, pairs):
                 quoted = [] if is_fenced else line.split("`")[1::2] + line.split('"')[1::2]
                 for quote in [line, *quoted] if is_fenced or is_symptom else quoted:
-                    yield _lasting(quote[: 2 * MAX_LINE]), quote
+                    yield _stable_words(quote[: 2 * MAX_LINE]), quote
 
 
 def _may_share(line: str, keys: list[str], pairs: set[tuple[str, str]]) -> bool:
@@ -239,26 +244,26 @@ def _score(message: Words, quote: Words, context: str, title: str, text: str) ->
     if not pairs:
         return 0.0
     shared = {word for pair in pairs for word in pair}
-    worth = sum(map(_worth, shared))
-    of_message, of_quote = (worth / sum(map(_worth, set(each))) for each in (message, quote))
-    telling = sum(_worth(word) == 1 for word in shared)
-    if telling > 1:  # What comes before is a logger's or a runner's prefix.
+    weight = sum(map(_weight, shared))
+    of_message, of_quote = (weight / sum(map(_weight, set(each))) for each in (message, quote))
+    distinctive = sum(_weight(word) == 1 for word in shared)
+    if distinctive > 1:  # What comes before is a logger's or a runner's prefix.
         first = min(map(message.index, shared))
-        of_message = worth / sum(map(_worth, set(message[first:])))
-    if telling and len(shared) > 2:
-        is_same = max(of_message, of_quote) >= MIN_COVERAGE or worth >= _CONCLUSIVE
-    elif telling:
+        of_message = weight / sum(map(_weight, set(message[first:])))
+    if distinctive and len(shared) > 2:
+        is_same = max(of_message, of_quote) >= MIN_COVERAGE or weight >= _CONCLUSIVE_WEIGHT
+    elif distinctive:
         is_same = min(of_message, of_quote) >= MIN_COVERAGE
     else:
         # Any program says "permission denied": the page has to be about this one, or about that.
         subjects = _subjects(f"{title} {text}")
         is_same = of_quote >= MIN_COVERAGE and (not subjects or bool(subjects & _subjects(context)))
         is_same &= "exit" not in shared
-    return worth + of_message + of_quote if is_same else 0.0
+    return weight + of_message + of_quote if is_same else 0.0
 
 
 def _subjects(text: str) -> set[str]:
     """The programs, files and other telling words that a text names."""
     names = (chunk.strip(_PUNCTUATION).rpartition("/")[2] for chunk in text.lower().split())
     plain = (name.replace("_", "").replace("-", "") for name in names)
-    return {name for name in plain if name[:1].isalpha() and _worth(name) == 1}
+    return {name for name in plain if name[:1].isalpha() and _weight(name) == 1}

@@ -9,8 +9,8 @@ from ivar_memory.base.errors import BadInput, Refusal
 from ivar_memory.base.records import Notice, counted
 from ivar_memory.delivery.merges import Merge, find_merge
 from ivar_memory.delivery.worktrees import Worktree, operation_in_progress, remove, worktrees
-from ivar_memory.handoffs.model import Party
-from ivar_memory.handoffs.queue import Desk, close_feature
+from ivar_memory.handoffs.items import Party
+from ivar_memory.handoffs.queue import QueueAccess, close_feature
 from ivar_memory.repo.branches import Branches
 from ivar_memory.repo.git import Git
 from ivar_memory.repo.hall import Hall
@@ -111,7 +111,7 @@ def _close(
             raise Refusal(
                 "cleanup.not_merged", f"{name} got a commit just now", "Look at it first."
             )
-        closed = close_feature(Desk(hall, db, now, Party()), name)
+        closed = close_feature(QueueAccess(hall, db, now, Party()), name)
     # Last, so that the same command finishes a cleanup that was cut short.
     git.change("branch", "--delete", "--force", "--", name)
     done = done._replace(handoffs=tuple(item.id for item in closed))

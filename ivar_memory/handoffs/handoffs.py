@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ivar_memory.base.errors import BadInput
 from ivar_memory.base.secrets.redact import env_values, redact
-from ivar_memory.handoffs.model import (
+from ivar_memory.handoffs.items import (
     MAX_BYTES,
     MAX_ITEMS,
     Item,
@@ -14,8 +14,8 @@ from ivar_memory.handoffs.model import (
     check_size,
     size_of,
 )
-from ivar_memory.handoffs.queue import Desk, put, select
-from ivar_memory.handoffs.waiting import ADDRESSED, HANDOFF, IN_REACH, OPEN
+from ivar_memory.handoffs.queue import QueueAccess, put, select
+from ivar_memory.handoffs.waiting import ADDRESSED, HANDOFF, IN_CALLERS_QUEUES, OPEN
 from ivar_memory.repo.branches import Branches
 from ivar_memory.repo.git import Git
 from ivar_memory.storage.observations import scrubbed
@@ -33,36 +33,38 @@ class NewHandoff(NamedTuple):
     to: Party = Party()
 
 
-def begin(desk: Desk, draft: NewHandoff) -> Item:
+def begin(access: QueueAccess, handoff: NewHandoff) -> Item:
     """Queue a handoff, redacted: for its feature, or for the hall outside one."""
     lists = {
-        "pending_tasks": _filled(draft.pending_tasks),
-        "open_decisions": _filled(draft.open_decisions),
-        "modified_files": _filled(draft.modified_files or ()),
+        "pending_tasks": _non_empty(handoff.pending_tasks),
+        "open_decisions": _non_empty(handoff.open_decisions),
+        "modified_files": _non_empty(handoff.modified_files or ()),
     }
-    texts = [draft.summary, *(text for items in lists.values() for text in items)]
-    _check(draft, lists)
+    texts = [handoff.summary, *(text for items in lists.values() for text in items)]
+    _check(handoff, lists)
     check_size(HANDOFF, texts)
 
-    todos = [todo for todo in _open_todos(desk) if todo not in lists["pending_tasks"]]
-    todos = _fitting(todos, MAX_BYTES - size_of(texts))[: MAX_ITEMS - len(lists["pending_tasks"])]
+    todos = [todo for todo in _open_todos(access) if todo not in lists["pending_tasks"]]
+    todos = _items_that_fit(todos, MAX_BYTES - size_of(texts))[
+        : MAX_ITEMS - len(lists["pending_tasks"])
+    ]
     lists["pending_tasks"] += todos
     texts += todos
 
-    git = Git(desk.hall)
+    git = Git(access.hall)
     branches = Branches(git)
-    bases = branches.bases(desk.hall.settings.base)
-    if draft.modified_files is None:
+    bases = branches.bases(access.hall.settings.base)
+    if handoff.modified_files is None:
         commits = (shared[1] for shared in map(branches.shared, bases) if shared)
         changed = _changed_files(git, next(commits, None))
-        lists["modified_files"] = _fitting(changed, MAX_BYTES - size_of(texts))
-    branch = scrubbed(draft.feature or "").strip() or desk.hall.branch()
-    feature = None if draft.hall or branch in bases else branch
+        lists["modified_files"] = _items_that_fit(changed, MAX_BYTES - size_of(texts))
+    branch = scrubbed(handoff.feature or "").strip() or access.hall.branch()
+    feature = None if handoff.hall or branch in bases else branch
 
-    known = env_values(desk.hall.root)
-    summary = redact(scrubbed(draft.summary).strip(), known)
+    known = env_values(access.hall.root)
+    summary = redact(scrubbed(handoff.summary).strip(), known)
     clean = {name: [redact(text, known) for text in items] for name, items in lists.items()}
-    return put(desk, HANDOFF, {"summary": summary, **clean}, draft.to, feature)
+    return put(access, HANDOFF, {"summary": summary, **clean}, handoff.to, feature)
 
 
 def _changed_files(git: Git, base: str | None) -> list[str]:
@@ -74,28 +76,30 @@ def _changed_files(git: Git, base: str | None) -> list[str]:
     return list(dict.fromkeys(paths))
 
 
-def _open_todos(desk: Desk) -> list[str]:
-    rows = desk.db.execute(
+def _open_todos(access: QueueAccess) -> list[str]:
+    rows = access.db.execute(
         """SELECT text FROM entries
         WHERE kind = 'todo' AND session = ? AND NOT json_extract(data, '$.done') ORDER BY rowid""",
-        (desk.caller.session,),
+        (access.caller.session,),
     )
     return [text for (text,) in rows]
 
 
-def list_handoffs(desk: Desk, limit: int | None = None, *, everything: bool = False) -> Listing:
+def list_handoffs(
+    access: QueueAccess, limit: int | None = None, *, everything: bool = False
+) -> Listing:
     """The open handoffs of this feature and the hall that the caller may accept, or began.
 
     `everything` lifts both the queue and the address.
     """
-    seen = f"{OPEN} AND {IN_REACH} AND ({ADDRESSED} OR from_session = :session)"
-    return select(desk, HANDOFF, OPEN if everything else seen, limit)
+    seen = f"{OPEN} AND {IN_CALLERS_QUEUES} AND ({ADDRESSED} OR from_session = :session)"
+    return select(access, HANDOFF, OPEN if everything else seen, limit)
 
 
-def _check(draft: NewHandoff, lists: dict[str, list[str]]) -> None:
-    if not draft.summary.strip():
+def _check(handoff: NewHandoff, lists: dict[str, list[str]]) -> None:
+    if not handoff.summary.strip():
         raise BadInput("usage.invalid", "the summary is empty", "Say where the work stands.")
-    if draft.feature and draft.hall:
+    if handoff.feature and handoff.hall:
         message = "a handoff goes to a feature's queue or to the hall's, not to both"
         raise BadInput("usage.invalid", message, "Leave one of them out.")
     for name, items in lists.items():
@@ -107,11 +111,11 @@ def _check(draft: NewHandoff, lists: dict[str, list[str]]) -> None:
             )
 
 
-def _filled(items: Sequence[str]) -> list[str]:
+def _non_empty(items: Sequence[str]) -> list[str]:
     return [scrubbed(item).strip() for item in items if item.strip()]
 
 
-def _fitting(paths: list[str], room: int) -> list[str]:
+def _items_that_fit(paths: list[str], room: int) -> list[str]:
     """A large diff is no mistake of the caller's, so it is cut and never refused."""
     kept = paths[:MAX_ITEMS]
     while size_of(kept) > room:

@@ -2,8 +2,8 @@
 
 from ivar_memory.base.errors import BadInput
 from ivar_memory.base.secrets.redact import env_values, redact
-from ivar_memory.handoffs.model import Item, Listing, Party, check_size
-from ivar_memory.handoffs.queue import Desk, put, select
+from ivar_memory.handoffs.items import Item, Listing, Party, check_size
+from ivar_memory.handoffs.queue import QueueAccess, put, select
 from ivar_memory.handoffs.waiting import MESSAGE, WAITING
 from ivar_memory.storage.observations import scrubbed
 
@@ -14,7 +14,7 @@ _BOXES = {
 }
 
 
-def send(desk: Desk, body: str, subject: str | None, to: Party) -> Item:
+def send(access: QueueAccess, body: str, subject: str | None, to: Party) -> Item:
     """Queue a message, redacted. It reaches its reader on any branch and in any worktree."""
     if not body.strip():
         raise BadInput("usage.invalid", "the message is empty", "Give it a body.")
@@ -22,13 +22,13 @@ def send(desk: Desk, body: str, subject: str | None, to: Party) -> Item:
         hint = "Say which provider or session it goes `to`."
         raise BadInput("usage.invalid", "the message has no address", hint)
     check_size(MESSAGE, (body, subject or ""))
-    known = env_values(desk.hall.root)
+    known = env_values(access.hall.root)
     subject, body = (redact(scrubbed(text), known) for text in (subject or "", body))
-    return put(desk, MESSAGE, {"subject": subject.strip() or None, "body": body}, to, None)
+    return put(access, MESSAGE, {"subject": subject.strip() or None, "body": body}, to, None)
 
 
-def list_messages(desk: Desk, box: str = "inbox", limit: int | None = None) -> Listing:
+def list_messages(access: QueueAccess, box: str = "inbox", limit: int | None = None) -> Listing:
     """What waits for the caller, or what it sent and what became of that. Oldest first."""
     if box not in _BOXES:
         raise BadInput("usage.invalid", f"there is no box `{box[:40]}`", "Use inbox or outbox.")
-    return select(desk, MESSAGE, _BOXES[box], limit)
+    return select(access, MESSAGE, _BOXES[box], limit)

@@ -16,11 +16,11 @@ MESSAGE = "message"
 
 # Conditions on `queue`, over the parameters :kind, :at, :feature, :provider and :session.
 OPEN = "kind = :kind AND state = 'open' AND expires_at > :at"
-IN_REACH = "(feature IS NULL OR feature = :feature OR to_session = :session)"
+IN_CALLERS_QUEUES = "(feature IS NULL OR feature = :feature OR to_session = :session)"
 ADDRESSED = """(coalesce(to_session, to_provider) IS NULL OR coalesce(:session, :provider) IS NULL
     OR to_session = :session OR to_provider = :provider)"""
 FROM_OTHERS = "(:session IS NULL OR from_session IS NOT :session OR to_session = :session)"
-WAITING = f"{OPEN} AND {IN_REACH} AND {ADDRESSED} AND {FROM_OTHERS}"
+WAITING = f"{OPEN} AND {IN_CALLERS_QUEUES} AND {ADDRESSED} AND {FROM_OTHERS}"
 
 # A handoff is a state of affairs, so the newest counts. Messages are read in the order sent.
 # Rows are numbered in that order, whatever the clock said.
@@ -68,7 +68,7 @@ def waiting_messages(
     return int(db.execute(f"SELECT count(*) FROM queue WHERE {WAITING}", reader).fetchone()[0])
 
 
-def left_handoff(db: sqlite3.Connection, session: str) -> bool:
+def has_left_handoff(db: sqlite3.Connection, session: str) -> bool:
     """Whether the session began a handoff that nobody has cancelled."""
     query = "SELECT 1 FROM queue WHERE from_session = ? AND +kind = ? AND state != 'cancelled'"
     return db.execute(query, (session, HANDOFF)).fetchone() is not None

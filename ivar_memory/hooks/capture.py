@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ivar_memory.sessions.observe import event_of
+from ivar_memory.sessions.capture import event_of
 from ivar_memory.sessions.spool import append
 
 TYPE_CHECKING = False
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _AGENT_VARIABLE = "IVAR_MEMORY_AGENT"  # As in `user`, which is not worth an import here.
 
 
-def capture(hall: Hall, provider: str, moment: HookEvent, now: float) -> None:
+def capture(hall: Hall, provider: str, hook_event: HookEvent, now: float) -> None:
     agent = os.environ.get(_AGENT_VARIABLE, "").strip()
-    if hall.settings.capture and (event := event_of(hall, provider, moment, now, agent)):
+    if hall.settings.capture and (event := event_of(hall, provider, hook_event, now, agent)):
         append(hall, event)

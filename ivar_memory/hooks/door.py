@@ -12,7 +12,7 @@ import sys
 import time
 
 from ivar_memory.base.errors import IvarError
-from ivar_memory.hooks.payload import read_payload
+from ivar_memory.hooks.stdin import read_payload
 from ivar_memory.providers import PROVIDERS, payloads_of
 from ivar_memory.repo import config
 from ivar_memory.repo.hall import Hall, find_hall
@@ -42,28 +42,28 @@ def answer(hook: str, arguments: list[str]) -> None:
         payloads = payloads_of(provider)
         if (variables := getattr(payloads, "SKIP_IF_SET", None)) and os.environ.keys() >= variables:
             return
-        moment = payloads.read(read_payload())
-        if moment is None:
+        event = payloads.read(read_payload())
+        if event is None:
             return
         # The agent may have gone into another worktree, or out of the repository.
-        folders.insert(bool(directory), moment.cwd)
-        if hall := _hall_in(folders):
-            _do(hook, hall, provider, moment)
+        folders.insert(bool(directory), event.cwd)
+        if hall := _first_hall(folders):
+            _dispatch(hook, hall, provider, event)
     except Exception as error:
         if os.environ.get("IVAR_MEMORY_DEBUG"):
             sys.excepthook(type(error), error, error.__traceback__)
-        _note(hook, _hall_in(folders), error)
+        _note_failure(hook, _first_hall(folders), error)
 
 
-def _do(hook: str, hall: Hall, provider: str, moment: HookEvent) -> None:
+def _dispatch(hook: str, hall: Hall, provider: str, event: HookEvent) -> None:
     if hook == "capture":
         from ivar_memory.hooks.capture import capture
 
-        capture(hall, provider, moment, time.time())
+        capture(hall, provider, event, time.time())
     else:
         from ivar_memory.hooks.inject import inject
 
-        inject(hook, hall, provider, moment, time.time())
+        inject(hook, hall, provider, event, time.time())
 
 
 def _option(arguments: list[str], flag: str) -> str:
@@ -75,7 +75,7 @@ def _option(arguments: list[str], flag: str) -> str:
     return ""
 
 
-def _hall_in(folders: list[str]) -> Hall | None:
+def _first_hall(folders: list[str]) -> Hall | None:
     """The first that `init` has been run in."""
     for folder in filter(None, folders):
         try:
@@ -87,17 +87,17 @@ def _hall_in(folders: list[str]) -> Hall | None:
     return None
 
 
-def _note(hook: str, hall: Hall | None, error: Exception) -> None:
+def _note_failure(hook: str, hall: Hall | None, error: Exception) -> None:
     """A hook is silent, so `doctor` speaks for it. An error's own text could quote a secret."""
     from ivar_memory.sessions.spool import note_failure
 
-    if hall is None or (hook == "capture" and _is_switched_off(hall)):
+    if hall is None or (hook == "capture" and _is_capture_off(hall)):
         return
     cause = error.message if isinstance(error, IvarError) else getattr(error, "strerror", None)
     note_failure(hall, hook, cause or type(error).__name__)
 
 
-def _is_switched_off(hall: Hall) -> bool:
+def _is_capture_off(hall: Hall) -> bool:
     try:
         return not hall.settings.capture
     except IvarError:

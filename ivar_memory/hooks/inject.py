@@ -7,7 +7,7 @@ import os
 import sys
 
 from ivar_memory.providers import payloads_of
-from ivar_memory.sessions.offers import Offers
+from ivar_memory.sessions.offers import OfferLog
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,41 +15,43 @@ if TYPE_CHECKING:
     from ivar_memory.repo.hall import Hall
 
 # Most clients cut a hook's text at 10,000 characters. Others set `MAX_INJECTED_BYTES`.
-_USUAL_ROOM = 9_800
-_LEFT_FOR_STANDING = 1_000  # Enough to name the files that hold it.
+_DEFAULT_MAX_BYTES = 9_800
+_STANDING_RESERVE_BYTES = 1_000  # Enough to name the files that hold it.
 
 
-def inject(hook: str, hall: Hall, provider: str, moment: HookEvent, now: float) -> None:
+def inject(hook: str, hall: Hall, provider: str, event: HookEvent, now: float) -> None:
     """Where the client would lose the text, none is composed, so that no page is used up."""
-    client = payloads_of(provider)
-    if client.reply(moment, "") is None:
+    payloads = payloads_of(provider)
+    if payloads.reply(event, "") is None:
         return
-    offers = Offers(hall, moment.session, moment.subagent)
+    offers = OfferLog(hall, event.session, event.subagent)
     if hook == "brief":
         from ivar_memory.context.brief import brief
 
-        text = brief(hall, provider, moment, offers, now)
+        text = brief(hall, provider, event, offers, now)
     else:
         from ivar_memory.context.recall import recall
 
-        text = recall(hall, provider, moment, offers, now)
-    if moment.kind != "tool":
-        from ivar_memory.context.standing.turns import standing
+        text = recall(hall, provider, event, offers, now)
+    if event.kind != "tool":
+        from ivar_memory.context.standing.turns import standing_text
 
-        limit = getattr(client, "MAX_INJECTED_BYTES", _USUAL_ROOM)
+        limit = getattr(payloads, "MAX_INJECTED_BYTES", _DEFAULT_MAX_BYTES)
         if "IVAR_MEMORY_LAUNCH" in os.environ:
-            text = _with_instructions(text, provider, moment, limit)
+            text = _with_instructions(text, provider, event, limit)
         room = limit - len(text.encode(errors="replace"))
-        news = standing(hall, os.environ, provider, moment, now, max(room, 0), offers)
-        text = "\n\n".join(filter(None, [text, news]))
+        standing_context = standing_text(
+            hall, os.environ, provider, event, now, max(room, 0), offers
+        )
+        text = "\n\n".join(filter(None, [text, standing_context]))
     if text:
-        sys.stdout.write(json.dumps(client.reply(moment, text)) + "\n")
+        sys.stdout.write(json.dumps(payloads.reply(event, text)) + "\n")
         sys.stdout.flush()
 
 
-def _with_instructions(text: str, provider: str, moment: HookEvent, limit: int) -> str:
+def _with_instructions(text: str, provider: str, event: HookEvent, limit: int) -> str:
     from ivar_memory.base.user import User
     from ivar_memory.launch.pending import take_pending
 
-    room = limit - len(text.encode(errors="replace")) - _LEFT_FOR_STANDING
-    return "\n\n".join(filter(None, [take_pending(User(os.environ), provider, moment, room), text]))
+    room = limit - len(text.encode(errors="replace")) - _STANDING_RESERVE_BYTES
+    return "\n\n".join(filter(None, [take_pending(User(os.environ), provider, event, room), text]))

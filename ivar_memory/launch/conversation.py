@@ -11,7 +11,7 @@ from ivar_memory.context.brief import checkpoint_lines
 from ivar_memory.context.frame import framed
 from ivar_memory.providers.launching import has_conversation
 from ivar_memory.repo.hall import Hall
-from ivar_memory.sessions.drain import drain, pretend_drain
+from ivar_memory.sessions.drain import drain, preview_drain
 from ivar_memory.sessions.timeline import find_session
 from ivar_memory.storage.events import PROMPTED
 from ivar_memory.storage.memory_db import open_copy, open_state, state_file
@@ -31,7 +31,7 @@ def open_history(hall: Hall, *, unchanged: bool) -> Iterator[sqlite3.Connection]
     """Open `memory.db` with the spool drained into it. With `unchanged`, nothing is saved."""
     is_made = os.path.exists(state_file(hall))
     with open_state(hall) if is_made else closing(open_copy(hall)) as db:
-        (pretend_drain if unchanged else drain)(hall, db)
+        (preview_drain if unchanged else drain)(hall, db)
         yield db
 
 

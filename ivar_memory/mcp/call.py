@@ -11,7 +11,7 @@ from ivar_memory.index.database import Index
 from ivar_memory.index.kept_open import KeptIndex
 from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions.active import active_session
-from ivar_memory.sessions.recording import has_observations, observations
+from ivar_memory.sessions.recording import has_observations, open_observations
 
 
 class Call(NamedTuple):
@@ -41,7 +41,7 @@ class Call(NamedTuple):
         """The caller's session. Raises `session.ambiguous` when it could be one of several."""
         if self.given_session or not has_observations(self.hall):
             return self.given_session or self.own_session
-        with observations(self.hall, self.now) as db:
+        with open_observations(self.hall, self.now) as db:
             return active_session(db, self.hall, self.now) or self.own_session
 
     def conversation(self) -> str:

@@ -5,14 +5,14 @@ from contextlib import contextmanager
 from typing import Literal
 
 from ivar_memory.handoffs.handoffs import NewHandoff, begin, list_handoffs
+from ivar_memory.handoffs.items import Listing
 from ivar_memory.handoffs.messages import list_messages, send
-from ivar_memory.handoffs.model import Listing
-from ivar_memory.handoffs.queue import Desk, cancel, claim, find
+from ivar_memory.handoffs.queue import QueueAccess, cancel, claim, find
 from ivar_memory.handoffs.waiting import HANDOFF, MESSAGE
 from ivar_memory.mcp.call import Call
 from ivar_memory.mcp.tool import Tool
-from ivar_memory.sessions.callers import address, agent_caller
-from ivar_memory.sessions.recording import observations
+from ivar_memory.sessions.callers import agent_caller, find_recipient
+from ivar_memory.sessions.recording import open_observations
 
 MAX_LISTED = 20
 
@@ -30,7 +30,7 @@ def memory_handoff_begin(
     """Leave unfinished work for the next session. hall: for any branch."""
     with _desk(call) as desk:
         lists = pending_tasks, open_decisions, modified_files
-        return begin(desk, NewHandoff(summary, *lists, feature, hall, address(desk.db, to)))
+        return begin(desk, NewHandoff(summary, *lists, feature, hall, find_recipient(desk.db, to)))
 
 
 def memory_handoff_list(call: Call, id: str | None = None) -> object:
@@ -56,7 +56,7 @@ def memory_handoff_cancel(call: Call, id: str) -> object:
 def memory_message_send(call: Call, body: str, to: str, subject: str | None = None) -> object:
     """to: a session, or a provider such as codex."""
     with _desk(call) as desk:
-        return send(desk, body, subject, address(desk.db, to))
+        return send(desk, body, subject, find_recipient(desk.db, to))
 
 
 def memory_message_list(call: Call, box: Literal["inbox", "outbox"] = "inbox") -> object:
@@ -90,8 +90,8 @@ QUEUE_TOOLS = (
 
 
 @contextmanager
-def _desk(call: Call) -> Iterator[Desk]:
+def _desk(call: Call) -> Iterator[QueueAccess]:
     hall, now = call.hall, call.now
-    with observations(hall, now) as db:
+    with open_observations(hall, now) as db:
         caller = agent_caller(db, hall, now, call.given_session, call.own_session, call.client)
-        yield Desk(hall, db, now, caller)
+        yield QueueAccess(hall, db, now, caller)

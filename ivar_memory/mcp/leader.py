@@ -13,8 +13,8 @@ from datetime import UTC, datetime
 
 from ivar_memory.base.errors import IvarError
 from ivar_memory.repo.hall import Hall, find_hall
-from ivar_memory.sessions.drain import waiting
-from ivar_memory.sessions.recording import do_what_is_due
+from ivar_memory.sessions.drain import waiting_files
+from ivar_memory.sessions.recording import catch_up_if_recorded
 from ivar_memory.staleness.drift_marks import refresh_for_hooks
 from ivar_memory.storage.lock import Lock
 
@@ -94,10 +94,10 @@ class Leader:
 
 
 def _drain(hall: Hall) -> None:
-    if waiting(hall):
+    if waiting_files(hall):
         _catch_up(hall)
 
 
 def _catch_up(hall: Hall) -> None:
     """Drain, write the session pages that are due, and sweep if an hour has passed."""
-    do_what_is_due(hall, datetime.now(UTC))
+    catch_up_if_recorded(hall, datetime.now(UTC))

@@ -8,10 +8,10 @@ from contextlib import suppress
 from ivar_memory.base.errors import BadInput, IvarError
 from ivar_memory.base.user import User
 from ivar_memory.context.slots import slots
-from ivar_memory.context.slots.outside import offer_later
+from ivar_memory.context.slots.outside_stores import offer_later
 from ivar_memory.context.standing.blocks import SLOT
 from ivar_memory.context.standing.entries import Entry, EntryStore
-from ivar_memory.context.standing.memories import Fact, listed
+from ivar_memory.context.standing.memories import Fact, list_entries
 from ivar_memory.mcp.call import Call
 from ivar_memory.mcp.tool import Tool
 from ivar_memory.repo.hall import Hall
@@ -23,7 +23,9 @@ def slot_tools(hall: Hall | None, environ: Mapping[str, str]) -> dict[str, Tool]
         suppress(IvarError, OSError, sqlite3.Error),
         EntryStore(hall, User(environ)) as entry_store,
     ):
-        found = [slot for slot in listed(entry_store, SLOT) if slots.is_enabled(entry_store, slot)]
+        found = [
+            slot for slot in list_entries(entry_store, SLOT) if slots.is_enabled(entry_store, slot)
+        ]
         return {tool.name: tool for slot in found for tool in _tools(slot)}
     return {}
 
@@ -35,7 +37,9 @@ def offer_last_turn(hall: Hall | None, environ: Mapping[str, str]) -> None:
         EntryStore(hall, User(environ)) as entry_store,
     ):
         offer_later(
-            entry_store, [s for s in listed(entry_store, SLOT) if s.data["target"]], time.time()
+            entry_store,
+            [s for s in list_entries(entry_store, SLOT) if s.data["target"]],
+            time.time(),
         )
 
 

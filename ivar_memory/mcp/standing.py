@@ -28,7 +28,7 @@ def memory_remember(
 def memory_list_memories(call: Call, agent: str | None = None) -> object:
     """List remembered facts."""
     with call.entry_store() as entry_store:
-        found = memories.listed(entry_store, MEMORY, agent)
+        found = memories.list_entries(entry_store, MEMORY, agent)
     own = call.conversation() if any(entry.session for entry in found) else ""
     return {"memories": [entry for entry in found if entry.session in ("", own)]}
 

@@ -24,7 +24,7 @@ from ivar_memory.search.answer import answer_from
 from ivar_memory.search.explore import explore
 from ivar_memory.search.query import DEFAULT_LIMIT, Filters
 from ivar_memory.search.show import show_page
-from ivar_memory.sessions.recording import observations, record
+from ivar_memory.sessions.recording import open_observations, record
 from ivar_memory.sessions.timeline import Transcript, session_observations, timeline
 from ivar_memory.staleness.base import Request
 from ivar_memory.staleness.ci import read_ci
@@ -151,7 +151,7 @@ def memory_recent(
 ) -> object:
     """Latest events of all sessions. source_event: a name such as session.prompted.
     feature: a branch."""
-    with observations(call.hall, call.now) as db:
+    with open_observations(call.hall, call.now) as db:
         return timeline(db, min(limit, MAX_EVENTS), source_event, feature)
 
 
@@ -160,7 +160,7 @@ def memory_read_session_observations(
 ) -> object:
     """A session's events, oldest first; yours by default."""
     session = call.session()
-    with observations(call.hall, call.now) as db:
+    with open_observations(call.hall, call.now) as db:
         try:
             return session_observations(db, session, min(limit, MAX_EVENTS), cursor)
         except BadInput as error:

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from ivar_memory.base.errors import IvarError
 from ivar_memory.repo.hall import Hall, find_hall
-from ivar_memory.sessions.recording import has_observations, observations
+from ivar_memory.sessions.recording import has_observations, open_observations
 
 
 class Worktrees:
@@ -51,7 +51,7 @@ def _recorded(hall: Hall, session: str, now: datetime) -> list[str]:
     """Where hooks last saw a session. A database that fails is for `doctor` to report."""
     with suppress(IvarError, OSError):
         if has_observations(hall):
-            with observations(hall, now) as db:
+            with open_observations(hall, now) as db:
                 query = "SELECT worktree FROM sessions WHERE id = ? AND worktree IS NOT NULL"
                 return [folder for (folder,) in db.execute(query, (session,))]
     return []

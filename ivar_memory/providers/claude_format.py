@@ -29,22 +29,22 @@ def read(payload: Payload, hooks: dict[str, Kind] = HOOKS) -> HookEvent | None:
     hook = text_at(payload, "hook_event_name")
     if hook not in hooks:
         return None
-    moment = HookEvent(hooks[hook], hook, text_at(payload, "session_id"), text_at(payload, "cwd"))
-    moment.source = text_at(payload, "source") or text_at(payload, "reason")
-    moment.prompt = text_at(payload, "prompt")
-    moment.subagent = text_at(payload, "agent_id")[:MAX_ID]
-    moment.subagent_name = text_at(payload, "agent_type")
-    moment.tool = text_at(payload, "tool_name")
-    moment.arguments = object_at(payload, "tool_input")
+    event = HookEvent(hooks[hook], hook, text_at(payload, "session_id"), text_at(payload, "cwd"))
+    event.source = text_at(payload, "source") or text_at(payload, "reason")
+    event.prompt = text_at(payload, "prompt")
+    event.subagent = text_at(payload, "agent_id")[:MAX_ID]
+    event.subagent_name = text_at(payload, "agent_type")
+    event.tool = text_at(payload, "tool_name")
+    event.arguments = object_at(payload, "tool_input")
     if hook.endswith("Failure") or text_at(payload, "error"):
-        moment.error = text_at(payload, "error")
+        event.error = text_at(payload, "error")
     elif value_at(payload, "tool_response", "isError") is True:
-        moment.error = text_of_parts(value_at(payload, "tool_response", "content"))
-    return moment
+        event.error = text_of_parts(value_at(payload, "tool_response", "content"))
+    return event
 
 
-def reply(moment: HookEvent, text: str) -> dict[str, object] | None:
-    if moment.kind == "ended":
+def reply(event: HookEvent, text: str) -> dict[str, object] | None:
+    if event.kind == "ended":
         return None
     # Codex discards an answer that has any other key.
-    return {"hookSpecificOutput": {"hookEventName": moment.hook, "additionalContext": text}}
+    return {"hookSpecificOutput": {"hookEventName": event.hook, "additionalContext": text}}

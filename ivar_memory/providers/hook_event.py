@@ -54,7 +54,7 @@ def object_at(value: object, *keys: str) -> Payload:
     return found if isinstance(found, dict) else {}
 
 
-def object_in(text: str | bytes) -> Payload:
+def parse_object(text: str | bytes) -> Payload:
     """The JSON object that a text holds, or an empty one."""
     try:
         return object_at(json.loads(text))

@@ -12,18 +12,20 @@ def has_flag(arguments: list[str], *flags: str) -> bool:
     return any(option.partition("=")[0] in flags for option in options)
 
 
-def unless_given(request: LaunchRequest, value: str | None, flag: str, *rivals: str) -> list[str]:
+def flag_unless_given(
+    request: LaunchRequest, value: str | None, flag: str, *rivals: str
+) -> list[str]:
     """The flag with its value. The person's own wins, as some clients fail on a second one."""
     return [f"{flag}={value}"] if value and not has_flag(request.arguments, flag, *rivals) else []
 
 
-def followed_by(arguments: list[str], flags: list[str]) -> list[str]:
+def append_flags(arguments: list[str], flags: list[str]) -> list[str]:
     """The person's arguments, then the flags, then whatever `--` makes plain text."""
     at = arguments.index("--") if "--" in arguments else len(arguments)
     return [*arguments[:at], *flags, *arguments[at:]]
 
 
-def with_skills_named(request: LaunchRequest, skills: list[tuple[str, str]]) -> str:
+def instructions_with_skills(request: LaunchRequest, skills: list[tuple[str, str]]) -> str:
     """The instructions, and where to read each skill, for a client that cannot be handed one."""
     if not skills:
         return request.instructions
@@ -68,7 +70,7 @@ def as_json(value: object) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
 
 
-def any_file(folder: str, *pattern: str) -> list[str]:
+def matching_files(folder: str, *pattern: str) -> list[str]:
     import glob
 
     return glob.glob(os.path.join(glob.escape(folder), *pattern))

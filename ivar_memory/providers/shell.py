@@ -9,7 +9,7 @@ _READERS = {"cat", "head", "tail", "less", "more", "nl", "bat", "type", "get-con
 # Their first operand is a pattern or a script, and is no file.
 _FILTERS = {"sed", "awk", "grep", "rg", "jq", "perl"}
 _WRAPPERS = {"sudo", "time", "command", "env", "uv", "uvx", "run", "then", "do", "{"}
-_MOST_CHARACTERS = 4096
+_MAX_CHARACTERS = 4096
 
 
 class CommandLine:
@@ -21,13 +21,13 @@ class CommandLine:
         self.shows_files = False
         self.queries_memory = False
         self._folder = folder
-        for words in _simple_commands(command[:_MOST_CHARACTERS]):
-            self._take(words)
+        for words in _simple_commands(command[:_MAX_CHARACTERS]):
+            self._add_command(words)
 
-    def _take(self, words: list[str]) -> None:
+    def _add_command(self, words: list[str]) -> None:
         while ">" in words:
             at = words.index(">")
-            self.written += self._files(words[at + 1 : at + 2])
+            self.written += self._existing_files(words[at + 1 : at + 2])
             del words[at : at + 2]
         while words and (words[0] in _WRAPPERS or "=" in words[0]):
             del words[0]
@@ -39,15 +39,15 @@ class CommandLine:
         if program == "cd" and operands:
             self._folder = os.path.join(self._folder, operands[0])
         elif program == "tee" or (program in ("sed", "perl") and in_place):
-            self.written += self._files(operands)
+            self.written += self._existing_files(operands)
         elif program in _READERS or program in _FILTERS:
-            files = self._files(operands[program in _FILTERS :])
+            files = self._existing_files(operands[program in _FILTERS :])
             self.read += files
             self.shows_files |= bool(files) or any("*" in word or "$" in word for word in operands)
         elif program == "ivar-memory":
             self.queries_memory |= bool({"query", "related"}.intersection(operands[:2]))
 
-    def _files(self, words: list[str]) -> list[str]:
+    def _existing_files(self, words: list[str]) -> list[str]:
         names = [word for word in words[:20] if word[:1] != "~" or word[1:2] in "/\\"]
         paths = (os.path.join(self._folder, os.path.expanduser(word)) for word in names)
         return [path for path in paths if os.path.isfile(path)]
@@ -56,7 +56,7 @@ class CommandLine:
 def programs(command: str) -> list[str]:
     """What each part of a command line runs, in order. Git comes with its verb."""
     found = []
-    for words in _simple_commands(command[:_MOST_CHARACTERS].replace(">&", ">")):
+    for words in _simple_commands(command[:_MAX_CHARACTERS].replace(">&", ">")):
         while words and (words[0] in _WRAPPERS or "=" in words[0] or words[0].startswith("-")):
             del words[0]
         if words:
@@ -69,7 +69,7 @@ def _simple_commands(command: str) -> list[list[str]]:
     """The words of each command up to the first here-document's text. `>` is a word."""
     commands: list[list[str]] = [[]]
     word = quote = ""
-    has_document = False
+    has_here_document = False
     for at, letter in enumerate(command + "\n"):
         if quote:
             quote, word = ("", word) if letter == quote else (quote, word + letter)
@@ -80,10 +80,10 @@ def _simple_commands(command: str) -> list[list[str]]:
         else:
             commands[-1] += [word] if word else []
             word = ""
-            has_document |= command.startswith("<<", at)
+            has_here_document |= command.startswith("<<", at)
             if letter == ">" and commands[-1][-1:] != [">"]:
                 commands[-1].append(">")
-            elif letter == "\n" and has_document:
+            elif letter == "\n" and has_here_document:
                 break
             elif letter in "\n;|&()":
                 commands.append([])

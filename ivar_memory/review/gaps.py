@@ -15,7 +15,7 @@ from ivar_memory.repo import config, reflog
 from ivar_memory.repo.hall import MEMORY, Hall
 from ivar_memory.review.edits import is_edited
 from ivar_memory.sessions.checkpoint import files_written
-from ivar_memory.sessions.drain import drain_if_free
+from ivar_memory.sessions.drain import drain_unless_locked
 from ivar_memory.sessions.recording import has_observations
 from ivar_memory.staleness.diff import Diff
 from ivar_memory.storage.events import QUERIED, TOOL, timestamp
@@ -66,7 +66,7 @@ def _observed(diff: Diff) -> tuple[list[Call], list[Call]]:
             with (
                 open_state(hall, _TIMEOUT_SECONDS) if is_stored else closing(open_copy(hall)) as db
             ):
-                drain_if_free(hall, db)
+                drain_unless_locked(hall, db)
                 calls = list(_calls(db, diff.feature.name, _began(hall, diff)))
                 steps = {call.session: call for call in reversed(calls) if _step(call)}
                 unasked = [step for step in steps.values() if not _queried_before(db, step)]

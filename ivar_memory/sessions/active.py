@@ -17,7 +17,7 @@ IDLE_SECONDS = 30 * 60
 
 # The state of a row of `sessions`, over the parameters that `around` gives. Events from a clock
 # that ran ahead do not count, or their session would stay active until that time comes.
-STATE = f"""CASE
+SESSION_STATE = f"""CASE
     WHEN last_at > :soon THEN coalesce((
         SELECT CASE WHEN event = '{ENDED}' THEN 'ended' WHEN at > :idle THEN 'active' END
         FROM observations WHERE session = sessions.id AND at <= :soon AND {CAPTURED}
@@ -26,7 +26,7 @@ STATE = f"""CASE
     WHEN ended THEN 'ended' WHEN last_at > :idle THEN 'active' ELSE 'idle' END"""
 
 
-def around(now: datetime) -> dict[str, str]:
+def state_parameters(now: datetime) -> dict[str, str]:
     seconds = now.timestamp()
     return {"idle": timestamp(seconds - IDLE_SECONDS), "soon": timestamp(seconds + IDLE_SECONDS)}
 
@@ -35,8 +35,9 @@ def active_session(db: sqlite3.Connection, hall: Hall, now: datetime) -> str | N
     """The worktree's only session that has neither ended nor gone idle. Drain first."""
     rows = db.execute(
         f"""SELECT id, provider FROM sessions
-        WHERE last_at > :idle AND worktree = :root AND {STATE} = 'active' ORDER BY last_at DESC""",
-        around(now) | {"root": scrubbed(hall.root)},
+        WHERE last_at > :idle AND worktree = :root AND {SESSION_STATE} = 'active'
+        ORDER BY last_at DESC""",
+        state_parameters(now) | {"root": scrubbed(hall.root)},
     ).fetchall()
     if len(rows) > 1:
         listed = ", ".join(f"{session} ({provider})" for session, provider in rows[:5])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions import spool
-from ivar_memory.sessions.drain import waiting
+from ivar_memory.sessions.drain import waiting_files
 
 _LOGS = (spool.OLDER_FAILURES, spool.FAILURES)
 
@@ -28,7 +28,7 @@ class Failure(NamedTuple):
 
 def backlog(hall: Hall) -> Backlog:
     pending = size = 0
-    for file in waiting(hall):
+    for file in waiting_files(hall):
         with suppress(OSError), open(file, "rb") as lines:
             pending += sum(line != b"\n" for line in lines)
             size += lines.tell()
@@ -43,7 +43,7 @@ def dropped(hall: Hall) -> int:
 def failures(hall: Hall) -> list[Failure]:
     """Those that `note_failure` kept, oldest first."""
     found = []
-    for file in _logs(hall):
+    for file in _failure_logs(hall):
         with suppress(FileNotFoundError), open(file, "rb") as lines:
             for line in lines:
                 with suppress(ValueError, TypeError, RecursionError):
@@ -51,9 +51,9 @@ def failures(hall: Hall) -> list[Failure]:
     return sorted(found)
 
 
-def strangers(hall: Hall) -> list[str]:
+def unknown_files(hall: Hall) -> list[str]:
     """Files that no drain will take: a newer release's, or ones that came with the repository."""
-    present, taken = files(hall), {*waiting(hall), *_logs(hall)}
+    present, taken = files(hall), {*waiting_files(hall), *_failure_logs(hall)}
     others = (file for file in present if file not in taken and not file.endswith(spool.DROPPED))
     return sorted(file for file in others if os.path.lexists(file))
 
@@ -72,10 +72,10 @@ def forget_drops(hall: Hall) -> None:
 
 
 def forget_failures(hall: Hall) -> None:
-    _remove(_logs(hall))
+    _remove(_failure_logs(hall))
 
 
-def _logs(hall: Hall) -> list[str]:
+def _failure_logs(hall: Hall) -> list[str]:
     logs = (os.path.join(spool.spool_folder(hall), name) for name in _LOGS)
     return [file for file in logs if os.path.isfile(file) and not os.path.islink(file)]
 

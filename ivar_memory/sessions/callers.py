@@ -6,33 +6,38 @@ from contextlib import suppress
 from datetime import datetime
 
 from ivar_memory.base.errors import BadInput
-from ivar_memory.handoffs.model import Party
+from ivar_memory.handoffs.items import Party
 from ivar_memory.providers import PROVIDERS
 from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions.active import active_session
 from ivar_memory.sessions.timeline import find_session
 from ivar_memory.storage.observations import scrubbed
 
-_SHORTEST_START = 6  # A shorter name is more likely a whole id, or a typo, than the start of one.
-_LONGEST_ID = 200
-_PROVIDERS = f"The providers are {', '.join(PROVIDERS)}."
+_MIN_PREFIX = 6  # A shorter name is more likely a whole id, or a typo, than the start of one.
+_MAX_ID = 200
+_PROVIDERS_HINT = f"The providers are {', '.join(PROVIDERS)}."
 
 
 def terminal_caller(
     db: sqlite3.Connection, hall: Hall, now: datetime, session: str | None, provider: str | None
 ) -> Party:
     """As given, else the worktree's only active session, else a person."""
-    provider = _provider(provider) if provider else None
+    provider = _checked_provider(provider) if provider else None
     if session:
-        session = _session(db, session)
+        session = _full_session_id(db, session)
         return Party(session, provider or _provider_of(db, session))
     with suppress(BadInput):  # Among several sessions, none speaks for the terminal.
-        return _active(db, hall, now, provider) or Party(None, provider)
+        return _active_caller(db, hall, now, provider) or Party(None, provider)
     return Party(None, provider)
 
 
 def agent_caller(
-    db: sqlite3.Connection, hall: Hall, now: datetime, session: str | None, own: str, client: str
+    db: sqlite3.Connection,
+    hall: Hall,
+    now: datetime,
+    session: str | None,
+    server_session: str,
+    client: str,
 ) -> Party:
     """As given, else the worktree's only active session, else the MCP server's `own`.
 
@@ -41,8 +46,10 @@ def agent_caller(
     provider = provider_of_client(client)
     if session:
         session = scrubbed(session)
-        return Party(session, _provider_of(db, session) or provider, session == own)
-    return _active(db, hall, now, provider) or Party(own, provider, stand_in=True)
+        return Party(session, _provider_of(db, session) or provider, session == server_session)
+    return _active_caller(db, hall, now, provider) or Party(
+        server_session, provider, is_server_session=True
+    )
 
 
 def provider_of_client(name: str) -> str | None:
@@ -51,7 +58,7 @@ def provider_of_client(name: str) -> str | None:
     return next((provider for provider in PROVIDERS if f"-{provider}-" in words), None)
 
 
-def address(
+def find_recipient(
     db: sqlite3.Connection, to: str | None, provider: str | None = None, session: str | None = None
 ) -> Party:
     """Whom one of the three names; anyone, without any.
@@ -61,15 +68,15 @@ def address(
     if len([name for name in (to, provider, session) if name]) > 1:
         raise BadInput("usage.invalid", "there are several addresses", "Give one.")
     if to and to.startswith("session:"):
-        return Party(_session(db, to.removeprefix("session:")))
-    if to and _is_recorded(db, found := _session(db, to)) and to not in PROVIDERS:
+        return Party(_full_session_id(db, to.removeprefix("session:")))
+    if to and _is_recorded(db, found := _full_session_id(db, to)) and to not in PROVIDERS:
         return Party(found)
     if name := to or provider:
-        return Party(None, _provider(name, or_session=bool(to)))
-    return Party(_session(db, session) if session else None)
+        return Party(None, _checked_provider(name, or_session=bool(to)))
+    return Party(_full_session_id(db, session) if session else None)
 
 
-def _active(
+def _active_caller(
     db: sqlite3.Connection, hall: Hall, now: datetime, provider: str | None
 ) -> Party | None:
     """A session of another provider cannot be the caller."""
@@ -80,21 +87,21 @@ def _active(
     return None
 
 
-def _provider(name: str, *, or_session: bool = False) -> str:
+def _checked_provider(name: str, *, or_session: bool = False) -> str:
     if (provider := name.strip().lower()) in PROVIDERS:
         return provider
     message = f"`{name[:80]}` is no provider{' and no recorded session' if or_session else ''}"
     more = " For a session that hooks have not seen, write `session:ID`." if or_session else ""
-    raise BadInput("provider.unknown", message, _PROVIDERS + more)
+    raise BadInput("provider.unknown", message, _PROVIDERS_HINT + more)
 
 
-def _session(db: sqlite3.Connection, name: str) -> str:
+def _full_session_id(db: sqlite3.Connection, name: str) -> str:
     """The recorded session that starts so, or else the name as it is."""
-    if not (name := scrubbed(name).strip()[:_LONGEST_ID]):
+    if not (name := scrubbed(name).strip()[:_MAX_ID]):
         hint = "`ivar-memory session list` shows the sessions."
         raise BadInput("usage.invalid", "the name is empty", hint)
     try:
-        return find_session(db, name) if len(name) >= _SHORTEST_START else name
+        return find_session(db, name) if len(name) >= _MIN_PREFIX else name
     except BadInput as error:
         if error.code == "session.not_found":
             return name

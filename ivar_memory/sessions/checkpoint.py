@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 
     from ivar_memory.repo.hall import Hall
 
-_MOST_CALLS = 300
-_MOST_FILES = 6
+_MAX_CALLS = 300
+_MAX_FILES = 6
 
 
 def last_session(db: sqlite3.Connection, hall: Hall) -> str | None:
@@ -33,16 +33,16 @@ def checkpoint(db: sqlite3.Connection, session: str) -> list[str]:
     """What it was asked, what it changed, and how its last command went."""
     events = "FROM observations WHERE session = ? AND event = ? ORDER BY at"
     prompts = [text for (text,) in db.execute(f"SELECT text {events}", (session, PROMPTED))]
-    rows = db.execute(f"SELECT data {events} DESC LIMIT {_MOST_CALLS}", (session, TOOL))
+    rows = db.execute(f"SELECT data {events} DESC LIMIT {_MAX_CALLS}", (session, TOOL))
     calls = [json.loads(data) for (data,) in rows]
 
     asked = f"It was asked: {prompts[0][:160]}" if prompts else "No prompt was recorded."
     if prompts[1:]:
         asked += f" … and last: {prompts[-1][:100]}"
     files = list(dict.fromkeys(file for call in calls for file in files_written(call)))
-    changed = ", ".join(files[:_MOST_FILES]) or "no file"
-    if files[_MOST_FILES:]:
-        changed += f" and {len(files) - _MOST_FILES} more"
+    changed = ", ".join(files[:_MAX_FILES]) or "no file"
+    if files[_MAX_FILES:]:
+        changed += f" and {len(files) - _MAX_FILES} more"
     return [asked, f"It changed {changed}.", _last_command(calls)]
 
 

@@ -35,7 +35,7 @@ def drain(hall: Hall, db: sqlite3.Connection) -> int:
 
     Call it outside any transaction. A read-only copy takes the events, and the spool keeps them.
     """
-    if not (files := waiting(hall)):
+    if not (files := waiting_files(hall)):
         return 0
     if memory_db.is_copy(db):
         db.execute("PRAGMA query_only = OFF")
@@ -45,7 +45,7 @@ def drain(hall: Hall, db: sqlite3.Connection) -> int:
             db.execute("PRAGMA query_only = ON")
     with Transaction(db):
         (last,) = db.execute("SELECT coalesce(max(id), 0) FROM observations").fetchone()
-        claimed = [name for file in waiting(hall) if (name := _claim(hall, file))]
+        claimed = [name for file in waiting_files(hall) if (name := _claim(hall, file))]
         added = add_rows(db, (row for file in claimed for row in _rows(hall, file)))
         write_meta(db, "last_drain", timestamp(time.time()))
     for file in (file for file in claimed if file.endswith(_CLAIMED)):
@@ -57,7 +57,7 @@ def drain(hall: Hall, db: sqlite3.Connection) -> int:
     return added
 
 
-def drain_if_free(hall: Hall, db: sqlite3.Connection) -> None:
+def drain_unless_locked(hall: Hall, db: sqlite3.Connection) -> None:
     """For a reader that does not wait: where the file is locked, what is stored can be read."""
     try:
         drain(hall, db)
@@ -65,16 +65,16 @@ def drain_if_free(hall: Hall, db: sqlite3.Connection) -> None:
         return
 
 
-def pretend_drain(hall: Hall, db: sqlite3.Connection) -> None:
+def preview_drain(hall: Hall, db: sqlite3.Connection) -> None:
     """Show the waiting events to this connection alone, until it closes. The spool keeps them."""
     if memory_db.is_copy(db):
         drain(hall, db)
-    elif files := waiting(hall):
+    elif files := waiting_files(hall):
         db.execute("BEGIN IMMEDIATE")  # Never committed.
         add_rows(db, (row for file in files for row in _rows(hall, file)))
 
 
-def waiting(hall: Hall) -> list[str]:
+def waiting_files(hall: Hall) -> list[str]:
     """The files of events that a drain would take, those of a drain that died first."""
     folder = spool.spool_folder(hall)
     try:

@@ -20,13 +20,13 @@ if TYPE_CHECKING:
 
     Claim = tuple[str, int, int]  # A key, its size, and how full the turn may be with it.
 
-OVERFLOW = ".md"  # Beside the logs lies context that was too long to inject.
+OVERFLOW_SUFFIX = ".md"  # Beside the logs lies context that was too long to inject.
 _SUFFIX = ".v1.log"
 _NEW_TURN = b"turn"
 _MAX_BYTES = 1 << 20
 
 
-class Offers:
+class OfferLog:
     """`made` holds the keys that were offered; `used` counts this turn's characters.
 
     `standing` holds a digest of each block of standing context, as it was last injected.
@@ -34,7 +34,7 @@ class Offers:
 
     def __init__(self, hall: Hall, session: str, subagent: str = "") -> None:
         self._hall = hall
-        self._file = os.path.join(folder(hall), checksum(f"{session}\0{subagent}") + _SUFFIX)
+        self._file = os.path.join(offers_folder(hall), checksum(f"{session}\0{subagent}") + _SUFFIX)
         self.made: set[str] = set()
         self.used = 0
         self.standing: dict[str, str] = {}
@@ -100,17 +100,17 @@ class Offers:
             return []
 
 
-def folder(hall: Hall) -> str:
+def offers_folder(hall: Hall) -> str:
     return hall.shared_file("offers")
 
 
-def remove_older(hall: Hall, seconds: float) -> None:
+def remove_logs_before(hall: Hall, seconds: float) -> None:
     """Delete the logs that were last written to before this time."""
-    logs = folder(hall)
+    logs = offers_folder(hall)
     for name in os.listdir(logs) if os.path.isdir(logs) else ():
         file = os.path.join(logs, name)
         try:
-            if name.endswith((_SUFFIX, OVERFLOW)) and os.lstat(file).st_mtime < seconds:
+            if name.endswith((_SUFFIX, OVERFLOW_SUFFIX)) and os.lstat(file).st_mtime < seconds:
                 os.unlink(file)
         except OSError:  # Another sweep was first, or the next one tries again.
             continue

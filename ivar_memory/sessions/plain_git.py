@@ -29,19 +29,19 @@ INTEGRATE = "delivery.integrate"
 MERGE = "delivery.merge"
 DELETE = "delivery.delete"
 
-FIRST_DAYS = 30
-FIRST_EVENTS = 200
+FIRST_READ_DAYS = 30
+FIRST_READ_EVENTS = 200
 
-_SEEN = "reflogs.v1"
-_KEY = "reflog-"
-_SAME_ACT = 120  # Seconds between git's entry and a command's own record of it.
+_LAST_READ = "reflogs.v1"
+_KEY_PREFIX = "reflog-"
+_SAME_ACTION_SECONDS = 120  # Seconds between git's entry and a command's own record of it.
 _RENAMED = re.compile(r"Branch: renamed refs/heads/(\S+) to ")
 _REBASED = re.compile(r"(?:rebase|pull)[^:]*(?:\(finish\)|finished): refs/heads/\S+ onto (\w+)")
 _MERGED = re.compile(r"(merge|pull) ([^:]*): (?:Fast-forward|Merge made|In-index merge)")
-_CONCLUDED = re.compile(r"commit \(merge\): Merge (?:remote-tracking )?branch '(\S+)'")
+_MERGE_COMMIT = re.compile(r"commit \(merge\): Merge (?:remote-tracking )?branch '(\S+)'")
 
 
-class Act(NamedTuple):
+class GitAction(NamedTuple):
     seconds: float
     event: str
     feature: str
@@ -49,75 +49,87 @@ class Act(NamedTuple):
     data: dict[str, str | None]
 
 
-def pick_up(hall: Hall, db: sqlite3.Connection, now: datetime) -> int:
+def record_reflogs(hall: Hall, db: sqlite3.Connection, now: datetime) -> int:
     """Store what the reflogs have gained, and count it. With no change, no log is opened."""
     stamps = reflog.stamps(hall)
-    if is_copy(db) or stamps == _seen(db).get("stamps", {}):
+    if is_copy(db) or stamps == _last_read(db).get("stamps", {}):
         return 0
     with Transaction(db):
         stamps = reflog.stamps(hall)  # Another process may have seen newer ones meanwhile.
-        seen = _seen(db)
+        seen = _last_read(db)
         if (since := seen.get("since", math.inf)) > now.timestamp():  # Or a clock ran ahead.
-            since = now.timestamp() - FIRST_DAYS * 86400
+            since = now.timestamp() - FIRST_READ_DAYS * 86400
         before, tips = seen.get("stamps", {}), seen.get("tips", {})
-        reader, acts = _Reader(hall, [*stamps, *before]), list[Act]()
+        reader, actions = _ReflogReader(hall, [*stamps, *before]), list[GitAction]()
         for ref, stamp in stamps.items():
             is_local = ref.startswith(HEADS)
             if stamp != before.get(ref) and (is_local or stamp[1] / 1e9 >= since):
                 entries = reflog.entries(hall, ref)
-                acts += reader.acts(ref, [entry for entry in entries if entry.seconds >= since])
+                actions += reader.actions(
+                    ref, [entry for entry in entries if entry.seconds >= since]
+                )
                 if is_local and entries:
                     tips[ref] = entries[-1].new
-        if not seen and len(acts) > FIRST_EVENTS:
-            acts = sorted(acts, key=lambda act: act.seconds)[-FIRST_EVENTS:]
-            since = acts[0].seconds
-        acts = [act for act in acts if not _is_recorded(db, act, act.seconds - _SAME_ACT)]
+        if not seen and len(actions) > FIRST_READ_EVENTS:
+            actions = sorted(actions, key=lambda action: action.seconds)[-FIRST_READ_EVENTS:]
+            since = actions[0].seconds
+        actions = [
+            action
+            for action in actions
+            if not _is_recorded(db, action, action.seconds - _SAME_ACTION_SECONDS)
+        ]
         for ref in before.keys() - stamps.keys():
-            act = reader.deletion(ref, tips.pop(ref, None))
-            if act and not _is_recorded(db, act, before[ref][1] // 10**9):
-                acts.append(act)
-        write_meta(db, _SEEN, json.dumps({"since": since, "stamps": stamps, "tips": tips}))
-        return add_rows(db, map(_row, sorted(acts, key=lambda act: act.seconds)))
+            action = reader.deletion(ref, tips.pop(ref, None))
+            if action and not _is_recorded(db, action, before[ref][1] // 10**9):
+                actions.append(action)
+        write_meta(db, _LAST_READ, json.dumps({"since": since, "stamps": stamps, "tips": tips}))
+        return add_rows(db, map(_row, sorted(actions, key=lambda action: action.seconds)))
 
 
-def _seen(db: sqlite3.Connection) -> dict[str, Any]:
+def _last_read(db: sqlite3.Connection) -> dict[str, Any]:
     try:
-        return dict(json.loads(read_meta(db, _SEEN) or "{}"))
+        return dict(json.loads(read_meta(db, _LAST_READ) or "{}"))
     except (ValueError, TypeError):  # Garbled. Reading the logs again stores nothing twice.
         return {}
 
 
-def give_way(db: sqlite3.Connection, own: Event) -> None:
+def remove_reflog_duplicate(db: sqlite3.Connection, own: Event) -> None:
     """Drop what was picked up of an act that a command is now recording itself."""
     if own.event in (PUSH, DELETE) and own.feature:
-        earliest = timestamp(datetime.fromisoformat(own.at).timestamp() - _SAME_ACT)
+        earliest = timestamp(datetime.fromisoformat(own.at).timestamp() - _SAME_ACTION_SECONDS)
         remove(
             db,
-            f"""at >= ? AND event = ? AND feature = ? AND key GLOB '{_KEY}*'
+            f"""at >= ? AND event = ? AND feature = ? AND key GLOB '{_KEY_PREFIX}*'
             AND (event = '{DELETE}' OR json_extract(data, '$.commit') = ?)""",
             (earliest, own.event, scrubbed(own.feature), str(own.data.get("commit"))),
         )
 
 
-def _is_recorded(db: sqlite3.Connection, act: Act, earliest: float) -> bool:
+def _is_recorded(db: sqlite3.Connection, action: GitAction, earliest: float) -> bool:
     """Whether a command recorded it. The last commit of a deleted branch may be news to us."""
-    if act.event not in (PUSH, DELETE):
+    if action.event not in (PUSH, DELETE):
         return False
     found = db.execute(
         f"""SELECT 1 FROM observations WHERE at >= ? AND event = ? AND feature = ?
-        AND key NOT GLOB '{_KEY}*' AND (event = ? OR json_extract(data, '$.commit') = ?)""",
-        (timestamp(earliest), act.event, scrubbed(act.feature), DELETE, act.data["commit"]),
+        AND key NOT GLOB '{_KEY_PREFIX}*' AND (event = ? OR json_extract(data, '$.commit') = ?)""",
+        (
+            timestamp(earliest),
+            action.event,
+            scrubbed(action.feature),
+            DELETE,
+            action.data["commit"],
+        ),
     )
     return found.fetchone() is not None
 
 
-def _row(act: Act) -> tuple[str | None, ...]:
-    key = _KEY + checksum(f"{act.text} {act.data['commit']}")
-    fields = (act.event, None, None, None, act.feature, act.text, json.dumps(act.data))
-    return scrubbed_row((key, timestamp(act.seconds), *fields))
+def _row(action: GitAction) -> tuple[str | None, ...]:
+    key = _KEY_PREFIX + checksum(f"{action.text} {action.data['commit']}")
+    fields = (action.event, None, None, None, action.feature, action.text, json.dumps(action.data))
+    return scrubbed_row((key, timestamp(action.seconds), *fields))
 
 
-class _Reader:
+class _ReflogReader:
     """What entries mean, given the repository's remotes and base branches."""
 
     def __init__(self, hall: Hall, refs: Iterable[str]) -> None:
@@ -128,15 +140,15 @@ class _Reader:
             self._bases.add(self._branch(hall.settings.base or "main"))
         self._renamed: set[str] = set()
 
-    def acts(self, ref: str, entries: list[ReflogLine]) -> Iterator[Act]:
+    def actions(self, ref: str, entries: list[ReflogLine]) -> Iterator[GitAction]:
         if ref.startswith(REMOTES):
             remote, _, name = ref.removeprefix(REMOTES).partition("/")
             for _, commit, seconds, message in entries:
                 if message == "update by push" and name != "HEAD":
                     data: dict[str, str | None] = {"commit": commit, "remote": remote}
-                    yield Act(seconds, PUSH, name, f"pushed {name} to {remote}", data)
+                    yield GitAction(seconds, PUSH, name, f"pushed {name} to {remote}", data)
             return
-        found: list[Act] = []
+        found: list[GitAction] = []
         name = ref.removeprefix(HEADS)
         for entry in reversed(entries):
             if renamed := _RENAMED.match(entry.message):
@@ -147,30 +159,32 @@ class _Reader:
             elif rebased := _REBASED.match(entry.message):
                 text = f"rebased {name} onto {rebased[1][:12]}"
                 data = {"commit": entry.new, "onto": rebased[1]}
-                found.append(Act(entry.seconds, REBASE, name, text, data))
+                found.append(GitAction(entry.seconds, REBASE, name, text, data))
             else:
                 found += self._merges(name, entry)
         yield from reversed(found)
 
-    def deletion(self, ref: str, tip: str | None) -> Act | None:
+    def deletion(self, ref: str, tip: str | None) -> GitAction | None:
         """For a ref whose log is gone. Ask after `acts`, which learns of renames."""
         name = ref.removeprefix(HEADS)
         if name == ref or name in self._renamed or reflog.exists(self._hall, ref):
             return None
         seconds = reflog.vanished_at(self._hall, ref)
-        return Act(seconds, DELETE, name, f"deleted {name}", {"commit": tip})
+        return GitAction(seconds, DELETE, name, f"deleted {name}", {"commit": tip})
 
-    def _merges(self, target: str, entry: ReflogLine) -> Iterator[Act]:
+    def _merges(self, target: str, entry: ReflogLine) -> Iterator[GitAction]:
         """Catching up with the base, or with one's own remote copy, delivers nothing."""
         event = MERGE if target in self._bases else INTEGRATE
-        for named in _merged_by(entry.message):
-            source = self._left_for(target, entry) if named in ("-", "@{-1}") else named
+        for named in _merged_branches(entry.message):
+            source = self._previous_branch(target, entry) if named in ("-", "@{-1}") else named
             source = self._branch(source)
             if source != target and source not in self._bases and self._is_branch(source):
                 data: dict[str, str | None] = {"commit": entry.new, "into": target}
-                yield Act(entry.seconds, event, source, f"merged {source} into {target}", data)
+                yield GitAction(
+                    entry.seconds, event, source, f"merged {source} into {target}", data
+                )
 
-    def _left_for(self, target: str, entry: ReflogLine) -> str:
+    def _previous_branch(self, target: str, entry: ReflogLine) -> str:
         moves = sorted(reflog.checkouts(self._hall), key=lambda move: move[0])
         left = [old for seconds, old, new in moves if new == target and seconds <= entry.seconds]
         return left[-1] if left else target
@@ -185,9 +199,9 @@ class _Reader:
         return not is_revision and not reflog.exists(self._hall, f"refs/tags/{name}")
 
 
-def _merged_by(message: str) -> list[str]:
+def _merged_branches(message: str) -> list[str]:
     if merged := _MERGED.match(message):
         words = [word for word in merged[2].split() if word == "-" or not word.startswith("-")]
         return words[1:] if merged[1] == "pull" else words  # A pull names its remote first.
-    concluded = _CONCLUDED.match(message)
-    return [concluded[1]] if concluded else []
+    committed = _MERGE_COMMIT.match(message)
+    return [committed[1]] if committed else []

@@ -13,8 +13,8 @@ from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions import plain_git, spool
 from ivar_memory.sessions.active import active_session
 from ivar_memory.sessions.drain import DRAIN, drain
-from ivar_memory.sessions.page import write_due_pages
 from ivar_memory.sessions.retention import is_sweep_due, sweep
+from ivar_memory.sessions.write_pages import write_due_pages
 from ivar_memory.storage.events import MAX_TEXT, Event
 from ivar_memory.storage.memory_db import open_state, state_file
 from ivar_memory.storage.observations import add_event
@@ -26,7 +26,7 @@ _RECORD_TIMEOUT_SECONDS = 0.5
 
 
 @contextmanager
-def observations(hall: Hall, now: datetime) -> Iterator[sqlite3.Connection]:
+def open_observations(hall: Hall, now: datetime) -> Iterator[sqlite3.Connection]:
     """`memory.db`, with the spool drained, due session pages written and an overdue sweep done."""
     with open_state(hall) as db:
         catch_up(hall, db, now)
@@ -42,7 +42,7 @@ def catch_up(hall: Hall, db: sqlite3.Connection, now: datetime) -> list[str]:
     try:
         drain(hall, db)
         step = "reflog"
-        plain_git.pick_up(hall, db, now)
+        plain_git.record_reflogs(hall, db, now)
         step = "sweep"
         if is_sweep_due(db, now):
             sweep(hall, db, now)
@@ -55,7 +55,7 @@ def catch_up(hall: Hall, db: sqlite3.Connection, now: datetime) -> list[str]:
         return []
 
 
-def do_what_is_due(hall: Hall, now: datetime) -> None:
+def catch_up_if_recorded(hall: Hall, now: datetime) -> None:
     """`catch_up` for its own sake. Where nothing was ever recorded, it makes no file."""
     if has_observations(hall):
         with open_state(hall) as db:
@@ -97,7 +97,7 @@ def record(
         try:
             with open_state(hall, _RECORD_TIMEOUT_SECONDS) as db:
                 recorded.session = session or _likely_session(hall, db, now)
-                plain_git.give_way(db, recorded)
+                plain_git.remove_reflog_duplicate(db, recorded)
                 add_event(db, recorded)
         except IvarError:
             spool.append(hall, recorded)

@@ -17,7 +17,7 @@ from ivar_memory.storage.sqlite import Transaction, read_meta, write_meta
 
 KEPT_DAYS = 30
 SWEEP_EVERY = timedelta(hours=1)
-LEAP_DAYS = 180
+CLOCK_JUMP_DAYS = 180
 
 
 def sweep(hall: Hall, db: sqlite3.Connection, now: datetime) -> int:
@@ -28,8 +28,8 @@ def sweep(hall: Hall, db: sqlite3.Connection, now: datetime) -> int:
     """
     if is_copy(db):
         return 0
-    if has_leapt(db, now):
-        if not _noticed_at(db, now):
+    if clock_has_jumped(db, now):
+        if not _jump_noticed_at(db, now):
             write_meta(db, "leap", timestamp(now.timestamp()))
         return 0
     cutoff = (days_before(now, KEPT_DAYS),)
@@ -49,24 +49,28 @@ def sweep(hall: Hall, db: sqlite3.Connection, now: datetime) -> int:
         db.execute("DELETE FROM meta WHERE name = 'leap'")
         write_meta(db, "last_sweep", timestamp(now.timestamp()))
         _remove_pages(hall, {slug for (slug,) in db.execute("SELECT page FROM sessions")}, now)
-    offers.remove_older(hall, (now - timedelta(days=KEPT_DAYS)).timestamp())
+    offers.remove_logs_before(hall, (now - timedelta(days=KEPT_DAYS)).timestamp())
     return removed
 
 
-def has_leapt(db: sqlite3.Connection, now: datetime) -> bool:
+def clock_has_jumped(db: sqlite3.Connection, now: datetime) -> bool:
     """Whether the clock may be wrong: far ahead of the last sweep, and not yet so for a day."""
     oldest = "SELECT min(last_at) FROM sessions"
     known = read_meta(db, "last_sweep") or db.execute(oldest).fetchone()[0]
-    if not known or known > days_before(now, LEAP_DAYS):
+    if not known or known > days_before(now, CLOCK_JUMP_DAYS):
         return False
-    noticed = _noticed_at(db, now)
+    noticed = _jump_noticed_at(db, now)
     return not noticed or noticed > days_before(now, 1)
 
 
-def _noticed_at(db: sqlite3.Connection, now: datetime) -> str | None:
+def _jump_noticed_at(db: sqlite3.Connection, now: datetime) -> str | None:
     """When this leap was first noticed. A note from another time is of another leap."""
     noticed = read_meta(db, "leap") or ""
-    return noticed if days_before(now, LEAP_DAYS) < noticed <= timestamp(now.timestamp()) else None
+    return (
+        noticed
+        if days_before(now, CLOCK_JUMP_DAYS) < noticed <= timestamp(now.timestamp())
+        else None
+    )
 
 
 def is_sweep_due(db: sqlite3.Connection, now: datetime) -> bool:
@@ -74,10 +78,10 @@ def is_sweep_due(db: sqlite3.Connection, now: datetime) -> bool:
         timestamp((now + shift).timestamp()) for shift in (-SWEEP_EVERY, SWEEP_EVERY)
     )
     is_recent = earliest < (read_meta(db, "last_sweep") or "") < latest
-    return not is_recent or bool(sessions_older(db, now, KEPT_DAYS) or read_meta(db, "leap"))
+    return not is_recent or bool(count_sessions_older(db, now, KEPT_DAYS) or read_meta(db, "leap"))
 
 
-def sessions_older(db: sqlite3.Connection, now: datetime, days: int) -> int:
+def count_sessions_older(db: sqlite3.Connection, now: datetime, days: int) -> int:
     """How many sessions had their last event more than some days ago."""
     older = "SELECT count(*) FROM sessions WHERE last_at < ?"
     return int(db.execute(older, (days_before(now, days),)).fetchone()[0])

@@ -41,7 +41,7 @@ def append(hall: Hall, event: Event) -> None:
     """Queue an event, or count it as dropped when its session's file is full."""
     # The first line end closes whatever a killed writer or a full disk left half written.
     line = f"\n{json.dumps(event.fields(), separators=(',', ':'))}\n".encode()
-    folder = _prepared(hall)
+    folder = _make_folder(hall)
     stem = os.path.join(folder, own_prefix(folder) + checksum(event.session or ""))
     if not append_bytes(stem + EVENTS, line, MAX_BYTES):
         append_bytes(stem + DROPPED, b".", MAX_BYTES)
@@ -55,7 +55,7 @@ def note_failure(hall: Hall, hook: str, cause: str) -> None:
         cause = redact(cause, env_values(hall.root), _MAX_CAUSE)
         entry = {"at": timestamp(time.time()), "hook": hook[:40], "cause": cause}
         line = f"\n{json.dumps(entry)}\n".encode()
-        folder = _prepared(hall)
+        folder = _make_folder(hall)
         file = os.path.join(folder, FAILURES)
         if not append_bytes(file, line, _MAX_FAILURE_BYTES):
             os.replace(file, os.path.join(folder, OLDER_FAILURES))
@@ -89,7 +89,7 @@ def checksum(text: str) -> str:
     return f"{number * 0x9E3779B97F4A7C15 % _PRIME:016x}"
 
 
-def _prepared(hall: Hall) -> str:
+def _make_folder(hall: Hall) -> str:
     folder = spool_folder(hall)
     prepare_state(hall.shared_state)
     if not os.path.isdir(folder):
@@ -100,19 +100,19 @@ def _prepared(hall: Hall) -> str:
 def append_bytes(file: str, data: bytes, limit: int) -> bool:
     """Append all of `data` to the file that has this name afterwards. False when it is full."""
     for _ in range(_ATTEMPTS):
-        descriptor = _opened(file)
+        descriptor = _open_for_append(file)
         try:
             status = os.fstat(descriptor)
             if status.st_size + len(data) > limit:
                 return False
-            if os.write(descriptor, data) == len(data) and _is_named(file, status):
+            if os.write(descriptor, data) == len(data) and _still_has_name(file, status):
                 return True
         finally:
             os.close(descriptor)
     raise OSError(f"{file} cannot be appended to")
 
 
-def _is_named(file: str, status: os.stat_result) -> bool:
+def _still_has_name(file: str, status: os.stat_result) -> bool:
     try:
         return os.path.samestat(os.stat(file), status)
     except FileNotFoundError:
@@ -122,7 +122,7 @@ def _is_named(file: str, status: os.stat_result) -> bool:
 if sys.platform == "win32":
     import msvcrt
 
-    def _opened(file: str) -> int:
+    def _open_for_append(file: str) -> int:
         """Appending is a seek and a write here, so writers take turns at a byte past the end."""
         refuse_link(file)
         for _ in range(_ATTEMPTS):
@@ -140,5 +140,5 @@ if sys.platform == "win32":
 
 else:
 
-    def _opened(file: str) -> int:
+    def _open_for_append(file: str) -> int:
         return os.open(file, _APPEND, 0o600)

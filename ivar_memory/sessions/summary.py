@@ -12,7 +12,7 @@ from ivar_memory.sessions.timeline import Observation
 from ivar_memory.storage.events import PROMPTED, TOOL
 
 # With these, the longest page stays far below the limit for pages.
-_ITEMS = 30
+_MAX_ITEMS = 30
 _ITEM_LENGTH = 400
 _TITLE_LENGTH = 70
 
@@ -34,7 +34,7 @@ def summarise(events: list[Observation]) -> Summary | None:
 
     first, last = events[0], events[-1]
     provider = next((each.provider for each in events if each.provider), "an agent")
-    title = _line(prompts[0], _TITLE_LENGTH) if prompts else ""
+    title = _one_line(prompts[0], _TITLE_LENGTH) if prompts else ""
     title = title or f"Session of {first.at[:10]}"
     features = ", ".join(dict.fromkeys(each.feature for each in events if each.feature))
     summary = (
@@ -44,23 +44,23 @@ def summarise(events: list[Observation]) -> Summary | None:
     )
     body = Template(template("session.md")).substitute(
         title=_escaped(title),
-        summary=_escaped(_line(summary, _ITEM_LENGTH)),
-        prompts=_listed(prompts),
-        files=_listed(file for tool in tools for file in files_written(tool.data)),
-        failures=_listed(failures),
-        delivery=_listed(f"{each.event}: {each.text}" for each in outcomes),
+        summary=_escaped(_one_line(summary, _ITEM_LENGTH)),
+        prompts=_bullet_list(prompts),
+        files=_bullet_list(file for tool in tools for file in files_written(tool.data)),
+        failures=_bullet_list(failures),
+        delivery=_bullet_list(f"{each.event}: {each.text}" for each in outcomes),
     )
     return Summary(title, body)
 
 
-def _listed(texts: Iterable[str]) -> str:
-    items = [f"- {_escaped(_line(text, _ITEM_LENGTH))}" for text in dict.fromkeys(texts)]
-    if len(items) > _ITEMS:
-        items[_ITEMS // 2 : -_ITEMS // 2] = [f"- … and {len(items) - _ITEMS:,} more"]
+def _bullet_list(texts: Iterable[str]) -> str:
+    items = [f"- {_escaped(_one_line(text, _ITEM_LENGTH))}" for text in dict.fromkeys(texts)]
+    if len(items) > _MAX_ITEMS:
+        items[_MAX_ITEMS // 2 : -_MAX_ITEMS // 2] = [f"- … and {len(items) - _MAX_ITEMS:,} more"]
     return "\n".join(items) or "None."
 
 
-def _line(text: str, length: int) -> str:
+def _one_line(text: str, length: int) -> str:
     line = " ".join(text.split())
     line = line if len(line) <= length else line[: length - 1].rstrip() + "…"
     return "".join(letter if letter.isprintable() else " " for letter in line)

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from ivar_memory.base.errors import BadInput
 from ivar_memory.pages.sessions import session_path
-from ivar_memory.sessions.active import STATE, around
+from ivar_memory.sessions.active import SESSION_STATE, state_parameters
 from ivar_memory.storage.observations import scrubbed
 
 COLUMNS = "at, event, session, provider, feature, text, data"
 
-_MOST = 2**62  # SQLite takes no larger number.
+_MAX_LIMIT = 2**62  # SQLite takes no larger number.
 
 
 class Observation(NamedTuple):
@@ -70,7 +70,11 @@ def timeline(
         f"""SELECT {COLUMNS} FROM observations
         WHERE (:event IS NULL OR instr(event || '.', :event || '.') = 1)
         AND (:feature IS NULL OR feature = :feature) ORDER BY at DESC, id DESC LIMIT :limit""",
-        {"event": _given(event), "feature": _given(feature), "limit": _checked(limit)},
+        {
+            "event": _filter_value(event),
+            "feature": _filter_value(feature),
+            "limit": _checked_limit(limit),
+        },
     )
     return Timeline([observation(row) for row in rows])
 
@@ -79,11 +83,14 @@ def session_observations(
     db: sqlite3.Connection, session: str, limit: int | None = 50, cursor: str | None = None
 ) -> Transcript:
     """A session's events, oldest first; all of them without a limit."""
-    session, most = find_session(db, session), _MOST if limit is None else _checked(limit)
+    session, most = (
+        find_session(db, session),
+        _MAX_LIMIT if limit is None else _checked_limit(limit),
+    )
     rows = db.execute(
         f"""SELECT {COLUMNS}, id FROM observations
         WHERE session = ? AND (at, id) > (?, ?) ORDER BY at, id LIMIT ?""",
-        (session, *_position(cursor), most + 1),
+        (session, *_parse_cursor(cursor), most + 1),
     ).fetchall()
     following = f"{rows[most - 1][0]}/{rows[most - 1][-1]}" if len(rows) > most else None
     return Transcript(session, [observation(row) for row in rows[:most]], following)
@@ -98,16 +105,16 @@ def list_sessions(
 ) -> Sessions:
     """The sessions of every worktree, the one last heard from first."""
     rows = db.execute(
-        f"""SELECT id, provider, worktree, feature, first_at, last_at, {STATE},
+        f"""SELECT id, provider, worktree, feature, first_at, last_at, {SESSION_STATE},
             worked, events, page, agent
         FROM sessions
         WHERE (:feature IS NULL OR feature = :feature) AND (:agent IS NULL OR agent = :agent)
         ORDER BY last_at DESC, id LIMIT :limit""",
         {
-            **around(now),
-            "feature": _given(feature),
-            "agent": _given(agent),
-            "limit": _checked(limit),
+            **state_parameters(now),
+            "feature": _filter_value(feature),
+            "agent": _filter_value(agent),
+            "limit": _checked_limit(limit),
         },
     )
     return Sessions(
@@ -133,17 +140,17 @@ def find_session(db: sqlite3.Connection, name: str) -> str:
     return str(found[0][0])
 
 
-def _given(text: str | None) -> str | None:
+def _filter_value(text: str | None) -> str | None:
     return scrubbed(text) if text else None
 
 
-def _checked(limit: int) -> int:
+def _checked_limit(limit: int) -> int:
     if limit < 1:
         raise BadInput("usage.invalid", f"the limit is {limit}", "Give 1 or more.")
-    return min(limit, _MOST)
+    return min(limit, _MAX_LIMIT)
 
 
-def _position(cursor: str | None) -> tuple[str, int]:
+def _parse_cursor(cursor: str | None) -> tuple[str, int]:
     if not cursor:
         return "", 0
     at, _, number = cursor.partition("/")

@@ -8,7 +8,7 @@ from ivar_memory.index.database import Index, healing, open_index
 from ivar_memory.pages.kinds import KINDS
 from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions.backlog import Backlog, backlog
-from ivar_memory.sessions.recording import has_observations, observations
+from ivar_memory.sessions.recording import has_observations, open_observations
 from ivar_memory.storage.events import RECALLED
 from ivar_memory.storage.sqlite import read_meta
 
@@ -38,7 +38,7 @@ def status(hall: Hall, now: datetime) -> Status:
     spool, events, last_drain, last_sweep = backlog(hall), {}, None, None
     recalls = {}
     if has_observations(hall):
-        with observations(hall, now) as db:
+        with open_observations(hall, now) as db:
             events = dict(db.execute("SELECT event, count(*) FROM observations GROUP BY event"))
             offers = "SELECT text, count(*) FROM observations WHERE event = ? GROUP BY 1"
             recalls = dict(db.execute(f"{offers} ORDER BY 2 DESC, 1 LIMIT 100", (RECALLED,)))

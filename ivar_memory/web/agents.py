@@ -6,13 +6,13 @@ from ivar_memory.base.user import User
 from ivar_memory.context.standing.blocks import MEMORY, PIN, SLOT
 from ivar_memory.context.standing.compose import compose, text_of
 from ivar_memory.context.standing.entries import Audience, Entry, EntryStore
-from ivar_memory.context.standing.pinned import MAX_PINS_BYTES
+from ivar_memory.context.standing.pin_content import MAX_PINS_BYTES
 from ivar_memory.install import clients
 from ivar_memory.launch.bundles.bundle import Bundle
 from ivar_memory.launch.bundles.library import all_bundles
 from ivar_memory.providers import PROVIDERS, WITH_MEMORY_FOLDER
 from ivar_memory.repo.hall import Hall
-from ivar_memory.sessions.native.memories import list_files, mirrors_of
+from ivar_memory.sessions.native.memory_files import list_files, mirrors_of
 
 
 class Budget(NamedTuple):

@@ -7,8 +7,8 @@ from typing import Any
 
 from ivar_memory.base.user import User
 from ivar_memory.handoffs.handoffs import list_handoffs
-from ivar_memory.handoffs.model import Party
-from ivar_memory.handoffs.queue import Desk
+from ivar_memory.handoffs.items import Party
+from ivar_memory.handoffs.queue import QueueAccess
 from ivar_memory.index.database import Index
 from ivar_memory.index.kept_open import KeptIndex
 from ivar_memory.index.refresh import places
@@ -19,7 +19,7 @@ from ivar_memory.review.report import review
 from ivar_memory.search.answer import answer_from
 from ivar_memory.search.query import MAX_LIMIT, Filters
 from ivar_memory.search.show import show_indexed
-from ivar_memory.sessions.recording import has_observations, observations
+from ivar_memory.sessions.recording import has_observations, open_observations
 from ivar_memory.sessions.timeline import list_sessions, session_observations, timeline
 from ivar_memory.staleness.base import Request
 from ivar_memory.upkeep.doctor import doctor
@@ -94,7 +94,7 @@ def _timeline(site: Site, asked: Asked) -> Shown:
     hall, session = site.hall(), asked.get("session")
     if not has_observations(hall):
         return {"events": [], "sessions": [], "handoffs": []}
-    with observations(hall, _now()) as db:
+    with open_observations(hall, _now()) as db:
         if session:
             events = session_observations(db, session, 300).observations
         else:
@@ -102,7 +102,9 @@ def _timeline(site: Site, asked: Asked) -> Shown:
         return {
             "events": events,
             "sessions": list_sessions(db, _now(), 12).sessions,
-            "handoffs": list_handoffs(Desk(hall, db, _now(), Party()), 12, everything=True).items,
+            "handoffs": list_handoffs(
+                QueueAccess(hall, db, _now(), Party()), 12, everything=True
+            ).items,
         }
 
 

@@ -14,7 +14,7 @@ from ivar_memory.base.errors import BadInput
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.read import parse_page
 from ivar_memory.sessions import spool
-from ivar_memory.sessions.recording import observations
+from ivar_memory.sessions.recording import open_observations
 from ivar_memory.sessions.timeline import list_sessions
 from ivar_memory.storage.events import ENDED, PROMPTED, TOOL, Event
 from tests.repos import NOW
@@ -198,7 +198,7 @@ def test_a_pin_and_a_note_on_a_session_page_outlive_its_next_version(repo):
         for step, (event, data) in enumerate([(PROMPTED, {}), (TOOL, edit), (ENDED, {})]):
             at = NOW.timestamp() - seconds + step
             spool.append(repo.hall, Event(repo.hall, event, text, at, "one", "codex", data))
-        with observations(repo.hall, NOW) as db:
+        with open_observations(repo.hall, NOW) as db:
             return list_sessions(db, NOW).sessions[0].page
 
     path = converse("First", 60)

@@ -12,8 +12,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from ivar_memory.handoffs.handoffs import NewHandoff, begin
-from ivar_memory.handoffs.model import Party
-from ivar_memory.handoffs.queue import Desk
+from ivar_memory.handoffs.items import Party
+from ivar_memory.handoffs.queue import QueueAccess
 from ivar_memory.storage.memory_db import open_state
 from ivar_memory.storage.sqlite import Transaction
 from tests.benchmarks.corpus import commit, generated_repository, write_pages
@@ -79,7 +79,7 @@ def recall_jobs(repo, pages):
 
 def brief_job(repo):
     with open_state(repo.hall) as db, Transaction(db):
-        desk = Desk(repo.hall, db, datetime.now(UTC), Party())
+        desk = QueueAccess(repo.hall, db, datetime.now(UTC), Party())
         for number in range(1000):
             begin(
                 desk, NewHandoff(f"Finish part {number}", ["Test it"], modified_files=[], hall=True)

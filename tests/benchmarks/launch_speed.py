@@ -13,7 +13,7 @@ from pathlib import Path
 
 import ivar_memory
 from ivar_memory.providers.hook_event import HookEvent
-from ivar_memory.sessions.observe import event_of
+from ivar_memory.sessions.capture import event_of
 from ivar_memory.sessions.spool import append
 from tests.benchmarks.timing import Job, in_turns, print_table
 from tests.repos import COMMAND, Repo, scratch_environment

@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from ivar_memory.providers.hook_event import HookEvent
-from ivar_memory.sessions.drain import waiting
-from ivar_memory.sessions.observe import event_of
+from ivar_memory.sessions.capture import event_of
+from ivar_memory.sessions.drain import waiting_files
 from ivar_memory.sessions.spool import append
 from ivar_memory.storage import memory_db
 from tests.repos import COMMAND
@@ -207,7 +207,7 @@ def test_a_dry_run_sees_the_spool_and_leaves_it_there(desk):
     desk.run("session", "list")
     desk.converse("spooled")
     assert desk.preview("reviewer")["resume"] == "spooled"
-    assert waiting(desk.repo.hall)
+    assert waiting_files(desk.repo.hall)
     with memory_db.open_state(desk.repo.hall) as db:
         assert db.execute("SELECT id FROM sessions").fetchall() == [("stored",)]
 

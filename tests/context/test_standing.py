@@ -15,7 +15,7 @@ from ivar_memory.base.errors import BadInput
 from ivar_memory.base.user import User
 from ivar_memory.context.standing.blocks import CATEGORIES, memory_block
 from ivar_memory.context.standing.entries import Audience, Entry
-from ivar_memory.context.standing.pinned import Unreadable, read_pinned
+from ivar_memory.context.standing.pin_content import Unreadable, read_pinned
 from tests.hooks.recordings import injected, recorded, send
 from tests.repos import Repo
 

@@ -3,11 +3,11 @@ from datetime import timedelta
 import pytest
 
 from ivar_memory.handoffs.handoffs import NewHandoff, begin, list_handoffs
+from ivar_memory.handoffs.items import Party
 from ivar_memory.handoffs.messages import list_messages, send
-from ivar_memory.handoffs.model import Party
-from ivar_memory.handoffs.queue import Desk
+from ivar_memory.handoffs.queue import QueueAccess
 from ivar_memory.sessions.active import active_session
-from ivar_memory.sessions.recording import observations
+from ivar_memory.sessions.recording import open_observations
 from ivar_memory.sessions.stop import stop_session
 from ivar_memory.storage.events import ENDED, PROMPTED
 from ivar_memory.upkeep.doctor import doctor
@@ -19,12 +19,12 @@ SHIFTS = [HOURS, -HOURS, YEARS, -YEARS, timedelta(days=365)]
 
 
 def at_desk(repo, now, act, *arguments):
-    with observations(repo.hall, now) as db:
-        return act(Desk(repo.hall, db, now, Party()), *arguments)
+    with open_observations(repo.hall, now) as db:
+        return act(QueueAccess(repo.hall, db, now, Party()), *arguments)
 
 
 def active(repo):
-    with observations(repo.hall, ago()) as db:
+    with open_observations(repo.hall, ago()) as db:
         return active_session(db, repo.hall, ago())
 
 
@@ -69,7 +69,7 @@ def test_events_from_a_clock_that_ran_ahead_keep_no_session_active(repo, shift):
     emit(repo, PROMPTED, session="going on")
     emit(repo, ENDED, at=ago() + shift, session="over")
     assert active(repo) == "going on"
-    with observations(repo.hall, ago()) as db:
+    with open_observations(repo.hall, ago()) as db:
         stop_session(repo.hall, db, ago(), None)
     states = {each.id: each.state for each in sessions(repo)}
     assert (active(repo), states) == (None, {"left": "idle", "going on": "ended", "over": "ended"})

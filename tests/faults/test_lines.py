@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from ivar_memory.sessions import backlog, spool
 from ivar_memory.sessions.checkpoint import checkpoint
-from ivar_memory.sessions.offers import Offers
-from ivar_memory.sessions.recording import observations
+from ivar_memory.sessions.offers import OfferLog
+from ivar_memory.sessions.recording import open_observations
 from ivar_memory.storage import events
 from ivar_memory.upkeep.checks.sessions import database
 from tests.repos import Repo
@@ -40,7 +40,7 @@ def shared(tmp_path_factory):
 @settings(max_examples=25)
 @given(st.lists(st.tuples(CHANGES, FIELDS), max_size=4), st.binary(max_size=30))
 def test_no_line_of_the_spool_harms_the_events_around_it(shared, changes, junk):
-    with observations(shared.hall, ago()) as db:
+    with open_observations(shared.hall, ago()) as db:
         db.execute("DELETE FROM sessions")  # So that no page of an earlier example is due.
     session = events.Event(shared.hall, "", "", 0).id
     emit(shared, events.PROMPTED, "before", ago(hours=2), session)
@@ -54,7 +54,7 @@ def test_no_line_of_the_spool_harms_the_events_around_it(shared, changes, junk):
     emit(shared, events.PROMPTED, "after", ago(hours=1), session)
     assert {"before", "after"} <= {each.text for each in stored(shared) if each.session == session}
     assert backlog.backlog(shared.hall).pending == 0
-    with observations(shared.hall, ago()) as db:
+    with open_observations(shared.hall, ago()) as db:
         assert len(checkpoint(db, session)) == 3
     assert list(database(shared.hall, ago())) == []
 
@@ -65,10 +65,10 @@ CLAIMS = st.tuples(VALUES, VALUES, st.lists(st.tuples(VALUES, VALUES, VALUES), m
 @given(st.lists((VALUES | CLAIMS).map(json.dumps).map(str.encode) | st.binary(), max_size=4))
 def test_whatever_a_log_of_offers_holds_the_next_turn_offers_a_page_once(shared, lines):
     shutil.rmtree(shared.root / ".ivar/offers", ignore_errors=True)
-    Offers(shared.hall, "s1").claim([("first", 1, 100)])
+    OfferLog(shared.hall, "s1").claim([("first", 1, 100)])
     (log,) = shared.root.glob(".ivar/offers/*")
     log.write_bytes(log.read_bytes() + b"\n".join(lines))
-    offers = Offers(shared.hall, "s1")
+    offers = OfferLog(shared.hall, "s1")
     offers.start_turn()
     claims = [("first", 1, 100), ("the second page", 1, 100)]
     assert (offers.claim(claims), offers.claim(claims)) == (["the second page"], [])

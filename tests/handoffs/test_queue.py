@@ -5,10 +5,10 @@ import pytest
 
 from ivar_memory.base.errors import IvarError
 from ivar_memory.handoffs.handoffs import NewHandoff, begin, list_handoffs
+from ivar_memory.handoffs.items import MAX_BYTES, Party
 from ivar_memory.handoffs.messages import list_messages, send
-from ivar_memory.handoffs.model import MAX_BYTES, Party
-from ivar_memory.handoffs.queue import Desk, cancel, claim, close_feature
-from ivar_memory.handoffs.waiting import left_handoff, open_handoffs, waiting_messages
+from ivar_memory.handoffs.queue import QueueAccess, cancel, claim, close_feature
+from ivar_memory.handoffs.waiting import has_left_handoff, open_handoffs, waiting_messages
 from ivar_memory.sessions.retention import sweep
 from ivar_memory.sessions.timeline import timeline
 from ivar_memory.storage import memory_db
@@ -24,7 +24,9 @@ TO_CODEX, PERSON = Party(provider="codex"), Party()
 def desk(repo):
     repo.commit()
     with memory_db.open_state(repo.hall) as db:
-        yield lambda caller=PERSON, **later: Desk(repo.hall, db, NOW + timedelta(**later), caller)
+        yield lambda caller=PERSON, **later: QueueAccess(
+            repo.hall, db, NOW + timedelta(**later), caller
+        )
 
 
 def summaries(desk, **options):
@@ -119,9 +121,9 @@ def test_items_expire_and_are_swept_a_month_later(repo, desk):
 
 def test_a_cancelled_handoff_was_not_left(desk):
     id = begin(desk(CLAUDE), NewHandoff("Go on")).id
-    assert left_handoff(desk().db, "a")
+    assert has_left_handoff(desk().db, "a")
     assert cancel(desk(), "handoff", id) == cancel(desk(), "handoff", id)
-    assert not left_handoff(desk().db, "a")
+    assert not has_left_handoff(desk().db, "a")
     assert failure(claim, desk(), "handoff", id) == "handoff.cancelled"
     assert failure(claim, desk(), "message", id) == "message.not_found"
 
@@ -164,10 +166,10 @@ def test_the_queue_is_added_to_an_older_database_and_outlives_a_salvage(repo, mo
         with memory_db.open_state(repo.hall):
             pass
     with memory_db.open_state(repo.hall) as db:
-        begun = begin(Desk(repo.hall, db, NOW, CLAUDE), NewHandoff("Go on"))
+        begun = begin(QueueAccess(repo.hall, db, NOW, CLAUDE), NewHandoff("Go on"))
     set_aside(memory_db.state_file(repo.hall), lambda: memory_db.open_state(repo.hall))
     with memory_db.open_state(repo.hall) as db:
-        assert list_handoffs(Desk(repo.hall, db, NOW, CODEX)).items == [begun]
+        assert list_handoffs(QueueAccess(repo.hall, db, NOW, CODEX)).items == [begun]
 
 
 def test_processes_in_three_worktrees_have_one_winner(repo):

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 import pytest
 
 from ivar_memory.handoffs.handoffs import NewHandoff, begin
-from ivar_memory.handoffs.model import Party
-from ivar_memory.handoffs.queue import Desk
+from ivar_memory.handoffs.items import Party
+from ivar_memory.handoffs.queue import QueueAccess
 from ivar_memory.storage.memory_db import open_state
 from tests.hooks.recordings import conversation, injected, recorded, send
 
@@ -99,7 +99,7 @@ def test_a_brief_in_a_wide_script_leaves_room_for_standing_context(hall):
             f"concept/rule-{number}", f"---\npinned: true\n---\n# {'規' * 99}\n\n{'則' * 300}"
         )
     with open_state(hall.hall) as db:
-        desk = Desk(hall.hall, db, datetime.now(UTC), Party())
+        desk = QueueAccess(hall.hall, db, datetime.now(UTC), Party())
         for _ in range(5):
             begin(desk, NewHandoff("続" * 400, ["残" * 300], modified_files=[]))
     hall.run("remember", "Tabs are forbidden")

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from ivar_memory.providers import payloads_of
-from ivar_memory.sessions.observe import event_of
+from ivar_memory.sessions.capture import event_of
 from ivar_memory.storage.events import MAX_TEXT
 from tests.hooks.recordings import RECORDED, SLOW, conversation, imports_of, recorded, send
 from tests.repos import COMMAND
@@ -27,8 +27,8 @@ def spooled(repo):
 
 
 def observed(repo, payload, provider="claude-code"):
-    moment = payloads_of(provider).read(payload)
-    return moment and event_of(repo.hall, provider, moment, 0)
+    hook_event = payloads_of(provider).read(payload)
+    return hook_event and event_of(repo.hall, provider, hook_event, 0)
 
 
 @pytest.mark.parametrize("provider", RECORDED)

@@ -9,7 +9,7 @@ import pytest
 from ivar_memory.mcp.leader import LOCK, Leader, Lock
 from ivar_memory.repo.hall import prepare_state
 from ivar_memory.sessions import spool
-from ivar_memory.sessions.drain import waiting
+from ivar_memory.sessions.drain import waiting_files
 from ivar_memory.storage.events import PROMPTED, Event
 from tests.mcp.client import eventually
 
@@ -40,7 +40,7 @@ def test_another_takes_over_the_upkeep_when_the_leader_is_killed(repo):
         second = Leader(repo.hall, {})
         try:
             time.sleep(0.5)
-            assert waiting(repo.hall)
+            assert waiting_files(repo.hall)
             first.kill()
             eventually(lambda: stored(repo, "memory.db", "SELECT text FROM observations"))
             eventually(lambda: stored(repo, "index.db", "SELECT path FROM pages") == [(page,)])

@@ -3,7 +3,7 @@
 import pytest
 
 from ivar_memory.providers import payloads_of
-from ivar_memory.providers.tools import Call
+from ivar_memory.providers.tool_calls import ToolCall
 
 
 def moment_of(provider, tool, arguments, **fields):
@@ -26,7 +26,7 @@ def moment_of(provider, tool, arguments, **fields):
 )
 def test_a_call_names_its_files(repo, provider, tool, arguments, read, written):
     repo.write("lib/a.py", "")
-    call = Call(repo.hall, moment_of(provider, tool, arguments, cwd=str(repo.root)))
+    call = ToolCall(repo.hall, moment_of(provider, tool, arguments, cwd=str(repo.root)))
     assert (call.read, call.written) == (read, written)
 
 

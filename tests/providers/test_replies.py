@@ -9,10 +9,10 @@ from tests.hooks.recordings import RECORDED, STEPS, recorded
 def test_each_recorded_moment_is_answered_under_its_own_event_name(repo, name):
     provider = payloads_of(name)
     for step in STEPS:
-        moment = provider.read(recorded(repo, step, name))
-        inner = {"hookEventName": moment.hook, "additionalContext": "text"}
-        assert provider.reply(moment, "text") == {"hookSpecificOutput": inner}
-        assert provider.reply(moment, "") is not None
+        event = provider.read(recorded(repo, step, name))
+        inner = {"hookEventName": event.hook, "additionalContext": "text"}
+        assert provider.reply(event, "text") == {"hookSpecificOutput": inner}
+        assert provider.reply(event, "") is not None
 
 
 @pytest.mark.parametrize("name", PROVIDERS)
@@ -22,8 +22,8 @@ def test_nothing_is_injected_at_the_end(name):
 
 def test_cursor_takes_the_text_at_the_top():
     cursor = payloads_of("cursor")
-    moment = cursor.read({"hook_event_name": "postToolUse", "conversation_id": "s"})
-    assert cursor.reply(moment, "text") == {"additional_context": "text"}
+    event = cursor.read({"hook_event_name": "postToolUse", "conversation_id": "s"})
+    assert cursor.reply(event, "text") == {"additional_context": "text"}
 
 
 @pytest.mark.parametrize("tool", ["read_file", "run_shell_command"])

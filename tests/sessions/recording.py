@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from ivar_memory.sessions import spool
-from ivar_memory.sessions.recording import observations
+from ivar_memory.sessions.recording import open_observations
 from ivar_memory.sessions.timeline import list_sessions, timeline
 from ivar_memory.storage.events import ENDED, PROMPTED, STARTED, TOOL, Event
 
@@ -28,12 +28,12 @@ def converse(repo, at=None, session="s1", prompt="Mend the pool timeout", ends=T
 
 
 def stored(repo, now=None):
-    with observations(repo.hall, now or ago()) as db:
+    with open_observations(repo.hall, now or ago()) as db:
         return timeline(db, 10**9).events[::-1]
 
 
 def sessions(repo, now=None):
-    with observations(repo.hall, now or ago()) as db:
+    with open_observations(repo.hall, now or ago()) as db:
         return list_sessions(db, now or ago()).sessions
 
 

@@ -50,7 +50,7 @@ def test_first_sight_is_bounded_and_keeps_each_act_at_its_own_time(work):
     for name, times in {"old": [now - 40 * 86400], "busy": range(now - 500, now)}.items():
         lines = (f"{tip} {tip} T <t> {at} +0000\tupdate by push\n" for at in times)
         work.write(f".git/logs/refs/remotes/origin/{name}", "".join(lines) + "torn")
-    expected = [timestamp(at) for at in range(now - plain_git.FIRST_EVENTS, now)]
+    expected = [timestamp(at) for at in range(now - plain_git.FIRST_READ_EVENTS, now)]
     assert [each.at for each in stored(work)] == expected
 
 

@@ -6,7 +6,7 @@ from ivar_memory.base.errors import BadInput
 from ivar_memory.search.answer import answer_query
 from ivar_memory.search.query import Filters
 from ivar_memory.sessions.active import active_session
-from ivar_memory.sessions.recording import observations, record
+from ivar_memory.sessions.recording import open_observations, record
 from ivar_memory.sessions.timeline import session_observations
 from ivar_memory.storage.events import ENDED, PROMPTED, STARTED, TOOL
 from tests.hooks.recordings import recorded, send
@@ -14,7 +14,7 @@ from tests.sessions.recording import ago, converse, emit, sessions, stored
 
 
 def active(repo):
-    with observations(repo.hall, ago()) as db:
+    with open_observations(repo.hall, ago()) as db:
         return active_session(db, repo.hall, ago())
 
 
@@ -45,7 +45,7 @@ def test_a_cursor_walks_events_of_the_same_millisecond_once(repo):
     at = ago()
     for number in range(7):
         emit(repo, PROMPTED, str(number), at)
-    with observations(repo.hall, at) as db:
+    with open_observations(repo.hall, at) as db:
         parts = [session_observations(db, "s1", 3)]
         while parts[-1].cursor:
             parts.append(session_observations(db, "s1", 3, parts[-1].cursor))

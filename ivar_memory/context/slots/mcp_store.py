@@ -24,8 +24,8 @@ ROLES = ("recall", "save", "capture", "remove")
 MAX_MEMORIES = 20
 MAX_CHARACTERS = 2000
 MAX_WORDS = 8
-_COMMON = (*ROLES, *(f"{role}_arguments" for role in ROLES), "recall_by", "recall_field")
-_ONLY_WITH = {"command": ("env", "key_variable"), "url": ("key_header",)}
+_COMMON_OPTIONS = (*ROLES, *(f"{role}_arguments" for role in ROLES), "recall_by", "recall_field")
+_TRANSPORT_OPTIONS = {"command": ("env", "key_variable"), "url": ("key_header",)}
 
 # Without a handler the SDK prints tracebacks for failures that are reported here.
 logging.getLogger("mcp").addHandler(logging.NullHandler())
@@ -56,13 +56,13 @@ class McpStore:
         self._call("recall", ["ivar-memory"])
 
     def recall(self, query: str) -> list[str]:
-        queries = _words(query) if self._options.get("recall_by") == "word" else [query]
+        queries = _longest_words(query) if self._options.get("recall_by") == "word" else [query]
         field = self._options.get("recall_field")
         hits: Counter[str] = Counter()
         for answer in self._call("recall", queries) if queries else ():
             found = shapes.memories(list(shapes.values_of(field, answer)) if field else answer)
             hits.update(dict.fromkeys(found, 1))
-        return [self._bounded(text, MAX_CHARACTERS) for text, _ in hits.most_common(MAX_MEMORIES)]
+        return [self._safe_text(text, MAX_CHARACTERS) for text, _ in hits.most_common(MAX_MEMORIES)]
 
     def capture(self, turn: str) -> None:
         if "capture" in self._tools:
@@ -73,7 +73,7 @@ class McpStore:
         if "{id}" in self._options.get("save_arguments", ""):
             return _id_of(text)
         id = next(shapes.values_of("id", answers), None)
-        return self._bounded(str(id), 200) if isinstance(id, str | int) else None
+        return self._safe_text(str(id), 200) if isinstance(id, str | int) else None
 
     def remove(self, id: str) -> None:
         self._call("remove", [id])
@@ -86,23 +86,23 @@ class McpStore:
                 f"this slot names no `{role}` tool",
                 f"Add the slot again with --option {role}=TOOL.",
             )
-        ends = time.monotonic() + self._timeout
+        deadline = time.monotonic() + self._timeout
         import anyio
 
         with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
             try:
-                return anyio.run(self._converse, role, texts, ends, log)
+                return anyio.run(self._call_server, role, texts, deadline, log)
             except Exception as error:
-                failure = self._explained(error, time.monotonic() >= ends, log)
-        raise type(failure)(failure.code, self._bounded(failure.message, 1000), failure.hint)
+                failure = self._explained(error, time.monotonic() >= deadline, log)
+        raise type(failure)(failure.code, self._safe_text(failure.message, 1000), failure.hint)
 
-    async def _converse(
-        self, role: str, texts: Sequence[str], ends: float, log: IO[str]
+    async def _call_server(
+        self, role: str, texts: Sequence[str], deadline: float, log: IO[str]
     ) -> list[Any]:
         import anyio
         from mcp import Client
 
-        left = ends - time.monotonic()
+        left = deadline - time.monotonic()
         if isinstance(self._server, transport.Address):
             streams = transport.over_http(self._server, anyio.current_time() + left)
         else:
@@ -152,15 +152,15 @@ class McpStore:
             "Check the slot's `command` or `url`, and that the server runs.",
         )
 
-    def _bounded(self, text: str, limit: int) -> str:
+    def _safe_text(self, text: str, limit: int) -> str:
         return elided(text.replace(self._key, "[key]") if self._key else text, limit)
 
 
 def _validate(options: Mapping[str, str]) -> None:
-    ways = [way for way in _ONLY_WITH if way in options]
+    ways = [way for way in _TRANSPORT_OPTIONS if way in options]
     if len(ways) != 1:
         raise bad_option("the mcp store needs either `command` or `url`")
-    known = (*ways, *_ONLY_WITH[ways[0]], *_COMMON)
+    known = (*ways, *_TRANSPORT_OPTIONS[ways[0]], *_COMMON_OPTIONS)
     for name in options:
         if name not in known:
             raise bad_option(f"unknown option `{name}`", f"The options are: {', '.join(known)}.")
@@ -198,7 +198,7 @@ def _causes(error: BaseException) -> list[BaseException]:
     return [error]
 
 
-def _words(query: str) -> list[str]:
+def _longest_words(query: str) -> list[str]:
     """The query's longest words, which tend to be its rarest."""
     words = dict.fromkeys(re.findall(r"\w{3,}", query.lower()))
     return sorted(words, key=len, reverse=True)[:MAX_WORDS]

@@ -115,12 +115,12 @@ async def over_http(server: Address, deadline: float) -> AsyncIterator[Any]:
     import httpx2
     from mcp.client.streamable_http import streamable_http_client
 
-    async def bound(request: httpx2.Request) -> None:
+    async def limit_time(request: httpx2.Request) -> None:
         # The SDK's closing request ignores cancellation, so it needs a limit of its own.
         left = max(deadline - anyio.current_time(), 0.05)
         request.extensions["timeout"] = httpx2.Timeout(left).as_dict()
 
-    class Bounded(httpx2.AsyncByteStream):
+    class SizeLimitedStream(httpx2.AsyncByteStream):
         def __init__(self, stream: Any) -> None:
             self._stream = stream
 
@@ -135,8 +135,8 @@ async def over_http(server: Address, deadline: float) -> AsyncIterator[Any]:
         async def aclose(self) -> None:
             await self._stream.aclose()
 
-    async def vet(response: httpx2.Response) -> None:
-        response.stream = Bounded(response.stream)
+    async def check_response(response: httpx2.Response) -> None:
+        response.stream = SizeLimitedStream(response.stream)
         status = response.status_code
         if 300 <= status < 400:
             raise EnvironmentFailure(
@@ -155,7 +155,7 @@ async def over_http(server: Address, deadline: float) -> AsyncIterator[Any]:
     async with (
         httpx2.AsyncClient(
             headers=server.headers | {"Accept-Encoding": "identity"},
-            event_hooks={"request": [bound], "response": [vet]},
+            event_hooks={"request": [limit_time], "response": [check_response]},
             trust_env=not server.is_loopback,  # A proxy would see the key in plain http.
         ) as client,
         streamable_http_client(server.url, http_client=client) as streams,

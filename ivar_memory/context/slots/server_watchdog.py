@@ -16,19 +16,19 @@ from typing import IO
 _LOG_BYTES = 1 << 16
 
 
-def main(seconds: float, most_bytes: int, command: list[str]) -> None:
+def main(seconds: float, max_bytes: int, command: list[str]) -> None:
     server = subprocess.Popen(command, bufsize=0, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     assert server.stdout
     assert server.stderr
     answers, log = server.stdout, server.stderr
 
     def pass_answers() -> None:
-        if not _passed(answers, sys.stdout.buffer, most_bytes):
-            print(f"more than {most_bytes >> 20} MiB", file=sys.stderr, flush=True)
+        if not _copy(answers, sys.stdout.buffer, max_bytes):
+            print(f"more than {max_bytes >> 20} MiB", file=sys.stderr, flush=True)
             server.kill()
 
     def pass_log() -> None:
-        _passed(log, sys.stderr.buffer, _LOG_BYTES)
+        _copy(log, sys.stderr.buffer, _LOG_BYTES)
         while log.read(_LOG_BYTES):  # Or the server would wait for ever to write more.
             pass
 
@@ -40,7 +40,7 @@ def main(seconds: float, most_bytes: int, command: list[str]) -> None:
         thread.join(0.2)
 
 
-def _passed(source: IO[bytes], target: IO[bytes], room: int) -> bool:
+def _copy(source: IO[bytes], target: IO[bytes], room: int) -> bool:
     """Whether the source ended within `room` bytes."""
     while room > 0 and (data := source.read(min(room, 1 << 16))):
         target.write(data)

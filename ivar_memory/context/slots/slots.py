@@ -6,9 +6,9 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from ivar_memory.base.errors import BadInput, IvarError, Refusal
-from ivar_memory.context.slots.asking import Question, is_on
-from ivar_memory.context.slots.outside import outgoing
+from ivar_memory.context.slots.outside_stores import redact_outgoing
 from ivar_memory.context.slots.store import GROUP
+from ivar_memory.context.slots.store_calls import StoreCall, is_store_enabled
 from ivar_memory.context.standing import memories
 from ivar_memory.context.standing.blocks import BUILT_IN, MEMORY, SLOT
 from ivar_memory.context.standing.entries import HALL, SCOPES, SESSION, Entry, EntryStore
@@ -17,10 +17,10 @@ from ivar_memory.storage.events import timestamp
 from ivar_memory.storage.observations import scrubbed
 from ivar_memory.storage.sqlite import Transaction
 
-TIMEOUT = 3.0
-MAX_TIMEOUT = 8.0  # Clients end a hook after 10 seconds.
+TIMEOUT_SECONDS = 3.0
+MAX_TIMEOUT_SECONDS = 8.0  # Clients end a hook after 10 seconds.
 _BUDGETS = range(400, 8001)
-_UNSHOWN = ("text", "slot", "target", "origin_session", "origin_turn")
+_HIDDEN_FIELDS = ("text", "slot", "target", "origin_session", "origin_turn")
 
 
 class Slot(NamedTuple):
@@ -32,7 +32,7 @@ class Slot(NamedTuple):
     store: str = BUILT_IN
     agent: str | None = None
     budget: int = MEMORY_BUDGET
-    timeout: float = TIMEOUT
+    timeout: float = TIMEOUT_SECONDS
     options: Sequence[str] = ()
     key_env: str | None = None
     session: str | None = None
@@ -40,9 +40,9 @@ class Slot(NamedTuple):
 
 def add(entry_store: EntryStore, slot: Slot, now: datetime) -> Entry:
     """Nothing is saved unless the store passes its check."""
-    if fault := fault_of(slot):
+    if fault := validation_error(slot):
         raise BadInput("usage.invalid", fault, "See `ivar-memory slot add --help`.")
-    if any(each.key == slot.name for each in memories.listed(entry_store, SLOT)):
+    if any(each.key == slot.name for each in memories.list_entries(entry_store, SLOT)):
         hint = f"Choose another name, or run `ivar-memory slot remove {slot.name}`."
         raise Refusal("slot.exists", f"there is a slot {slot.name} already", hint)
     about = slot.description.strip() and memories.checked_text(entry_store, slot.description, 200)
@@ -55,20 +55,22 @@ def add(entry_store: EntryStore, slot: Slot, now: datetime) -> Entry:
     entry.session = scrubbed(slot.session or "") if scope == SESSION else ""
     entry.data = {
         "store": slot.store,
-        "target": _target(slot.store),
+        "target": _import_path(slot.store),
         "options": _options(entry_store, slot),
         "key_env": slot.key_env,
         "budget": slot.budget,
         "timeout": slot.timeout,
     }
     if entry.data["target"]:
-        Question(entry_store.user, entry, "check").answer()
+        StoreCall(entry_store.user, entry, "check").answer()
     return memories.save(entry_store, entry, slot.session, now).entry
 
 
-def named(entry_store: EntryStore, name: str) -> Entry:
+def find_slot(entry_store: EntryStore, name: str) -> Entry:
     """Where a user's slot and a hall's share a name, the hall's."""
-    found = sorted(memories.listed(entry_store, SLOT), key=lambda slot: SCOPES.index(slot.scope))
+    found = sorted(
+        memories.list_entries(entry_store, SLOT), key=lambda slot: SCOPES.index(slot.scope)
+    )
     known = {slot.key: slot for slot in found}
     if name not in known:
         cause = f"there is no slot {name[:40]!r}; known slots: {', '.join(known) or 'none'}"
@@ -76,25 +78,25 @@ def named(entry_store: EntryStore, name: str) -> Entry:
     return known[name]
 
 
-def described(entry_store: EntryStore, slot: Entry) -> dict[str, Any]:
+def describe(entry_store: EntryStore, slot: Entry) -> dict[str, Any]:
     variable = slot.data["key_env"]
     return {
         "name": slot.key,
         "description": slot.text,
-        **{key: value for key, value in slot.as_json().items() if key not in _UNSHOWN},
+        **{key: value for key, value in slot.as_json().items() if key not in _HIDDEN_FIELDS},
         "enabled": is_enabled(entry_store, slot),
         "key_present": bool(entry_store.user.environ.get(variable)) if variable else None,
     }
 
 
 def is_enabled(entry_store: EntryStore, slot: Entry) -> bool:
-    return not slot.data["target"] or is_on(entry_store.user, slot.data["store"])
+    return not slot.data["target"] or is_store_enabled(entry_store.user, slot.data["store"])
 
 
 def check(entry_store: EntryStore, slot: Entry) -> dict[str, Any]:
     try:
         if slot.data["target"]:
-            Question(entry_store.user, slot, "check").answer()
+            StoreCall(entry_store.user, slot, "check").answer()
     except IvarError as error:
         return {"name": slot.key, "ok": False, **error.as_json()}
     return {"name": slot.key, "ok": True, "error": None}
@@ -102,18 +104,18 @@ def check(entry_store: EntryStore, slot: Entry) -> dict[str, Any]:
 
 def remove(entry_store: EntryStore, name: str, now: datetime) -> dict[str, Any]:
     """Its built-in memories go with it. An outside store keeps what it has."""
-    slot = named(entry_store, name)
-    held = _held(entry_store, slot)
+    slot = find_slot(entry_store, name)
+    held = _memories_in(entry_store, slot)
     with Transaction(entry_store.db(slot.scope)):
         for entry in held:
             entry_store.remove(entry)
     memories.forget(entry_store, SLOT, slot.id, None, now)
-    return described(entry_store, slot) | {"memories_removed": len(held)}
+    return describe(entry_store, slot) | {"memories_removed": len(held)}
 
 
 def save_memory(entry_store: EntryStore, fact: memories.Fact, now: datetime) -> dict[str, Any]:
     """Save to the slot that the fact names, which decides its scope."""
-    slot = named(entry_store, fact.slot)
+    slot = find_slot(entry_store, fact.slot)
     if not slot.data["target"]:
         agent, session = slot.agent or fact.agent, slot.session or fact.session
         fact = fact._replace(scope=slot.scope, agent=agent, session=session)
@@ -122,17 +124,17 @@ def save_memory(entry_store: EntryStore, fact: memories.Fact, now: datetime) -> 
         cause = "`memory.capture` is false here, so nothing is saved to an outside store"
         raise Refusal("slot.capture_off", cause, "Use a built-in slot, or change ivar.json.")
     text = memories.checked_text(entry_store, fact.text, memories.MAX_TEXT)
-    text = outgoing(entry_store, text, memories.MAX_TEXT)
-    saved = Question(entry_store.user, slot, "save", text).answer()
+    text = redact_outgoing(entry_store, text, memories.MAX_TEXT)
+    saved = StoreCall(entry_store.user, slot, "save", text).answer()
     return {"id": saved, "text": text, "slot": slot.key, "created": True}
 
 
 def remove_memory(entry_store: EntryStore, name: str, id: str, now: datetime) -> dict[str, Any]:
-    slot = named(entry_store, name)
+    slot = find_slot(entry_store, name)
     if slot.data["target"]:
         id = memories.checked_text(entry_store, id, memories.MAX_TEXT)
-        Question(entry_store.user, slot, "remove", id).answer()
-    elif any(entry.id == id for entry in _held(entry_store, slot)):
+        StoreCall(entry_store.user, slot, "remove", id).answer()
+    elif any(entry.id == id for entry in _memories_in(entry_store, slot)):
         memories.forget(entry_store, MEMORY, id, None, now)
     else:
         cause = f"the slot {name} has no memory with that id"
@@ -140,16 +142,19 @@ def remove_memory(entry_store: EntryStore, name: str, id: str, now: datetime) ->
     return {"id": id, "slot": name}
 
 
-def _held(entry_store: EntryStore, slot: Entry) -> list[Entry]:
+def _memories_in(entry_store: EntryStore, slot: Entry) -> list[Entry]:
     found = entry_store.entries("kind = ? AND slot = ?", [MEMORY, slot.key])
     return [entry for entry in found if entry.scope == slot.scope]
 
 
-def fault_of(slot: Slot) -> str | None:
+def validation_error(slot: Slot) -> str | None:
     if not re.fullmatch(r"[a-z][a-z0-9_-]{0,23}", slot.name):
         fault = "a slot's name is a small letter, then up to 23 more, digits, - or _"
-    elif not 0 < slot.timeout <= MAX_TIMEOUT:
-        fault = f"--timeout must be above 0 and at most {MAX_TIMEOUT:g}, as a hook has 10 seconds"
+    elif not 0 < slot.timeout <= MAX_TIMEOUT_SECONDS:
+        fault = (
+            f"--timeout must be above 0 and at most {MAX_TIMEOUT_SECONDS:g}, "
+            "as a hook has 10 seconds"
+        )
     elif slot.budget not in _BUDGETS:
         fault = f"--budget must be from {_BUDGETS[0]} to {_BUDGETS[-1]} characters"
     elif slot.key_env is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,63}", slot.key_env):
@@ -176,7 +181,7 @@ def _options(entry_store: EntryStore, slot: Slot) -> dict[str, str]:
     return dict(option.partition("=")[::2] for option in slot.options)
 
 
-def _target(store: str) -> str | None:
+def _import_path(store: str) -> str | None:
     """Looked up once and kept, since `importlib.metadata` is too slow for a hook."""
     if store == BUILT_IN:
         return None

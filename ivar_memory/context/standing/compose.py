@@ -46,12 +46,12 @@ def compose(
     if notes := [entry for entry in entries if entry.kind in (TODO, STATE)]:
         blocks.append(notes_block(notes))
     if hall and (pins := [entry for entry in entries if entry.kind == PIN]):
-        from ivar_memory.context.standing.pinned import pin_blocks
+        from ivar_memory.context.standing.pin_content import pin_blocks
 
         blocks += pin_blocks(hall, pins)
     outside = [slot for slot in slots if slot.data["target"]]
     if outside and query.strip():
-        from ivar_memory.context.slots.outside import recalled_blocks
+        from ivar_memory.context.slots.outside_stores import recalled_blocks
 
         blocks += recalled_blocks(entry_store, outside, query)
     if outside and on_outside:

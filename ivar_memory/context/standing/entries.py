@@ -103,7 +103,7 @@ class EntryStore:
         self.hall = hall
         self.user = user
         self.warnings: list[str] = []  # For a door that can show them.
-        self._patience = timeout
+        self._timeout = timeout
         self._state = hall and memory_db.open_state(hall, timeout)
         self._with_user = with_user
         self._user_file = os.path.join(user.data_folder, USER_FILE)
@@ -115,22 +115,22 @@ class EntryStore:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        is_users = self._last_used == USER and isinstance(error, sqlite3.Error)
+        is_user_db_error = self._last_used == USER and isinstance(error, sqlite3.Error)
         if USER in self._open:
             self._open[USER].close()
         if HALL in self._open and self._state:
-            self._state.__exit__(kind, None if is_users else error, trace)
-        if is_users and isinstance(error, sqlite3.Error):
+            self._state.__exit__(kind, None if is_user_db_error else error, trace)
+        if is_user_db_error and isinstance(error, sqlite3.Error):
             raise _explained(self._user_file, error) from error
 
     def entries(self, where: str = "1", values: Iterable[object] = ()) -> list[Entry]:
         """Those of both databases that meet an SQL condition, oldest first."""
         query = f"SELECT {', '.join(_COLUMNS)} FROM entries WHERE {where} ORDER BY rowid"
         given, found = tuple(values), []
-        for shelf in filter(self.is_made, (USER, HALL)):
-            for row in self.db(shelf).execute(query, given):
+        for database in filter(self.has_database, (USER, HALL)):
+            for row in self.db(database).execute(query, given):
                 try:
-                    found.append(_entry(shelf, row))
+                    found.append(_entry(database, row))
                 except (ValueError, TypeError):  # One garbled entry hides no other.
                     self.warnings.append(f"the entry {row[0]} is garbled, and is left out")
         return sorted(found, key=lambda entry: entry.created_at)
@@ -177,17 +177,17 @@ class EntryStore:
 
     def db(self, scope: str) -> sqlite3.Connection:
         """The database of a scope, made if need be."""
-        shelf = self._last_used = USER if scope == USER else HALL
-        if shelf not in self._open:
-            if shelf == USER:
-                self._open[USER] = _open_user(self._user_file, self._patience)
+        database = self._last_used = USER if scope == USER else HALL
+        if database not in self._open:
+            if database == USER:
+                self._open[USER] = _open_user(self._user_file, self._timeout)
             else:
                 assert self._state, "only the user's scope exists outside a hall"
                 self._open[HALL] = self._state.__enter__()
-        return self._open[shelf]
+        return self._open[database]
 
-    def is_made(self, shelf: str) -> bool:
-        if shelf == USER:
+    def has_database(self, database: str) -> bool:
+        if database == USER:
             return self._with_user and os.path.exists(self._user_file)
         return bool(self.hall and os.path.exists(memory_db.state_file(self.hall)))
 
@@ -200,11 +200,11 @@ class EntryStore:
         return self._secrets
 
 
-def _entry(shelf: str, row: tuple[Any, ...]) -> Entry:
+def _entry(database: str, row: tuple[Any, ...]) -> Entry:
     entry = Entry.__new__(Entry)
     for name, value in zip(_COLUMNS, row, strict=True):
         setattr(entry, name, json.loads(value) if name == "data" else value)
-    entry.scope = USER if shelf == USER else SESSION if entry.session else HALL
+    entry.scope = USER if database == USER else SESSION if entry.session else HALL
     return entry
 
 

@@ -65,7 +65,7 @@ def save(entry_store: EntryStore, entry: Entry, session: str | None, now: dateti
         entry.origin_turn = found.fetchone()[0] or None
     stored = entry_store.add(entry)
     if stored is entry:
-        _audit(entry_store, "saved", entry, session, now)
+        _record_change(entry_store, "saved", entry, session, now)
     return Saved(stored, created=stored is entry)
 
 
@@ -82,11 +82,11 @@ def forget(
             f"See `ivar-memory {listing}`.",
         )
     entry_store.remove(found[0])
-    _audit(entry_store, "removed", found[0], session, now)
+    _record_change(entry_store, "removed", found[0], session, now)
     return found[0]
 
 
-def listed(entry_store: EntryStore, kind: str, agent: str | None = None) -> list[Entry]:
+def list_entries(entry_store: EntryStore, kind: str, agent: str | None = None) -> list[Entry]:
     """All of a kind; with `agent`, those for that agent or for all."""
     found = entry_store.entries("kind = ?", [kind])
     return [each for each in found if not agent or each.agent.casefold() in ("", agent.casefold())]
@@ -124,7 +124,7 @@ def one_of(name: str, value: str, choices: Sequence[str]) -> str:
     return choice
 
 
-def _audit(
+def _record_change(
     entry_store: EntryStore, verb: str, entry: Entry, session: str | None, now: datetime
 ) -> None:
     """By id alone, so that what is forgotten is gone."""

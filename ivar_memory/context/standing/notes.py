@@ -11,7 +11,7 @@ from ivar_memory.storage.events import timestamp
 from ivar_memory.storage.observations import scrubbed
 from ivar_memory.storage.sqlite import Transaction
 
-MOST = 50  # Of each kind.
+MAX_NOTES = 50  # Of each kind.
 MAX_TODO = 300
 MAX_VALUE = 1000
 
@@ -85,5 +85,7 @@ def _put(
     entry.session, entry.data = scrubbed(session), data
     entry.id = entry_store.add(entry).id
     entry_store.update(entry)
-    if len(_notes(entry_store, kind, session)) > MOST:
-        raise BadInput(f"{kind}.too_many", f"a session keeps at most {MOST}", "Remove some first.")
+    if len(_notes(entry_store, kind, session)) > MAX_NOTES:
+        raise BadInput(
+            f"{kind}.too_many", f"a session keeps at most {MAX_NOTES}", "Remove some first."
+        )

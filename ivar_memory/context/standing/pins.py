@@ -11,11 +11,11 @@ from ivar_memory.context.standing.memories import (
     checked_name,
     checked_text,
     forget,
-    listed,
+    list_entries,
     refuse_secret,
     save,
 )
-from ivar_memory.context.standing.pinned import MAX_PIN_BYTES, Unreadable, read_pinned
+from ivar_memory.context.standing.pin_content import MAX_PIN_BYTES, Unreadable, read_pinned
 from ivar_memory.storage.events import timestamp
 
 
@@ -31,7 +31,7 @@ def pin_file(
 ) -> tuple[Saved, str | None]:
     """Pin `path` or `path#symbol`, and say why it cannot be shown just now, if that is so."""
     assert entry_store.hall
-    path, symbol = _located(entry_store, checked_text(entry_store, target, 1000), folder)
+    path, symbol = _path_and_symbol(entry_store, checked_text(entry_store, target, 1000), folder)
     name = f"{path}#{symbol}" if symbol else path
     try:
         refuse_secret(entry_store, read_pinned(entry_store.hall, path, symbol), name)
@@ -44,9 +44,11 @@ def pin_file(
 
 def unpin(entry_store: EntryStore, name: str, folder: str, now: datetime) -> Entry:
     """Remove a pin by its id, or by a path that only one pin has."""
-    place = _located(entry_store, name, folder)
+    place = _path_and_symbol(entry_store, name, folder)
     same = [
-        pin for pin in listed(entry_store, PIN) if (pin.data["path"], pin.data["symbol"]) == place
+        pin
+        for pin in list_entries(entry_store, PIN)
+        if (pin.data["path"], pin.data["symbol"]) == place
     ]
     if same[1:]:
         ids = ", ".join(f"{pin.id} ({pin.agent or 'all agents'})" for pin in same)
@@ -54,7 +56,7 @@ def unpin(entry_store: EntryStore, name: str, folder: str, now: datetime) -> Ent
     return forget(entry_store, PIN, same[0].id if same else name, None, now)
 
 
-def _located(entry_store: EntryStore, target: str, folder: str) -> tuple[str, str | None]:
+def _path_and_symbol(entry_store: EntryStore, target: str, folder: str) -> tuple[str, str | None]:
     """Relative to the hall where it lies inside, so that each worktree shows its own copy."""
     assert entry_store.hall
     written, mark, symbol = target.rpartition("#")

@@ -27,28 +27,28 @@ if TYPE_CHECKING:
     from ivar_memory.repo.hall import Hall
 
 _TIMEOUT_SECONDS = 0.05
-_POINTER_BYTES = 250
+_REFERENCE_BYTES = 250
 _SUBAGENT = "subagent"  # Its name is kept, since some clients give it only at the start.
 
 
-def standing(
+def standing_text(
     hall: Hall,
     environ: Mapping[str, str],
     provider: str,
-    moment: HookEvent,
+    event: HookEvent,
     now: float,
     room: int,
-    log: offers.Offers,
+    log: offers.OfferLog,
 ) -> str:
     """The text to inject, in at most `room` bytes. A failure here costs nothing else."""
-    if moment.kind not in ("started", "subagent", "prompted"):
+    if event.kind not in ("started", "subagent", "prompted"):
         return ""
     for with_user in (True, False):  # A fault in the user's shelf does not hide the hall's.
         try:
             with EntryStore(
                 hall, User(environ), _TIMEOUT_SECONDS, with_user=with_user
             ) as entry_store:
-                return _news(hall, entry_store, provider, moment, now, room, log)
+                return _changed_context(hall, entry_store, provider, event, now, room, log)
         except (IvarError, sqlite3.Error, OSError) as error:
             if (code := getattr(error, "code", None)) != "memory.db_busy":
                 spool.note_failure(hall, "standing context", str(error))
@@ -57,32 +57,32 @@ def standing(
     return ""
 
 
-def _news(
+def _changed_context(
     hall: Hall,
     entry_store: EntryStore,
     provider: str,
-    moment: HookEvent,
+    event: HookEvent,
     now: float,
     room: int,
-    log: offers.Offers,
+    log: offers.OfferLog,
 ) -> str:
-    name = moment.subagent_name or log.standing.get(_SUBAGENT, "")
-    is_subagent = moment.kind == "subagent" or bool(moment.subagent) or _SUBAGENT in log.standing
+    name = event.subagent_name or log.standing.get(_SUBAGENT, "")
+    is_subagent = event.kind == "subagent" or bool(event.subagent) or _SUBAGENT in log.standing
     agent = name if is_subagent else entry_store.user.agent(provider=provider)
-    audience = Audience(agent, moment.conversation, is_subagent=is_subagent)
-    prompt = moment.prompt if moment.kind == "prompted" else ""
+    audience = Audience(agent, event.conversation, is_subagent=is_subagent)
+    prompt = event.prompt if event.kind == "prompted" else ""
 
     def offer(slots: list[Entry]) -> None:
-        from ivar_memory.context.slots.outside import offer_later
+        from ivar_memory.context.slots.outside_stores import offer_later
 
-        offer_later(entry_store, slots, now, moment.session, prompt)
+        offer_later(entry_store, slots, now, event.session, prompt)
 
     blocks = compose(entry_store, audience, prompt, None if is_subagent else offer)
 
     digests = {block.key: _digest(block.text) for block in blocks if block.key != NOTES}
     digests |= {_SUBAGENT: name} if is_subagent else {}
     withdrawn: list[str] = []
-    if moment.kind == "prompted":  # The agent wrote its notes itself, and still has them.
+    if event.kind == "prompted":  # The agent wrote its notes itself, and still has them.
         blocks = [b for b in blocks if digests.get(b.key) != log.standing.get(b.key)]
         # What a store recalled earlier stays true when it has nothing for this prompt.
         digests = {k: v for k, v in log.standing.items() if k.startswith(RECALLED)} | digests
@@ -93,13 +93,13 @@ def _news(
     parts = []
     if withdrawn:
         parts.append(f"Withdrawn from the standing context: {', '.join(withdrawn)}.")
-    if any(block.key in known for block in blocks) and moment.kind == "prompted":
+    if any(block.key in known for block in blocks) and event.kind == "prompted":
         parts.append("This standing context has changed, and replaces its earlier version:")
     for number, block in enumerate(blocks, 1):
         text = text_of(entry_store, [block])
         used = sum(len(part.encode()) + 2 for part in [*parts, text])
-        fits = used + _POINTER_BYTES * (len(blocks) - number) <= room
-        parts.append(text if fits else _pointer(hall, block, text))
+        fits = used + _REFERENCE_BYTES * (len(blocks) - number) <= room
+        parts.append(text if fits else _file_reference(hall, block, text))
     entry_store.count_recall((entry for block in blocks for entry in block.entries), timestamp(now))
     return "\n\n".join(parts).encode()[:room].decode(errors="ignore")
 
@@ -110,16 +110,18 @@ def _digest(text: str) -> str:
     return f"{len(text)} {crc32(text.encode()):x}"
 
 
-def _pointer(hall: Hall, block: Block, text: str) -> str:
+def _file_reference(hall: Hall, block: Block, text: str) -> str:
     """Where a client would cut a block short, it is told which file to read instead."""
     from ivar_memory.base.files import write_atomic
-    from ivar_memory.context.frame import inert
+    from ivar_memory.context.frame import safe_line
     from ivar_memory.repo.hall import prepare_state, refuse_link
 
     file = block.file
     if file is None:
-        file = os.path.join(offers.folder(hall), spool.checksum(text) + offers.OVERFLOW)
+        file = os.path.join(
+            offers.offers_folder(hall), spool.checksum(text) + offers.OVERFLOW_SUFFIX
+        )
         prepare_state(hall.shared_state)
         refuse_link(file)
         write_atomic(file, text.encode(), replace=True)
-    return inert(f"Standing context that is too long to show here. Read it now: {file}")
+    return safe_line(f"Standing context that is too long to show here. Read it now: {file}")

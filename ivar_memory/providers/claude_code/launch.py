@@ -15,27 +15,29 @@ _RESUME = ("--resume", "-r", "--continue", "-c", "--session-id", "--from-pr")
 def plan(request: LaunchRequest, environ: Mapping[str, str]) -> Plan:
     files, flags = {}, []
     # It takes one appended prompt, so the person's own sends ours through the brief.
-    is_taken = bool(request.instructions) and launch_parts.has_flag(request.arguments, *_APPEND)
-    if request.instructions and not is_taken:
+    has_own_prompt = bool(request.instructions) and launch_parts.has_flag(
+        request.arguments, *_APPEND
+    )
+    if request.instructions and not has_own_prompt:
         files[request.path("instructions.md")] = request.instructions
         flags.append(f"--append-system-prompt-file={request.path('instructions.md')}")
         # Or a resumed conversation keeps the system prompt that it began with.
-        flags += launch_parts.unless_given(request, "off", "--system-prompt-snapshot")
+        flags += launch_parts.flag_unless_given(request, "off", "--system-prompt-snapshot")
     if request.servers:
         files[request.path("mcp.json")] = launch_parts.mcp_json(request.servers)
         flags.append(f"--mcp-config={request.path('mcp.json')}")  # Without `=` it takes the prompt.
     if request.skills:
         files |= launch_parts.plugin_manifest(request)
         flags.append(f"--plugin-dir={request.path('plugin')}")
-    flags += launch_parts.unless_given(request, request.model, "--model")
-    flags += launch_parts.unless_given(request, request.resume, *_RESUME)
+    flags += launch_parts.flag_unless_given(request, request.model, "--model")
+    flags += launch_parts.flag_unless_given(request, request.resume, *_RESUME)
     folders = launch_parts.skill_copies(request, "plugin", "skills")
-    return Plan("claude", flags + request.arguments, {}, files, folders, [], is_taken)
+    return Plan("claude", flags + request.arguments, {}, files, folders, [], has_own_prompt)
 
 
 def has_conversation(session: str, environ: Mapping[str, str], root: str) -> bool | None:
     folder = environ.get("CLAUDE_CONFIG_DIR") or os.path.join(home_folder(environ), ".claude")
-    found = launch_parts.any_file(folder, "projects", "*", f"{session}.jsonl")
+    found = launch_parts.matching_files(folder, "projects", "*", f"{session}.jsonl")
     project = re.sub(r"[^A-Za-z0-9]", "-", root)
     if any(os.path.basename(os.path.dirname(file)) == project for file in found):
         return True

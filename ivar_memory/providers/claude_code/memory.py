@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from ivar_memory.providers.hook_event import object_in, text_at, text_in_file
+from ivar_memory.providers.hook_event import parse_object, text_at, text_in_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ _MAX_NAME = 200  # Claude Code cuts a longer folder name, and adds a hash.
 def folder(hall: Hall, user: User, *, worktree: str | None = None, reserve: bool = False) -> str:
     home = user.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(user.home, ".claude")
     # A repository's settings can name any folder too, so only the person's own count.
-    settings = object_in(text_in_file(os.path.join(home, "settings.json")))
+    settings = parse_object(text_in_file(os.path.join(home, "settings.json")))
     chosen = text_at(settings, "autoMemoryDirectory")
     chosen = user.home + chosen[1:] if chosen[:2] in ("~/", "~\\") else chosen
     if os.path.isabs(chosen):

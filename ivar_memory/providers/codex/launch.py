@@ -29,7 +29,7 @@ def plan(request: LaunchRequest, environ: Mapping[str, str]) -> Plan:
     files: dict[str, str] = {}
     environment: dict[str, str] = {}
     settings, notices = [], launch_parts.skills_notice("Codex", request)
-    if text := launch_parts.with_skills_named(request, request.skills):
+    if text := launch_parts.instructions_with_skills(request, request.skills):
         if len(_toml(text).encode()) > ARGUMENT_BYTES:
             file = request.path("instructions.md")
             files[file] = text
@@ -45,22 +45,26 @@ def plan(request: LaunchRequest, environ: Mapping[str, str]) -> Plan:
             )
             continue
         if server.url:
-            entry, variables = _remote(server, f"IVAR_MEMORY_HEADER_{number}")
+            entry, variables = _remote_server(server, f"IVAR_MEMORY_HEADER_{number}")
             environment |= variables
         else:
             file = request.path(f"server-{number}.json")
-            files[file], entry = _local(server, file)
+            files[file], entry = _local_server(server, file)
         settings.append(f"mcp_servers.{name}={entry}")
     if request.model:
         settings.append(f"model={_toml(request.model)}")
-    arguments, resumes = _arranged(request, [word for s in settings for word in ("-c", s)])
+    arguments, resumes = _arguments_with_resume(
+        request, [word for s in settings for word in ("-c", s)]
+    )
     return Plan("codex", arguments, environment, files, {}, notices, resumes and bool(text))
 
 
 def has_conversation(session: str, environ: Mapping[str, str], root: str) -> bool | None:
     folder = environ.get("CODEX_HOME") or os.path.join(home_folder(environ), ".codex")
     return bool(
-        launch_parts.any_file(folder, "sessions", "*", "*", "*", f"rollout-*-{session}.jsonl*")
+        launch_parts.matching_files(
+            folder, "sessions", "*", "*", "*", f"rollout-*-{session}.jsonl*"
+        )
     )
 
 
@@ -70,7 +74,7 @@ def _holds_secret(url: str) -> bool:
     return bool(find_secrets(url))
 
 
-def _local(server: LaunchServer, file: str) -> tuple[str, str]:
+def _local_server(server: LaunchServer, file: str) -> tuple[str, str]:
     """A private file with the command, and the entry that starts it: `-c` is open to `ps`."""
     starter = os.path.join(os.path.dirname(__file__), "start_server.py")
     entry = f"{{command={_toml(sys.executable)},args={_toml(['-I', '-S', starter, file])}}}"
@@ -79,7 +83,7 @@ def _local(server: LaunchServer, file: str) -> tuple[str, str]:
     ), entry
 
 
-def _remote(server: LaunchServer, prefix: str) -> tuple[str, dict[str, str]]:
+def _remote_server(server: LaunchServer, prefix: str) -> tuple[str, dict[str, str]]:
     """The entry, and the variables that hold its headers."""
     names = {header: f"{prefix}_{number}" for number, header in enumerate(server.headers)}
     pairs = ",".join(f"{_toml(header)}={_toml(name)}" for header, name in names.items())
@@ -87,20 +91,20 @@ def _remote(server: LaunchServer, prefix: str) -> tuple[str, dict[str, str]]:
     return entry, {name: server.headers[header] for header, name in names.items()}
 
 
-def _arranged(request: LaunchRequest, settings: list[str]) -> tuple[list[str], bool]:
+def _arguments_with_resume(request: LaunchRequest, settings: list[str]) -> tuple[list[str], bool]:
     """All arguments, with `resume ID` where the prompt would begin, and whether they resume."""
     arguments = request.arguments
-    at = _next_word(arguments, 0)
+    at = _next_operand(arguments, 0)
     if arguments[at : at + 1] in (["exec"], ["e"]):
-        at = _next_word(arguments, at + 1)
+        at = _next_operand(arguments, at + 1)
     word = arguments[at] if at < len(arguments) else ""
     resumes = word in ("resume", "fork")
-    is_open = not resumes and word not in _OTHER_COMMANDS
-    resume = ["resume", request.resume] if request.resume and is_open else []
+    can_resume = not resumes and word not in _OTHER_COMMANDS
+    resume = ["resume", request.resume] if request.resume and can_resume else []
     return [*settings, *arguments[:at], *resume, *arguments[at:]], resumes or bool(resume)
 
 
-def _next_word(arguments: list[str], at: int) -> int:
+def _next_operand(arguments: list[str], at: int) -> int:
     """The place of the next argument that is neither an option nor an option's value."""
     while at < len(arguments) and arguments[at].startswith("-"):
         if arguments[at] in ("-", "--"):

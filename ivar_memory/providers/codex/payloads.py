@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ivar_memory.providers import claude_format
-from ivar_memory.providers.hook_event import object_in, text_at, value_at
+from ivar_memory.providers.hook_event import parse_object, text_at, value_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,10 +15,10 @@ _TRANSCRIPT_TAIL = 1 << 20
 
 
 def read(payload: Payload) -> HookEvent | None:
-    moment = claude_format.read(payload)
-    if moment and moment.tool == "Bash" and (status := _exit_status(payload)):
-        moment.error = f"Exit code {status}\n{text_at(payload, 'tool_response')}"
-    return moment
+    event = claude_format.read(payload)
+    if event and event.tool == "Bash" and (status := _exit_status(payload)):
+        event.error = f"Exit code {status}\n{text_at(payload, 'tool_response')}"
+    return event
 
 
 reply = claude_format.reply
@@ -35,7 +35,7 @@ def _exit_status(payload: Payload) -> int | None:
         lines = transcript.read().split(b"\n")
     for line in reversed(lines):
         if b'"exit_code"' in line and call.encode(errors="replace") in line:
-            item = value_at(object_in(line), "payload", "item")
+            item = value_at(parse_object(line), "payload", "item")
             status = value_at(item, "exit_code")
             if text_at(item, "id") == call and isinstance(status, int):
                 return status

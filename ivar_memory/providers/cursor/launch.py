@@ -7,8 +7,8 @@ from ivar_memory.providers.interface import LaunchRequest, Plan
 
 
 def plan(request: LaunchRequest, environ: Mapping[str, str]) -> Plan:
-    flags = launch_parts.unless_given(request, request.model, "--model", "-m")
-    flags += launch_parts.unless_given(request, request.resume, "--resume", "--continue")
+    flags = launch_parts.flag_unless_given(request, request.model, "--model", "-m")
+    flags += launch_parts.flag_unless_given(request, request.resume, "--resume", "--continue")
     notices = launch_parts.servers_notice("Cursor", request, ".cursor/mcp.json")
     if names := ", ".join(name for name, _ in request.skills):
         notices.append(f"Cursor cannot be handed a skill, so it starts without: {names}.")

@@ -11,13 +11,13 @@ if TYPE_CHECKING:
 
 
 def read(payload: Payload) -> HookEvent | None:
-    moment = claude_format.read(payload)
-    if moment and moment.tool in ("bash", "pwsh"):  # Only the output's last line tells of failure.
+    event = claude_format.read(payload)
+    if event and event.tool in ("bash", "pwsh"):  # Only the output's last line tells of failure.
         output, _, last = text_at(payload, "tool_response").rstrip().rpartition("\n")
         status = last.removeprefix("[exit code: ").removesuffix("]")
         if last == f"[exit code: {status}]" and status != "0":
-            moment.error = f"Exit code {status}\n{output}"
-    return moment
+            event.error = f"Exit code {status}\n{output}"
+    return event
 
 
 reply = claude_format.reply

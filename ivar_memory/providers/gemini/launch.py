@@ -16,27 +16,29 @@ def plan(request: LaunchRequest, environ: Mapping[str, str]) -> Plan:
     # Its tools read nothing outside the workspace, so the skills are copied into it.
     folders = launch_parts.skill_copies(request, "role", "skills")
     copies = [(os.path.basename(copy), copy) for copy in folders]
-    if text := launch_parts.with_skills_named(request, copies):
+    if text := launch_parts.instructions_with_skills(request, copies):
         files[request.path("role", "GEMINI.md")] = text
         # `@path` in it imports any file below the nearest `.git`, which may be the home folder's.
         files[request.path("role", ".git", "boundary")] = ""
         flags.append(f"--include-directories={request.path('role')}")
-    flags += launch_parts.unless_given(request, request.model, "--model", "-m")
-    flags += launch_parts.unless_given(request, request.resume, "--resume", "-r", "--session-id")
+    flags += launch_parts.flag_unless_given(request, request.model, "--model", "-m")
+    flags += launch_parts.flag_unless_given(
+        request, request.resume, "--resume", "-r", "--session-id"
+    )
     notices = launch_parts.servers_notice("Gemini CLI", request, ".gemini/settings.json")
     notices += launch_parts.skills_notice("Gemini CLI", request)
     # Ours come last, where the list of folders cannot swallow a prompt.
-    arguments = launch_parts.followed_by(request.arguments, flags)
+    arguments = launch_parts.append_flags(request.arguments, flags)
     return Plan("gemini", arguments, {}, files, folders, notices, False)
 
 
 def has_conversation(session: str, environ: Mapping[str, str], root: str) -> bool | None:
     folder = os.path.join(environ.get("GEMINI_CLI_HOME") or home_folder(environ), ".gemini", "tmp")
-    chats = launch_parts.any_file(folder, "*", "chats", f"session-*-{session[:8]}.json*")
-    return any(_is_of(root, os.path.dirname(os.path.dirname(chat))) for chat in chats)
+    chats = launch_parts.matching_files(folder, "*", "chats", f"session-*-{session[:8]}.json*")
+    return any(_belongs_to(root, os.path.dirname(os.path.dirname(chat))) for chat in chats)
 
 
-def _is_of(root: str, project: str) -> bool:
+def _belongs_to(root: str, project: str) -> bool:
     """It resumes only a project's own conversations. One that names no root may be any's."""
     try:
         with open(os.path.join(project, ".project_root"), encoding="utf-8") as file:

@@ -6,7 +6,7 @@ import os
 import re
 
 from ivar_memory.base.files import write_atomic
-from ivar_memory.providers.hook_event import object_at, object_in, text_in_file
+from ivar_memory.providers.hook_event import object_at, parse_object, text_in_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +28,9 @@ def _project_folder(root: str, user: User) -> str:
     """The registry's folder, else one that is marked as this checkout's, else the first free."""
     home = os.path.join(user.environ.get("GEMINI_CLI_HOME") or user.home, ".gemini")
     projects = os.path.join(home, "tmp")
-    registry = object_at(object_in(text_in_file(os.path.join(home, "projects.json"))), "projects")
+    registry = object_at(
+        parse_object(text_in_file(os.path.join(home, "projects.json"))), "projects"
+    )
 
     def owners(slug: str) -> set[str]:
         markers = (os.path.join(home, base, slug, _OWNER_FILE) for base in ("tmp", "history"))

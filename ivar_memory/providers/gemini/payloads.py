@@ -19,24 +19,24 @@ _HOOKS: dict[str, Kind] = {
 
 
 def read(payload: Payload) -> HookEvent | None:
-    moment = claude_format.read(payload, _HOOKS)
-    if moment is None:
+    event = claude_format.read(payload, _HOOKS)
+    if event is None:
         return None
     # A headless prompt begins with what the start hook injected.
-    if moment.prompt.startswith("<hook_context>"):
-        moment.prompt = moment.prompt.partition("</hook_context>")[2].lstrip()
+    if event.prompt.startswith("<hook_context>"):
+        event.prompt = event.prompt.partition("</hook_context>")[2].lstrip()
     response = value_at(payload, "tool_response")
     if value_at(response, "error"):
-        moment.error = text_at(response, "error", "message") or text_at(response, "error")
-    elif moment.tool == "run_shell_command":
-        moment.error = _shell_failure(text_at(response, "llmContent"))
-    return moment
+        event.error = text_at(response, "error", "message") or text_at(response, "error")
+    elif event.tool == "run_shell_command":
+        event.error = _shell_failure(text_at(response, "llmContent"))
+    return event
 
 
-def reply(moment: HookEvent, text: str) -> dict[str, object] | None:
+def reply(event: HookEvent, text: str) -> dict[str, object] | None:
     """A tool's error replaces what a hook adds. A command's exit status is no such error."""
-    has_run = moment.tool == "run_shell_command" and (moment.error or "").startswith("Exit code ")
-    return claude_format.reply(moment, text) if moment.error is None or has_run else None
+    has_run = event.tool == "run_shell_command" and (event.error or "").startswith("Exit code ")
+    return claude_format.reply(event, text) if event.error is None or has_run else None
 
 
 def _shell_failure(report: str) -> str | None:

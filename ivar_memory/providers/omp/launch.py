@@ -11,10 +11,10 @@ _RESUME = ("--resume", "-r", "--session", "--continue", "-c", "--fork", "--no-se
 def plan(request: LaunchRequest, environ: Mapping[str, str]) -> Plan:
     files, flags = {}, []
     # It takes one appended prompt, so the person's own sends ours through the brief.
-    is_taken = bool(request.instructions) and launch_parts.has_flag(
+    has_own_prompt = bool(request.instructions) and launch_parts.has_flag(
         request.arguments, "--append-system-prompt"
     )
-    if request.instructions and not is_taken:  # The flag takes a text or the path of one.
+    if request.instructions and not has_own_prompt:  # The flag takes a text or the path of one.
         files[request.path("instructions.md")] = request.instructions
         flags += ["--append-system-prompt", request.path("instructions.md")]
     if request.servers:
@@ -27,7 +27,7 @@ def plan(request: LaunchRequest, environ: Mapping[str, str]) -> Plan:
     if request.resume and not launch_parts.has_flag(request.arguments, *_RESUME):
         flags += ["--resume", request.resume]
     folders = launch_parts.skill_copies(request, "plugin", "skills")
-    return Plan("omp", flags + request.arguments, {}, files, folders, [], is_taken)
+    return Plan("omp", flags + request.arguments, {}, files, folders, [], has_own_prompt)
 
 
 def has_conversation(session: str, environ: Mapping[str, str], root: str) -> bool | None:

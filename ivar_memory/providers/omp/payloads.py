@@ -13,15 +13,15 @@ if TYPE_CHECKING:
 
 
 def read(payload: Payload) -> HookEvent | None:
-    moment = claude_format.read(payload)
-    if moment is None:
+    event = claude_format.read(payload)
+    if event is None:
         return None
-    path = text_at(moment.arguments, "path")
-    if moment.tool == "write" and path.startswith("xd://"):
+    path = text_at(event.arguments, "path")
+    if event.tool == "write" and path.startswith("xd://"):
         return None  # This is how it calls an MCP tool, and that call has a payload of its own.
-    if moment.tool == "read" and not os.path.exists(os.path.join(moment.cwd, path)):
-        moment.arguments = {"path": _without_selectors(path)}
-    return moment
+    if event.tool == "read" and not os.path.exists(os.path.join(event.cwd, path)):
+        event.arguments = {"path": _without_selectors(path)}
+    return event
 
 
 reply = claude_format.reply

@@ -21,13 +21,13 @@ def plan(request: LaunchRequest, environ: Mapping[str, str]) -> Plan:
     if request.skills:
         settings["skills"] = {"paths": [folder for _, folder in request.skills]}
     if request.servers:
-        settings["mcp"] = {server.name: _entry(server) for server in request.servers}
-    environment = {VARIABLE: _beside_own(settings, environ)} if settings else {}
-    flags = launch_parts.unless_given(request, request.model, "--model", "-m")
-    flags += launch_parts.unless_given(
+        settings["mcp"] = {server.name: _server_entry(server) for server in request.servers}
+    environment = {VARIABLE: _merge_with_environment(settings, environ)} if settings else {}
+    flags = launch_parts.flag_unless_given(request, request.model, "--model", "-m")
+    flags += launch_parts.flag_unless_given(
         request, request.resume, "--session", "-s", "--continue", "-c"
     )
-    arguments = launch_parts.followed_by(request.arguments, flags)
+    arguments = launch_parts.append_flags(request.arguments, flags)
     return Plan("opencode", arguments, environment, files, {}, [], False)
 
 
@@ -40,7 +40,7 @@ def has_conversation(session: str, environ: Mapping[str, str], root: str) -> boo
     folder = os.path.abspath(os.path.join(data, "opencode"))
     if environ.get("OPENCODE_DB"):
         return None
-    databases = launch_parts.any_file(folder, "opencode*.db")
+    databases = launch_parts.matching_files(folder, "opencode*.db")
     try:
         for file in databases:
             with closing(sqlite3.connect(f"{Path(file).as_uri()}?mode=ro", uri=True)) as database:
@@ -51,13 +51,13 @@ def has_conversation(session: str, environ: Mapping[str, str], root: str) -> boo
     return False if databases or not os.path.isdir(folder) else None
 
 
-def _entry(server: LaunchServer) -> dict[str, object]:
+def _server_entry(server: LaunchServer) -> dict[str, object]:
     if server.url:
         return {"type": "remote", "url": server.url, "headers": server.headers}
     return {"type": "local", "command": [server.command, *server.args], "environment": server.env}
 
 
-def _beside_own(settings: dict[str, Any], environ: Mapping[str, str]) -> str:
+def _merge_with_environment(settings: dict[str, Any], environ: Mapping[str, str]) -> str:
     """The variable's value: the person's own settings in it, and then ours."""
     try:
         own = json.loads(environ.get(VARIABLE, "").strip() or "{}")

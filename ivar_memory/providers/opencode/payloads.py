@@ -29,25 +29,25 @@ def read(payload: Payload) -> HookEvent | None:
     output = object_at(payload, "output")
     session = text_at(given, "sessionID") or text_at(given, "info", "id")
     folder = text_at(payload, "directory") or text_at(given, "info", "directory")
-    moment = HookEvent(_HOOKS[hook], hook, session, folder)
-    if moment.kind == "started":
+    event = HookEvent(_HOOKS[hook], hook, session, folder)
+    if event.kind == "started":
         first = "resume" if payload.get("resumed") else "startup"
-        moment.source = "compact" if hook == "session.compacted" else first
+        event.source = "compact" if hook == "session.compacted" else first
         if "subagent" in payload:  # It is recorded as a session of its own, but not briefed as one.
-            moment.kind, moment.subagent_name = "subagent", text_at(payload, "subagent")
-    elif moment.kind == "prompted":
-        moment.prompt = _unquoted(text_of_parts(output.get("parts")))
+            event.kind, event.subagent_name = "subagent", text_at(payload, "subagent")
+    elif event.kind == "prompted":
+        event.prompt = _unquoted(text_of_parts(output.get("parts")))
     elif hook == "tool.execute.after":
-        moment.tool, moment.arguments = text_at(given, "tool"), object_at(given, "args")
+        event.tool, event.arguments = text_at(given, "tool"), object_at(given, "args")
         if status := value_at(output, "metadata", "exit"):
-            moment.error = f"Exit code {status}\n{text_at(output, 'output')}"
+            event.error = f"Exit code {status}\n{text_at(output, 'output')}"
     elif hook == "message.part.updated":  # A tool that raises never reaches its callback.
         state = object_at(given, "part", "state")
         if state.get("status") != "error":
             return None
-        moment.tool, moment.arguments = text_at(given, "part", "tool"), object_at(state, "input")
-        moment.error = text_at(state, "error")
-    return moment
+        event.tool, event.arguments = text_at(given, "part", "tool"), object_at(state, "input")
+        event.error = text_at(state, "error")
+    return event
 
 
 # Our plugin takes `additionalContext` out of it, and finds it a place after any tool.

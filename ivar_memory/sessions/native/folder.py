@@ -11,7 +11,7 @@ MAX_BYTES = 1024 * 1024
 _MAX_DEPTH = 5
 _MAX_PART = 255
 # What any system refuses or reads as something else, so that a mirror can be copied anywhere.
-_UNFIT = re.compile(
+_NOT_PORTABLE = re.compile(
     r'[\x00-\x1f\x7f\ud800-\udfff\\:*?"<>|]|\A\.|[. ]\Z'
     r"|\A(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z)",
     re.IGNORECASE,
@@ -20,7 +20,7 @@ _UNFIT = re.compile(
 
 def checked_name(name: str, extra_depth: int = 0) -> str:
     parts = name.split("/")
-    if len(parts) > _MAX_DEPTH + extra_depth or not all(map(_is_fit, parts)):
+    if len(parts) > _MAX_DEPTH + extra_depth or not all(map(_is_portable, parts)):
         raise BadInput(
             "native.name_invalid",
             f"{name[:80]!r} is no name of a file inside the memory folder",
@@ -43,7 +43,7 @@ def names_in(folder: str, depth: int = _MAX_DEPTH) -> Iterator[str]:
     """Its regular files. Links and hidden files are left out."""
     try:
         with os.scandir(folder) as listing:
-            entries = [entry for entry in listing if _is_fit(entry.name)]
+            entries = [entry for entry in listing if _is_portable(entry.name)]
     except (FileNotFoundError, NotADirectoryError):
         return
     for entry in entries:
@@ -64,15 +64,15 @@ def content_of(file: str) -> bytes | None:
         return None
 
 
-def make_private(folder: str) -> None:
+def make_private_folder(folder: str) -> None:
     """Unlike `os.makedirs`, this gives the mode to every folder that it makes."""
     if not os.path.isdir(folder):
-        make_private(os.path.dirname(folder))
+        make_private_folder(os.path.dirname(folder))
         os.makedirs(folder, mode=0o700, exist_ok=True)
 
 
-def _is_fit(part: str) -> bool:
-    return bool(part) and not _UNFIT.search(part) and len(part.encode()) <= _MAX_PART
+def _is_portable(part: str) -> bool:
+    return bool(part) and not _NOT_PORTABLE.search(part) and len(part.encode()) <= _MAX_PART
 
 
 def _is_link(folder: str, name: str) -> bool:

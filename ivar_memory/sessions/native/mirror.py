@@ -15,10 +15,10 @@ from ivar_memory.sessions.native.folder import (
     MAX_BYTES,
     content_of,
     file_in,
-    make_private,
+    make_private_folder,
     names_in,
 )
-from ivar_memory.sessions.native.identity import repository_id
+from ivar_memory.sessions.native.repository_id import repository_id
 
 
 class NativeFile(NamedTuple):
@@ -43,7 +43,9 @@ class Mirror:
 
     def has_files(self) -> bool:
         """Asking writes nothing."""
-        return any(names_in(self.live)) or any(self._copied(self._copies(create=False)))
+        return any(names_in(self.live)) or any(
+            self._names_of_copies(self._copies_folder(create=False))
+        )
 
     def refresh(self) -> dict[str, NativeFile]:
         """Copy the live files that have changed, and give every file by name.
@@ -52,16 +54,18 @@ class Mirror:
         """
         names = list(names_in(self.live))
         try:
-            copies = self._copies(create=bool(names))
+            copies = self._copies_folder(create=bool(names))
         except OSError as error:
-            copies, self.failure = self._copies(create=False), error
+            copies, self.failure = self._copies_folder(create=False), error
         found = {}
         for name in names:
             if (data := content_of(file := file_in(self.live, name))) is not None:
-                is_kept = bool(copies and len(data) <= MAX_BYTES and self._keep(copies, name, data))
-                size = len(data) if is_kept else os.path.getsize(file)
-                found[name] = NativeFile(name, self.provider, self.agent, "live", size, is_kept)
-        for name in self._copied(copies):
+                is_mirrored = bool(
+                    copies and len(data) <= MAX_BYTES and self._save_copy(copies, name, data)
+                )
+                size = len(data) if is_mirrored else os.path.getsize(file)
+                found[name] = NativeFile(name, self.provider, self.agent, "live", size, is_mirrored)
+        for name in self._names_of_copies(copies):
             if copies and name not in found:
                 size = os.path.getsize(file_in(copies, name))
                 found[name] = NativeFile(name, self.provider, self.agent, "mirror", size, True)
@@ -69,16 +73,16 @@ class Mirror:
 
     def content(self, name: str) -> bytes | None:
         data = content_of(file_in(self.live, name))
-        if data is None and (copies := self._copies(create=False)):
+        if data is None and (copies := self._copies_folder(create=False)):
             return content_of(file_in(copies, name))
         return data
 
     def write(self, name: str, data: bytes) -> NativeFile:
         file = file_in(self.live, name)
-        make_private(os.path.dirname(file))
+        make_private_folder(os.path.dirname(file))
         memory_of(self.provider).folder(self.hall, self.user, reserve=True)
         write_atomic(file, data, replace=True)
-        written = self.refresh()[self._spelling(name)]
+        written = self.refresh()[self._name_on_disk(name)]
         if not written.mirrored:
             message = f"{name} was written, but not mirrored: {self.failure}"
             hint = "Make room in your data folder, or make it writable, and write the file again."
@@ -90,7 +94,7 @@ class Mirror:
         live, data = file_in(self.live, name), self.content(name)
         is_live = os.path.isfile(live)
         files = []
-        if copies := self._copies(create=False):
+        if copies := self._copies_folder(create=False):
             agents = os.path.dirname(os.path.dirname(copies))
             for agent in os.listdir(agents) if os.path.isdir(agents) else ():
                 copy = file_in(os.path.join(agents, agent, self.provider), name)
@@ -100,27 +104,27 @@ class Mirror:
             with suppress(FileNotFoundError):
                 os.unlink(file)
 
-    def _keep(self, copies: str, name: str, data: bytes) -> bool:
+    def _save_copy(self, copies: str, name: str, data: bytes) -> bool:
         """After a failure, as where a file has become a folder, the older copy stays."""
         try:
             if content_of(file := file_in(copies, name)) != data:
-                make_private(os.path.dirname(file))
+                make_private_folder(os.path.dirname(file))
                 write_atomic(file, data, replace=True, mode=0o600)
         except (OSError, BadInput) as error:
             self.failure = error
             return False
         return True
 
-    def _spelling(self, name: str) -> str:
+    def _name_on_disk(self, name: str) -> str:
         """Where the disk ignores case, a file keeps the name that it had."""
         names, file = list(names_in(self.live)), file_in(self.live, name)
         same = (other for other in names if os.path.samefile(file_in(self.live, other), file))
         return name if name in names else next(same, name)
 
-    def _copied(self, copies: str | None) -> list[str]:
+    def _names_of_copies(self, copies: str | None) -> list[str]:
         return list(names_in(copies)) if copies else []
 
-    def _copies(self, *, create: bool) -> str | None:
+    def _copies_folder(self, *, create: bool) -> str | None:
         """The client is part of the key because each has a MEMORY.md of its own."""
         if create or not self._repository:
             self._repository = repository_mirror(self.hall, self.user, create=create)

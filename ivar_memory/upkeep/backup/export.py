@@ -42,7 +42,7 @@ def backup(hall: Hall, entry_store: EntryStore, left_out: list[str]) -> Iterator
     ):
         yield from _json_list(name, _files(places, left_out))
     for name, (shelf, table, order) in TABLES.items():
-        db = entry_store.db(shelf) if entry_store.is_made(shelf) else None
+        db = entry_store.db(shelf) if entry_store.has_database(shelf) else None
         if db and not db.in_transaction:
             db.execute("BEGIN")  # One state of each shelf, however long this takes.
         yield from _json_list(name, _rows(db, table, order) if db else ())

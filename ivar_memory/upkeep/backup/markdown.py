@@ -10,7 +10,7 @@ from ivar_memory.base.files import is_inside, write_atomic
 from ivar_memory.base.secrets.redact import env_values, redact
 from ivar_memory.base.text import decode, encoding_of
 from ivar_memory.context.cards import gist
-from ivar_memory.context.frame import inert, shortened
+from ivar_memory.context.frame import safe_line, shortened
 from ivar_memory.index.database import Index, healing
 from ivar_memory.index.read import worth_offering
 from ivar_memory.install.formats.text_edits import appended, match_line_ends
@@ -81,7 +81,7 @@ def _digest(index: Index, now: datetime) -> str:
         sections = "SELECT heading, text FROM sections WHERE page = ? ORDER BY line"
         # No code spans: they would be anchors, where this file is a source.
         about = redact(f"{title}: {gist(index.db.execute(sections, (page,)))}", known)
-        line = inert(f"- {shortened(about.replace('`', '').rstrip(': '), 200)} ({path})")
+        line = safe_line(f"- {shortened(about.replace('`', '').rstrip(': '), 200)} ({path})")
         if (room := room - len(line) - 1) < 0:
             lines.append(f"- … and {len(pages) - shown:,} more: search with ivar-memory query.")
             break

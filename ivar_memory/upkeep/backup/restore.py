@@ -16,7 +16,7 @@ from ivar_memory.pages.places import place_of
 from ivar_memory.pages.sessions import is_session_path, session_file
 from ivar_memory.repo import config
 from ivar_memory.repo.hall import MEMORY, Hall, prepare_state
-from ivar_memory.sessions.native.folder import checked_name, make_private
+from ivar_memory.sessions.native.folder import checked_name, make_private_folder
 from ivar_memory.sessions.native.mirror import repository_mirror
 from ivar_memory.storage import memory_db
 from ivar_memory.storage.sqlite import Transaction, connect
@@ -112,7 +112,7 @@ def _apply(
 
 def _write(file: str, record: dict[str, Any], is_private: bool, undo: ExitStack) -> None:
     if is_private:
-        make_private(os.path.dirname(file))
+        make_private_folder(os.path.dirname(file))
     mode = 0o755 if record.get("executable") else 0o600 if is_private else None
     undo.callback(_remove_if_empty, os.path.dirname(file))
     write_atomic(file, _content(record), replace=False, mode=mode)
@@ -218,7 +218,7 @@ def _content(record: dict[str, Any]) -> bytes:
 
 def _copy(entry_store: EntryStore, shelf: str) -> sqlite3.Connection:
     db = connect("")  # SQLite's temporary file, since it may be large.
-    if entry_store.is_made(shelf):
+    if entry_store.has_database(shelf):
         entry_store.db(shelf).backup(db)
     else:
         for statement in chain(*memory_db.MIGRATIONS) if shelf == HALL else memory_db.ENTRIES:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from ivar_memory.context.slots.slots import Slot, fault_of
+from ivar_memory.context.slots.slots import Slot, validation_error
 from ivar_memory.context.standing.blocks import CATEGORIES, MEMORY, PIN, SLOT, TODO
 from ivar_memory.context.standing.entries import HALL
 from ivar_memory.pages.sessions import is_session_path, session_path
@@ -104,7 +104,7 @@ def _checked(name: str, row: dict[str, Any], types: dict[str, str]) -> dict[str,
     require(kind != MEMORY or data["category"] in CATEGORIES, "category")
     if kind == SLOT:
         slot = Slot(row["key"], store=data["store"], budget=data["budget"], timeout=data["timeout"])
-        require(not fault_of(slot), field)
+        require(not validation_error(slot), field)
     return data
 
 

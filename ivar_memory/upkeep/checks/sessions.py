@@ -7,9 +7,15 @@ from datetime import datetime
 from ivar_memory.base.records import counted
 from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions import backlog, spool
-from ivar_memory.sessions.drain import DRAIN, drain, waiting
-from ivar_memory.sessions.page import write_due_pages
-from ivar_memory.sessions.retention import KEPT_DAYS, days_before, has_leapt, sessions_older, sweep
+from ivar_memory.sessions.drain import DRAIN, drain, waiting_files
+from ivar_memory.sessions.retention import (
+    KEPT_DAYS,
+    clock_has_jumped,
+    count_sessions_older,
+    days_before,
+    sweep,
+)
+from ivar_memory.sessions.write_pages import write_due_pages
 from ivar_memory.storage import memory_db
 from ivar_memory.storage.salvage import UNFINISHED, set_aside
 from ivar_memory.upkeep.checks.problem import FIX_HINT, Problem, first_few
@@ -27,7 +33,9 @@ def database(hall: Hall, now: datetime) -> Iterator[Problem]:
         return
     with memory_db.open_state(hall) as db:
         memory_db.check_whole(hall, db)
-        overdue = not has_leapt(db, now) and sessions_older(db, now, KEPT_DAYS + _GRACE_DAYS)
+        overdue = not clock_has_jumped(db, now) and count_sessions_older(
+            db, now, KEPT_DAYS + _GRACE_DAYS
+        )
     if overdue:
         message = f"no sweep has removed {counted(overdue, 'session')} older than {KEPT_DAYS} days"
         yield Problem("memory.retention_overdue", "warning", message, FIX_HINT)
@@ -42,10 +50,12 @@ def spooled(hall: Hall, now: datetime) -> Iterator[Problem]:
         hint = f"The MCP server drains it, so see that the client starts that. {FIX_HINT}"
         yield Problem("memory.spool_dropped", "warning", message, hint)
     files, oldest = backlog.files(hall), now.timestamp() - _ORPHAN_SECONDS
-    if left := [file for file in waiting(hall) if file in files and files[file].st_mtime < oldest]:
+    if left := [
+        file for file in waiting_files(hall) if file in files and files[file].st_mtime < oldest
+    ]:
         message = f"events in {counted(len(left), 'spool file')} have waited for over a day"
         yield Problem("memory.spool_orphan", "warning", message, FIX_HINT)
-    if strangers := backlog.strangers(hall):
+    if strangers := backlog.unknown_files(hall):
         names = first_few([os.path.basename(file) for file in strangers])
         message = f"{spool.spool_folder(hall)} holds what no drain will take: {names}"
         hint = "If a newer release wrote that, upgrade ivar-memory. Otherwise delete it."

@@ -13,14 +13,14 @@ from ivar_memory.base.errors import BadInput, IvarError
 from ivar_memory.base.records import plain
 from ivar_memory.base.user import User
 from ivar_memory.context.standing.entries import EntryStore
-from ivar_memory.context.standing.memories import Fact, listed, remember
+from ivar_memory.context.standing.memories import Fact, list_entries, remember
 from ivar_memory.context.symptoms import pages_for_error
 from ivar_memory.index.database import Index, open_index
 from ivar_memory.repo.git import Git
 from ivar_memory.repo.hall import Hall
 from ivar_memory.review import report
 from ivar_memory.search.query import similar
-from ivar_memory.sessions.drain import drain_if_free
+from ivar_memory.sessions.drain import drain_unless_locked
 from ivar_memory.sessions.recording import has_observations, record
 from ivar_memory.sessions.timeline import timeline
 from ivar_memory.staleness.base import Request
@@ -129,7 +129,7 @@ def _open_suggestions(
     if not sessions:
         return found
     with EntryStore(hall, user, timeout) as entry_store:
-        known = [" ".join(words_of(entry.text)) for entry in listed(entry_store, MEMORY)]
+        known = [" ".join(words_of(entry.text)) for entry in list_entries(entry_store, MEMORY)]
     rules = {each.id: each for each in corrections(sessions)}.values()
     unknown = (r for r in rules if not any(" ".join(words_of(r.body)) in text for text in known))
     with open_index(hall) as index:
@@ -148,7 +148,7 @@ def _read_history(hall: Hall, timeout: float) -> tuple[list[list[Step]], set[str
     if not has_observations(hall):
         return [], set()
     with open_state(hall, timeout) as db:
-        drain_if_free(hall, db)
+        drain_unless_locked(hall, db)
         settled = timeline(db, limit=2**62, event=_EVENT_FAMILY).events
         return latest_sessions(db), {event.text for event in settled}
 
@@ -176,10 +176,10 @@ def updates(git: Git, review: Review) -> Iterator[Suggestion]:
     subjects = [commit.partition(" ")[2] for commit in commits]
     subjects = [each for each in subjects if each and not each.startswith(("fixup!", "squash!"))]
     if subjects:
-        listed = "\n".join(f"- {escaped(subject)}" for subject in subjects[:_MAX_COMMITS])
+        list_entries = "\n".join(f"- {escaped(subject)}" for subject in subjects[:_MAX_COMMITS])
         if rest := subjects[_MAX_COMMITS:]:
-            listed += f"\n- and {len(rest)} more"
+            list_entries += f"\n- and {len(rest)} more"
         id = id_of("update", review.feature or "", subjects[0])
         evidence = [f"commit {shortened(commit)}" for commit in commits[:5]]
-        body = f"## What changed\n\n{listed}"
+        body = f"## What changed\n\n{list_entries}"
         yield Suggestion(id, "update", shortened(subjects[0]), body, evidence)

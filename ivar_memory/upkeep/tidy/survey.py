@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from ivar_memory.context.standing.blocks import MEMORY
 from ivar_memory.context.standing.entries import EntryStore
-from ivar_memory.context.standing.memories import forget, listed
+from ivar_memory.context.standing.memories import forget, list_entries
 from ivar_memory.index.anchors import bind
 from ivar_memory.index.database import Index, healing, open_index
 from ivar_memory.index.read import worth_offering
 from ivar_memory.pages.expiry import timestamp
 from ivar_memory.repo.hall import Hall
 from ivar_memory.search.query import search
-from ivar_memory.sessions.recording import has_observations, observations
+from ivar_memory.sessions.recording import has_observations, open_observations
 from ivar_memory.storage.events import QUERIED, RECALLED
 from ivar_memory.upkeep.tidy.duplicates import DuplicatePair, near_duplicates
 
@@ -48,7 +48,7 @@ def tidy(hall: Hall, entry_store: EntryStore, now: datetime, *, dry_run: bool = 
     recalled: set[str] = set()
     asked: Counter[str] = Counter()
     if has_observations(hall):
-        with observations(hall, now) as db:
+        with open_observations(hall, now) as db:
             events = "SELECT text FROM observations WHERE event = ?"
             recalled = {path for (path,) in db.execute(events, (RECALLED,))}
             empty = db.execute(f"{events} AND json_extract(data, '$.hits') = 0", (QUERIED,))
@@ -87,7 +87,7 @@ def _survey(index: Index, recalled: set[str], asked: Counter[str], now: datetime
 def _merge_memories(entry_store: EntryStore, now: datetime, dry_run: bool) -> list[Merged]:
     """Merge memories with the same words in the same order. Case matters: `-r` is not `-R`."""
     groups = defaultdict(list)
-    for entry in listed(entry_store, MEMORY):
+    for entry in list_entries(entry_store, MEMORY):
         words = _CLOSING_MARK.sub("", entry.text[:1].lower() + entry.text[1:]).split()
         saying = tuple(word for word in words if word not in _ARTICLES) or entry.text
         groups[entry.scope, entry.slot, entry.agent.casefold(), entry.session, saying].append(entry)

@@ -9,7 +9,7 @@ from ivar_memory.base.errors import BadInput
 from ivar_memory.base.user import User
 from ivar_memory.providers import WITH_MEMORY_FOLDER, memory_of
 from ivar_memory.providers.claude_code.memory import project_name
-from ivar_memory.sessions.native import memories
+from ivar_memory.sessions.native import memory_files
 from ivar_memory.sessions.native.folder import MAX_BYTES
 from tests.mcp.client import Client
 from tests.repos import Repo
@@ -34,11 +34,11 @@ def client_writes(repo, name, text, provider="claude-code"):
 
 
 def mirrors(repo, provider=None, agent=None):
-    return memories.mirrors_of(repo.hall, User(os.environ), provider, agent)
+    return memory_files.mirrors_of(repo.hall, User(os.environ), provider, agent)
 
 
 def names(repo, **whose):
-    return [file.name for file in memories.list_files(mirrors(repo, **whose))]
+    return [file.name for file in memory_files.list_files(mirrors(repo, **whose))]
 
 
 def test_every_file_is_read_back_after_a_move_and_a_wipe(repo, home, tmp_path):
@@ -82,7 +82,7 @@ def test_the_live_file_wins_and_a_removed_one_stays_away_for_every_agent(repo):
     names(repo, agent="../reviewer")
     names(repo)
     client_writes(repo, "a.md", "new")
-    assert memories.read_file(mirrors(repo), "a.md").content == "new"
+    assert memory_files.read_file(mirrors(repo), "a.md").content == "new"
     assert repo.json("native", "remove", "a.md")["name"] == "a.md"
     assert names(repo) == names(repo, agent="../reviewer") == []
 
@@ -92,7 +92,7 @@ def test_the_live_file_wins_and_a_removed_one_stays_away_for_every_agent(repo):
 )
 def test_a_name_cannot_leave_the_folder(repo, home, name):
     with pytest.raises(BadInput, match="no name of a file"):
-        memories.write_file(mirrors(repo, "gemini"), name, "text")
+        memory_files.write_file(mirrors(repo, "gemini"), name, "text")
     assert not home.exists()
 
 
@@ -105,7 +105,7 @@ def test_links_are_not_followed_and_copies_are_private(repo, tmp_path):
     assert names(repo) == ["a.md"]
     for name in ("file.md", "up/outside.md"):
         with pytest.raises(BadInput, match="is a link"):
-            memories.write_file(mirrors(repo), name, "text")
+            memory_files.write_file(mirrors(repo), name, "text")
     (copy,) = (tmp_path / "data").rglob("a.md")
     assert (copy.stat().st_mode & 0o77, copy.parent.stat().st_mode & 0o77) == (0, 0)
 
@@ -115,7 +115,7 @@ def test_a_bad_write_leaves_the_file_as_it_was(repo):
     key = "ghp_" + "aB3dE6gH9jK2" * 3
     for text, code in [(key, "lint.secret"), ("a " * MAX_BYTES, "native.too_large")]:
         with pytest.raises(BadInput) as refusal:
-            memories.write_file(mirrors(repo), "a.md", text)
+            memory_files.write_file(mirrors(repo), "a.md", text)
         assert refusal.value.code == code
     repo.run("native", "write", "a.md", status=2)
     assert (folder(repo, "gemini") / "a.md").read_bytes() == b"kept"
@@ -184,7 +184,7 @@ def test_a_mirror_that_cannot_be_written_hides_no_file(repo, tmp_path):
     (tmp_path / "data").write_bytes(b"")
     done = repo.run("native", "list")
     assert ("not mirrored" in done.stdout, "not up to date" in done.stderr) == (True, True)
-    assert memories.read_file(mirrors(repo), "MEMORY.md").content == "Kept"
+    assert memory_files.read_file(mirrors(repo), "MEMORY.md").content == "Kept"
 
 
 def test_a_write_that_misses_the_mirror_is_not_reported_as_done(repo, tmp_path):
@@ -196,4 +196,4 @@ def test_a_write_that_misses_the_mirror_is_not_reported_as_done(repo, tmp_path):
 def test_a_binary_file_is_not_served_as_text(repo):
     client_writes(repo, "blob", "\0\1")
     with pytest.raises(BadInput, match="not text"):
-        memories.read_file(mirrors(repo), "blob")
+        memory_files.read_file(mirrors(repo), "blob")

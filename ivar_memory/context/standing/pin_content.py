@@ -6,7 +6,7 @@ import os
 
 from ivar_memory.base.files import is_inside
 from ivar_memory.base.text import decode
-from ivar_memory.context.standing.blocks import NOTICE, Block, defused
+from ivar_memory.context.standing.blocks import NOTICE, Block, escape_tags
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,9 +36,9 @@ def pin_blocks(hall: Hall, pins: Iterable[Entry]) -> Iterator[Block]:
             room -= size
         except Unreadable as unreadable:
             content = f"[The pin {name if path else pin.id} {unreadable}.]"
-        source = defused(name).replace('"', "'").replace("\n", " ")
+        source = escape_tags(name).replace('"', "'").replace("\n", " ")
         opening = f'<pinned-context source="{source}" note="{NOTICE}">'
-        text = f"{opening}\n{defused(content).rstrip()}\n</pinned-context>"
+        text = f"{opening}\n{escape_tags(content).rstrip()}\n</pinned-context>"
         yield Block(pin.id, text, [pin], file=pin.text if path else None)
 
 

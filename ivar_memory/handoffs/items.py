@@ -17,12 +17,12 @@ CANCELLED = "cancelled"
 class Party(NamedTuple):
     """A caller or an address. With neither field it is a person, or anyone.
 
-    A `stand_in` session is an MCP server's own, which may span several conversations.
+    A `is_server_session` session is an MCP server's own, which may span several conversations.
     """
 
     session: str | None = None
     provider: str | None = None
-    stand_in: bool = False
+    is_server_session: bool = False
 
 
 class Item(NamedTuple):

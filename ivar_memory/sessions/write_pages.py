@@ -10,7 +10,7 @@ from ivar_memory.base.text import decode
 from ivar_memory.pages.expiry import timestamp
 from ivar_memory.pages.sessions import is_session_path, session_file, session_path
 from ivar_memory.repo.hall import Hall
-from ivar_memory.sessions.active import STATE, around
+from ivar_memory.sessions.active import SESSION_STATE, state_parameters
 from ivar_memory.sessions.retention import KEPT_DAYS
 from ivar_memory.sessions.spool import checksum
 from ivar_memory.sessions.summary import Summary, summarise
@@ -31,8 +31,8 @@ def write_due_pages(hall: Hall, db: sqlite3.Connection, now: datetime) -> list[s
     With none due, this is one small query. A page that cannot be written stays due: the others
     are written, and then its error is raised.
     """
-    due = f"SELECT id FROM sessions WHERE page_due AND {STATE} != 'active'"
-    sessions = db.execute(due, around(now)).fetchall()
+    due = f"SELECT id FROM sessions WHERE page_due AND {SESSION_STATE} != 'active'"
+    sessions = db.execute(due, state_parameters(now)).fetchall()
     if not sessions or is_copy(db):
         return []
     paths, failures = [], []
@@ -74,19 +74,21 @@ def _write(file: str, summary: Summary, expiry: str) -> None:
         old = ""
     except UnicodeDecodeError as error:
         raise OSError(f"{file} is not text, so it is left as it is") from error
-    text = _merged(old.replace("\r\n", "\n") if old.strip() else _blank(summary, expiry), summary)
+    text = _merged(
+        old.replace("\r\n", "\n") if old.strip() else _new_page(summary, expiry), summary
+    )
     text = _EXPIRY.sub(lambda found: f"expires_at: {max(found[1], expiry)}", text, count=1)
     text = text.replace("\n", "\r\n") if "\r\n" in old else text
     write_atomic(file, text.encode(errors="surrogateescape"), replace=True)
 
 
-def _blank(summary: Summary, expiry: str) -> str:
+def _new_page(summary: Summary, expiry: str) -> str:
     title = json.dumps(summary.title, ensure_ascii=False)
     header = f"---\ntitle: {title}\nkind: session\npinned: false\nexpires_at: {expiry}\n---\n"
-    return f"{header}{_block('')}\n## Notes\n"
+    return f"{header}{_generated_block('')}\n## Notes\n"
 
 
-def _block(body: str) -> str:
+def _generated_block(body: str) -> str:
     return f"{_START.format(checksum(body))}\n{body}{_END}\n"
 
 
@@ -105,4 +107,4 @@ def _merged(old: str, summary: Summary) -> str:
         if line not in fresh and not re.fullmatch(_START.format(".*"), line)
     ]
     moved = "\n" + "\n".join(own) + "\n" if own else ""
-    return before + _block(summary.body) + after + moved
+    return before + _generated_block(summary.body) + after + moved

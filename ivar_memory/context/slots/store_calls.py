@@ -19,14 +19,14 @@ if TYPE_CHECKING:
     from ivar_memory.base.user import User
     from ivar_memory.context.standing.entries import Entry
 
-_UNHURRIED = {"check": 3, "capture": 3}  # Timeouts, for what no turn waits for.
+_TIMEOUT_FACTORS = {"check": 3, "capture": 3}  # Timeouts, for what no turn waits for.
 
 
-class Question:
+class StoreCall:
     """A call of one method of a slot's store, under way from the moment that it is made."""
 
     def __init__(self, user: User, slot: Entry, method: str, *arguments: str) -> None:
-        require_on(user, slot.data["store"])
+        require_store_enabled(user, slot.data["store"])
         if (variable := slot.data["key_env"]) and not user.environ.get(variable):
             raise BadInput(
                 "slot.key_missing",
@@ -34,12 +34,12 @@ class Question:
                 f"Set {variable} where ivar-memory and your agent start.",
             )
         self._name = slot.key
-        self._seconds = slot.data["timeout"] * _UNHURRIED.get(method, 1)
+        self._seconds = slot.data["timeout"] * _TIMEOUT_FACTORS.get(method, 1)
         self._deadline = time.time() + self._seconds
         job = slot.data | {"method": method, "arguments": arguments, "deadline": self._deadline}
         # A file, since a pipe stays open for as long as any grandchild holds it.
         self._output = tempfile.TemporaryFile()  # noqa: SIM115
-        self._process = start(user, "child", job, self._output)
+        self._process = start_process(user, "store_process", job, self._output)
 
     def answer(self) -> Any:
         """What the method returned. Raises `IvarError`, at the deadline at the latest."""
@@ -67,12 +67,12 @@ class Question:
         return reply["result"]
 
 
-def is_on(user: User, store: str) -> bool:
+def is_store_enabled(user: User, store: str) -> bool:
     return store in user.stores
 
 
-def require_on(user: User, store: str) -> None:
-    if not is_on(user, store):
+def require_store_enabled(user: User, store: str) -> None:
+    if not is_store_enabled(user, store):
         raise BadInput(
             "slot.store_off",
             f"the store {store} is not turned on",
@@ -80,7 +80,7 @@ def require_on(user: User, store: str) -> None:
         )
 
 
-def start(
+def start_process(
     user: User, module: str, job: dict[str, Any], output: IO[bytes] | None = None
 ) -> subprocess.Popen[bytes]:
     """Run a module of this package, with `job` as its input and none of the caller's pipes."""

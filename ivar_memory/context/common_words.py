@@ -51,6 +51,6 @@ def _with_endings(listed: str) -> frozenset[str]:
     return frozenset(forms)
 
 
-EMPTY = STOP_WORDS.union(_CHAT.split())
-EVERYDAY = _with_endings(_WORK) | {"ran", "running", "getting", "made", "committed", "wrote"}
-BOILERPLATE = _with_endings(_FAILURE)
+FILLER_WORDS = STOP_WORDS.union(_CHAT.split())
+EVERYDAY_WORDS = _with_endings(_WORK) | {"ran", "running", "getting", "made", "committed", "wrote"}
+ERROR_WORDS = _with_endings(_FAILURE)

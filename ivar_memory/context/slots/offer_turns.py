@@ -12,8 +12,12 @@ from typing import Any
 
 from ivar_memory.base.errors import IvarError, explained
 from ivar_memory.base.user import User
-from ivar_memory.context.slots.asking import Question
-from ivar_memory.context.slots.outside import note, outgoing, turned_on
+from ivar_memory.context.slots.outside_stores import (
+    enabled_slots,
+    note_slot_failure,
+    redact_outgoing,
+)
+from ivar_memory.context.slots.store_calls import StoreCall
 from ivar_memory.context.standing.blocks import SLOT
 from ivar_memory.context.standing.entries import HALL, SESSION, Entry, EntryStore
 from ivar_memory.repo.hall import find_hall
@@ -23,15 +27,17 @@ from ivar_memory.storage.events import TOOL
 
 _TURN = "turn"
 _MAX_TURN = 8000
-_MOST_STEPS = 40
-_LAST_HOOK = 1.0  # Seconds. A client may stop its MCP server before it reports the session's end.
+_MAX_STEPS = 40
+_END_HOOK_SECONDS = (
+    1.0  # Seconds. A client may stop its MCP server before it reports the session's end.
+)
 
 
 def main() -> None:
     job = json.load(sys.stdin)
     hall = find_hall(job["root"], os.environ)
     if not job["session"]:
-        time.sleep(_LAST_HOOK)
+        time.sleep(_END_HOOK_SECONDS)
     try:
         with EntryStore(hall, User(os.environ, job["data"])) as entry_store:
             drain(hall, entry_store.db(HALL))
@@ -50,21 +56,24 @@ def _open_turn(entry_store: EntryStore, job: dict[str, Any]) -> None:
 
 def _offer_finished(entry_store: EntryStore) -> None:
     slots = {
-        slot.id: slot for slot in turned_on(entry_store, entry_store.entries("kind = ?", [SLOT]))
+        slot.id: slot
+        for slot in enabled_slots(entry_store, entry_store.entries("kind = ?", [SLOT]))
     }
-    for turn, end in _finished(entry_store):
+    for turn, end in _finished_turns(entry_store):
         # Of two processes that find a turn, the one that deletes it offers it.
         taken = (
             entry_store.db(HALL).execute("DELETE FROM entries WHERE id = ?", (turn.id,)).rowcount
         )
         if taken and (slot := slots.get(turn.slot)):
             try:
-                Question(entry_store.user, slot, "capture", _told(entry_store, turn, end)).answer()
+                StoreCall(
+                    entry_store.user, slot, "capture", _turn_text(entry_store, turn, end)
+                ).answer()
             except IvarError as error:
-                note(entry_store, slot, error)
+                note_slot_failure(entry_store, slot, error)
 
 
-def _finished(entry_store: EntryStore) -> Iterator[tuple[Entry, str]]:
+def _finished_turns(entry_store: EntryStore) -> Iterator[tuple[Entry, str]]:
     turns = entry_store.entries("kind = ?", [_TURN])
     ended = "SELECT last_at FROM sessions WHERE id = ? AND ended AND last_at > ?"
     for turn in turns:
@@ -74,14 +83,14 @@ def _finished(entry_store: EntryStore) -> Iterator[tuple[Entry, str]]:
             yield turn, min(later)
 
 
-def _told(entry_store: EntryStore, turn: Entry, end: str) -> str:
+def _turn_text(entry_store: EntryStore, turn: Entry, end: str) -> str:
     steps = entry_store.db(HALL).execute(
         "SELECT text FROM observations WHERE session = ? AND event = ? AND at BETWEEN ? AND ?"
         " ORDER BY at LIMIT ?",
-        (turn.session, TOOL, turn.key, end, _MOST_STEPS),
+        (turn.session, TOOL, turn.key, end, _MAX_STEPS),
     )
     done = dict.fromkeys("Did: " + text.partition("\n")[0] for (text,) in steps)
-    return outgoing(entry_store, "\n".join([f"Asked: {turn.text}", *done]), _MAX_TURN)
+    return redact_outgoing(entry_store, "\n".join([f"Asked: {turn.text}", *done]), _MAX_TURN)
 
 
 if __name__ == "__main__":

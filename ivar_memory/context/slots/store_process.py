@@ -10,11 +10,11 @@ from typing import Any
 
 from ivar_memory.base.errors import EnvironmentFailure, IvarError
 from ivar_memory.base.secrets.redact import redact
-from ivar_memory.context.slots.asking import kill_tree
+from ivar_memory.context.slots.store_calls import kill_tree
 
-_MOST_MEMORIES = 50
+_MAX_MEMORIES = 50
 _MAX_TEXT = 1000
-_TO_CLOSE = 0.2  # Seconds that a store has left after its own timeout.
+_CLOSING_SECONDS = 0.2  # Seconds that a store has left after its own timeout.
 
 
 def main() -> None:
@@ -37,11 +37,13 @@ def _reply(job: dict[str, Any]) -> dict[str, object]:
         return redact(str(text).replace(key, "[REDACTED:key]") if key else str(text), (), _MAX_TEXT)
 
     try:
-        store = pkgutil.resolve_name(job["target"])
-        seconds = max(round(job["deadline"] - time.time() - _TO_CLOSE, 1), 0.1)
-        result = getattr(store(job["options"], key, seconds), job["method"])(*job["arguments"])
+        store_class = pkgutil.resolve_name(job["target"])
+        seconds = max(round(job["deadline"] - time.time() - _CLOSING_SECONDS, 1), 0.1)
+        result = getattr(store_class(job["options"], key, seconds), job["method"])(
+            *job["arguments"]
+        )
         if job["method"] == "recall":
-            return {"result": [clean(text) for text in result[:_MOST_MEMORIES]]}
+            return {"result": [clean(text) for text in result[:_MAX_MEMORIES]]}
         return {"result": result if isinstance(result, str) else None}
     except IvarError as error:
         failure = error
@@ -49,8 +51,8 @@ def _reply(job: dict[str, Any]) -> dict[str, object]:
         cause = f"the store {job['store']} failed: {type(error).__name__}: {error}"
         failure = EnvironmentFailure("slot.store_failed", cause, "See that store's own manual.")
     hint = failure.hint and clean(failure.hint)
-    told = {"code": failure.code, "message": clean(failure.message), "hint": hint}
-    return {"error": told, "status": failure.status}
+    details = {"code": failure.code, "message": clean(failure.message), "hint": hint}
+    return {"error": details, "status": failure.status}
 
 
 if __name__ == "__main__":

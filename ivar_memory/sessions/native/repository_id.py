@@ -15,17 +15,17 @@ from ivar_memory.base.errors import IvarError
 from ivar_memory.base.files import write_atomic
 from ivar_memory.repo.git import Git
 from ivar_memory.repo.hall import Hall, find_hall
-from ivar_memory.sessions.native.folder import content_of, make_private
+from ivar_memory.sessions.native.folder import content_of, make_private_folder
 
 _ID_FILE = "ivar-memory-id"
 _MAX_HOPS = 4
 _ADDRESS = re.compile(r"(?:\w[\w+]*://(?:[^/]*@)?([^/:]+)(?::\d*)?|(?:[^/]*@)?([^/:\\]{2,}):)(.*)")
 
 
-def repository_id(hall: Hall, marks: str, *, create: bool) -> str | None:
+def repository_id(hall: Hall, pointers: str, *, create: bool) -> str | None:
     """`marks` is the folder of ways to a name. Without `create`, nothing is written."""
     own = os.path.join(hall.common_dir, _ID_FILE)
-    found = _id_in(own)
+    found = _read_id(own)
     if found and not create:
         return found
     source, remote = hall, _remote(hall)
@@ -33,27 +33,27 @@ def repository_id(hall: Hall, marks: str, *, create: bool) -> str | None:
         if not (nearer := _checkout_at(remote)):
             break
         source, remote = nearer, _remote(nearer)
-        found = found or _id_in(os.path.join(source.common_dir, _ID_FILE))
-    by_remote = _mark(marks, remote)
-    found = found or _id_in(by_remote)
-    is_settled = found and found == _id_in(by_remote)
-    by_commit = None if is_settled else _mark(marks, _first_commit(source))
-    found = found or _id_in(by_commit)
+        found = found or _read_id(os.path.join(source.common_dir, _ID_FILE))
+    by_remote = _pointer_file(pointers, remote)
+    found = found or _read_id(by_remote)
+    remote_agrees = found and found == _read_id(by_remote)
+    by_commit = None if remote_agrees else _pointer_file(pointers, _first_commit(source))
+    found = found or _read_id(by_commit)
     if not create:
         return found
     found = found or os.urandom(16).hex()
     with suppress(OSError):  # Where git's folder is read-only, the marks still lead here.
-        found = _settle(own, found)
-    if mark := by_remote or by_commit:
-        make_private(marks)
-        _settle(mark, found)
-    if remote and not os.path.isabs(remote) and by_commit and _id_in(by_commit) == found:
+        found = _write_id_once(own, found)
+    if pointer := by_remote or by_commit:
+        make_private_folder(pointers)
+        _write_id_once(pointer, found)
+    if remote and not os.path.isabs(remote) and by_commit and _read_id(by_commit) == found:
         with suppress(FileNotFoundError):  # From now on, a fork is another repository.
             os.unlink(by_commit)
     return found
 
 
-def address_of(url: str, root: str) -> str:
+def normalized_remote(url: str, root: str) -> str:
     """One spelling for SSH and HTTPS, without credentials. A folder gives its absolute path."""
     if url.startswith("file://"):
         url = unquote(url.removeprefix("file://"))
@@ -67,7 +67,7 @@ def _remote(hall: Hall) -> str | None:
     listed = Git(hall).ask("config", "--local", "--get-regexp", r"^remote\..*\.url$") or ""
     urls = dict(line.partition(" ")[::2] for line in listed.splitlines())
     url = urls.get("remote.origin.url") or next(iter(urls.values()), None)
-    return address_of(url, os.path.dirname(hall.common_dir)) if url else None
+    return normalized_remote(url, os.path.dirname(hall.common_dir)) if url else None
 
 
 def _checkout_at(remote: str | None) -> Hall | None:
@@ -87,18 +87,18 @@ def _first_commit(hall: Hall) -> str | None:
     return git.ask("rev-list", "--first-parent", "--max-parents=0", "HEAD", "--")
 
 
-def _mark(marks: str, fact: str | None) -> str | None:
-    return os.path.join(marks, hashlib.sha256(os.fsencode(fact)).hexdigest()) if fact else None
+def _pointer_file(pointers: str, fact: str | None) -> str | None:
+    return os.path.join(pointers, hashlib.sha256(os.fsencode(fact)).hexdigest()) if fact else None
 
 
-def _id_in(file: str | None) -> str | None:
+def _read_id(file: str | None) -> str | None:
     data = (file and content_of(file)) or b""
     return data.decode() if re.fullmatch(b"[0-9a-f]{32}", data) else None
 
 
-def _settle(file: str, name: str) -> str:
+def _write_id_once(file: str, name: str) -> str:
     """The name in the file. Of two processes that find it missing, the first decides."""
-    if not _id_in(file):
+    if not _read_id(file):
         with suppress(FileExistsError):
             write_atomic(file, name.encode(), replace=os.path.exists(file))
-    return _id_in(file) or name
+    return _read_id(file) or name

@@ -14,7 +14,7 @@ from ivar_memory.sessions.native.mirror import Mirror, NativeFile
 _NAMES_SHOWN = 10
 
 
-class Text(NamedTuple):
+class NativeText(NamedTuple):
     name: str
     provider: str
     agent: str
@@ -37,22 +37,22 @@ def list_files(mirrors: list[Mirror]) -> list[NativeFile]:
     return [file for mirror in mirrors for _, file in sorted(mirror.refresh().items())]
 
 
-def read_file(mirrors: list[Mirror], name: str) -> Text:
-    mirror, file = _holder(mirrors, name)
+def read_file(mirrors: list[Mirror], name: str) -> NativeText:
+    mirror, file = _find_file(mirrors, name)
     if (data := mirror.content(name)) is None:
         raise _not_found(name, [])
     if len(data) > MAX_BYTES:
         raise _too_large(file_in(mirror.live, name))
     if "\0" in (content := decode(data, "replace")):
         raise BadInput("native.invalid", f"{name} is not text", "Open it with another program.")
-    return Text(name, file.provider, file.agent, file.source, content)
+    return NativeText(name, file.provider, file.agent, file.source, content)
 
 
 def write_file(mirrors: list[Mirror], name: str, content: str) -> NativeFile:
     """Among several clients, the one that has this file takes it, else the only one with any."""
     known = env_values(mirrors[0].hall.root)
     if sure_secret(name[:2000], known):
-        raise _secret("the name holds a secret")
+        raise _secret_error("the name holds a secret")
     checked_name(name)
     try:
         data = content.encode()
@@ -62,7 +62,7 @@ def write_file(mirrors: list[Mirror], name: str, content: str) -> NativeFile:
         raise _too_large(name)
     if secret := sure_secret(content, known):
         line = content.count("\n", 0, secret.start) + 1
-        raise _secret(f"line {line} holds a secret ({secret.label})")
+        raise _secret_error(f"line {line} holds a secret ({secret.label})")
     if len(mirrors) > 1:
         files = list_files(mirrors)
         likely = {file.provider for file in [f for f in files if f.name == name] or files}
@@ -73,12 +73,12 @@ def write_file(mirrors: list[Mirror], name: str, content: str) -> NativeFile:
 
 
 def remove_file(mirrors: list[Mirror], name: str) -> NativeFile:
-    mirror, file = _holder(mirrors, name)
+    mirror, file = _find_file(mirrors, name)
     mirror.remove(name)
     return file
 
 
-def _holder(mirrors: list[Mirror], name: str) -> tuple[Mirror, NativeFile]:
+def _find_file(mirrors: list[Mirror], name: str) -> tuple[Mirror, NativeFile]:
     for mirror in mirrors:
         file_in(mirror.live, name)
     files = list_files(mirrors)
@@ -105,6 +105,6 @@ def _too_large(name: str) -> BadInput:
     return BadInput("native.too_large", message, "Split it into smaller files.")
 
 
-def _secret(cause: str) -> BadInput:
+def _secret_error(cause: str) -> BadInput:
     hint = "Write a placeholder such as <your-key>, or say where the secret is kept."
     return BadInput("lint.secret", f"{cause}, so nothing was written", hint)

@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ivar_memory.repo.hall import Hall
 
-MOST_FILES = 50
+MAX_FILES = 50
 
 # Tools' names in lower case, without underscores.
 _ACTIONS = {
@@ -26,32 +26,32 @@ _FOLDER_KEYS = ("workdir", "dir_path", "cwd", "working_directory")
 _PATCH_VERBS = ("Update File", "Add File", "Delete File", "Move to")
 
 
-class Call:
+class ToolCall:
     """`read` and `written` are relative to the hall, or absolute where they lie outside it."""
 
     __slots__ = ("action", "command", "read", "shows_files", "written")
 
-    def __init__(self, hall: Hall, moment: HookEvent) -> None:
-        self.action = _action(moment.tool)
-        self.command = _command(moment) if self.action == "shell" else ""
+    def __init__(self, hall: Hall, event: HookEvent) -> None:
+        self.action = _action(event.tool)
+        self.command = _command(event) if self.action == "shell" else ""
         self.shows_files = False
         read: list[str] = []
         written: list[str] = []
         if self.action == "read":
-            read = _named(moment)
+            read = _path_arguments(event)
         elif self.action == "edit":
-            patch = (text_at(moment.arguments, key) for key in ("command", "patchText", "input"))
-            written = _named(moment) or _patched("\n".join(patch))
+            patch = (text_at(event.arguments, key) for key in ("command", "patchText", "input"))
+            written = _path_arguments(event) or _paths_in_patch("\n".join(patch))
         elif self.command:
             from ivar_memory.providers.shell import CommandLine
 
-            line = CommandLine(self.command, _folder(hall, moment))
-            read, written = line.read, line.written + _patched(self.command)
+            line = CommandLine(self.command, _working_folder(hall, event))
+            read, written = line.read, line.written + _paths_in_patch(self.command)
             self.shows_files = line.shows_files
             if line.queries_memory:
                 self.action = "query"
-        self.read = _in_hall(hall, moment, read)
-        self.written = _in_hall(hall, moment, written)
+        self.read = _relative_paths(hall, event, read)
+        self.written = _relative_paths(hall, event, written)
 
 
 def _action(tool: str) -> str:
@@ -61,34 +61,36 @@ def _action(tool: str) -> str:
     return next((action for action, names in _ACTIONS.items() if name in names.split()), "other")
 
 
-def _command(moment: HookEvent) -> str:
-    command = moment.arguments.get("command") or moment.arguments.get("cmd")
+def _command(event: HookEvent) -> str:
+    command = event.arguments.get("command") or event.arguments.get("cmd")
     return " ".join(map(str, command)) if isinstance(command, list) else text_at(command)
 
 
-def _named(moment: HookEvent) -> list[str]:
-    if isinstance(several := moment.arguments.get("paths"), list):
+def _path_arguments(event: HookEvent) -> list[str]:
+    if isinstance(several := event.arguments.get("paths"), list):
         return list(filter(None, map(text_at, several)))
-    return [path for key in _PATH_KEYS if (path := text_at(moment.arguments, key))][:1]
+    return [path for key in _PATH_KEYS if (path := text_at(event.arguments, key))][:1]
 
 
-def _patched(patch: str) -> list[str]:
+def _paths_in_patch(patch: str) -> list[str]:
     headers = (part.partition("\n")[0].partition(": ") for part in patch.split("\n*** ", 200)[1:])
     return [path.strip() for verb, _, path in headers if verb in _PATCH_VERBS]
 
 
-def _folder(hall: Hall, moment: HookEvent) -> str:
-    inner = (text_at(moment.arguments, key) for key in _FOLDER_KEYS)
-    return os.path.join(hall.root, moment.cwd, next(filter(None, inner), ""))
+def _working_folder(hall: Hall, event: HookEvent) -> str:
+    inner = (text_at(event.arguments, key) for key in _FOLDER_KEYS)
+    return os.path.join(hall.root, event.cwd, next(filter(None, inner), ""))
 
 
-def _in_hall(hall: Hall, moment: HookEvent, paths: list[str]) -> list[str]:
+def _relative_paths(hall: Hall, event: HookEvent, paths: list[str]) -> list[str]:
     """Some clients read URLs with their tool for files."""
-    files = (os.path.join(_folder(hall, moment), p) for p in paths[:MOST_FILES] if "://" not in p)
-    usable = (os.path.normpath(file) for file in files if _is_name(file))
+    files = (
+        os.path.join(_working_folder(hall, event), p) for p in paths[:MAX_FILES] if "://" not in p
+    )
+    usable = (os.path.normpath(file) for file in files if _is_valid_path(file))
     return list(dict.fromkeys(hall.relative(file) or file for file in usable))
 
 
-def _is_name(file: str) -> bool:
+def _is_valid_path(file: str) -> bool:
     """Spaces of any kind may be in one; control characters and bytes that are no text may not."""
     return len(file) < 4096 and not any(c < " " or "\ud800" <= c <= "\udfff" for c in file)

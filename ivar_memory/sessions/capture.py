@@ -1,0 +1,128 @@
+"""What is kept of a moment: redacted, short, and with no file's contents. Hooks import this."""
+
+from __future__ import annotations
+
+from ivar_memory.base.errors import IvarError
+from ivar_memory.base.secrets.redact import env_values, redact, redact_end
+from ivar_memory.storage import events
+from ivar_memory.storage.events import MAX_TEXT, Event
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ivar_memory.base.secrets.redact import Known
+    from ivar_memory.providers.hook_event import HookEvent
+    from ivar_memory.repo.hall import Hall
+
+# Bytes. A tool's event holds each of these, and the command twice: together under MAX_TEXT.
+_NAME_BYTES, _COMMAND_BYTES, _ERROR_LINE_BYTES, _FILES_BYTES, _HEAD_BYTES, _TAIL_BYTES = (
+    128,
+    512,
+    200,
+    600,
+    500,
+    1400,
+)
+_ERROR_WORDS = ("error", "fail", "exception", "fatal", "panic", "cannot", "not found", "denied")
+
+
+def event_of(
+    hall: Hall, provider: str, event: HookEvent, now: float, agent: str = ""
+) -> Event | None:
+    if event.kind == "subagent":
+        return None
+    if not event.session:
+        raise IvarError("hook.payload_invalid", "the payload names no session")
+    known = env_values(hall.root)
+    data: dict[str, Any] = {}
+    if event.kind == "tool":
+        name, text = events.TOOL, _describe_call(hall, event, known, data)
+    elif event.kind == "prompted":
+        name, text = events.PROMPTED, _redacted_start(event.prompt, known, MAX_TEXT)
+    else:
+        name = events.STARTED if event.kind == "started" else events.ENDED
+        text = _redacted_start(event.source, known, _NAME_BYTES)
+        data["source" if event.kind == "started" else "reason"] = text or None
+    if agent and event.kind == "started":
+        data["agent"] = _redacted_start(agent, known, _NAME_BYTES)
+    if event.subagent:
+        data["subagent"] = _redacted_start(event.subagent, known, _NAME_BYTES)
+    return Event(hall, name, text, now, session_name(event), provider, data)
+
+
+def session_name(event: HookEvent) -> str:
+    return _truncated(event.session[:_NAME_BYTES], _NAME_BYTES)
+
+
+def _describe_call(hall: Hall, event: HookEvent, known: Known, data: dict[str, Any]) -> str:
+    from ivar_memory.providers.tool_calls import ToolCall
+
+    call = ToolCall(hall, event)
+    tool = _redacted_start(event.tool, known, _NAME_BYTES)
+    files = _files_that_fit([*call.written, *call.read], known)
+    data |= {
+        "tool": tool,
+        "action": call.action,
+        "files": files,
+        "failed": event.error is not None,
+    }
+    subject = ", ".join(files)
+    if call.command:
+        subject = data["command"] = _redacted_start(call.command, known, _COMMAND_BYTES)
+        if call.written:
+            data["written"] = files[: len(call.written)]
+    elif call.action == "query":
+        subject = _redacted_start(str(event.arguments.get("query", "")), known, _COMMAND_BYTES)
+    line = f"{tool} {_truncated(subject, _COMMAND_BYTES)}".strip()
+    if event.error is None:
+        return line
+    error = _redacted_ends(event.error.strip(), known)
+    if not call.command:  # Below its first line, a failed edit quotes the file.
+        error = error.partition("\n")[0]
+    elif call.shows_files:
+        error = _error_lines(error, call.command)
+    data["error"] = _truncated(_main_error_line(error), _ERROR_LINE_BYTES)
+    return f"{line}\n{error}".strip()
+
+
+def _files_that_fit(files: list[str], known: Known) -> list[str]:
+    kept, room = [], _FILES_BYTES
+    for file in dict.fromkeys(files):
+        kept.append(_redacted_start(file, known, _FILES_BYTES))
+        if (room := room - len(kept[-1].encode())) < 0:
+            return kept[:-1]
+    return kept
+
+
+def _error_lines(output: str, command: str) -> str:
+    """Of output that may hold a file's contents, only what the programs themselves said."""
+    starts = ("Exit code ", "bash: ", "sh: ", *(f"{word}: " for word in command.split(None, 200)))
+    return "\n".join(line for line in output.split("\n") if line.startswith(starts))
+
+
+def _main_error_line(error: str) -> str:
+    """The line that most likely says what went wrong."""
+    lines = [line.strip() for line in error.split("\n") if line.strip()]
+    error_lines = [line for line in lines if any(sign in line.lower() for sign in _ERROR_WORDS)]
+    return next((line for line in error_lines if ": " in line), (error_lines or lines or [""])[-1])
+
+
+def _redacted_start(text: str, known: Known, size: int) -> str:
+    return _truncated(redact(text, known, size), size)
+
+
+def _redacted_ends(text: str, known: Known) -> str:
+    """A compiler's first error and a test runner's summary."""
+    if len(text) <= _HEAD_BYTES + _TAIL_BYTES:
+        return _redacted_start(text, known, _HEAD_BYTES + _TAIL_BYTES)
+    tail = (
+        redact_end(text, known, _TAIL_BYTES)
+        .encode(errors="replace")[-_TAIL_BYTES:]
+        .decode(errors="ignore")
+    )
+    return f"{_redacted_start(text, known, _HEAD_BYTES)}\n…\n{tail}"
+
+
+def _truncated(text: str, size: int) -> str:
+    return text.encode(errors="replace")[:size].decode(errors="ignore")
