@@ -26,9 +26,7 @@ keep latest line list log main make merge method missing move name new next off 
 output page part pass plan pr print problem project pull push put question read refactor
 remove rename repo repository result return revert review run script second set short show simple
 small start step stop summarize summary take task test three time try turn two type undo unit
-update use user value variable without work write wrong
-argument case correct document field handle input message parameter private public readme
-request response string support text valid version"""
+update use user value variable without work write wrong"""
 
 _FAILURE = """aborted access argument assert assertion assertionerror attribute attributeerror bad
 bash bin call cannot caused command compilation compile connection declared defined denied
