@@ -64,8 +64,9 @@ def _first_paragraph(markdown: str) -> str:
             paragraphs = filter(None, map(str.strip, chunk.replace("**", "").split("\n\n")))
             parts += [(text, not text.startswith(("|", "!["))) for text in paragraphs]
     for at, (text, is_prose) in enumerate(parts):
-        if is_prose:  # One that ends with a colon says nothing without what follows.
-            return " ".join(text for text, _ in parts[at : at + 1 + text.endswith(":")])
+        if is_prose:
+            count = 2 if text.endswith(":") else 1  # A colon introduces the next part.
+            return " ".join(text for text, _ in parts[at : at + count])
     return ""
 
 
@@ -87,7 +88,9 @@ def _broken_anchor(hall: Hall, db: sqlite3.Connection, page: int) -> str | None:
     for text, stored, symbol, broken, indexed in anchors:
         path = os.fsdecode(stored)
         now = code_stamp(hall, path)
-        if broken or (now == "absent" != indexed and not _sparse_checkout_changed(hall, db)):
+        if broken or (
+            now == "absent" and indexed != "absent" and not _sparse_checkout_changed(hall, db)
+        ):
             return str(text)
         if symbol and now != indexed:
             source = read_inside(hall.root, hall.file(path), _MAX_READ_BYTES)

@@ -74,7 +74,7 @@ def pages_for_prompt(
     distinctive = {
         t: allowed & (pages_with if t.pages <= _MAX_PAGES_PER_TERM else titled)[t] for t in terms
     }
-    floor = FLOOR + _LONG_PROMPT_PENALTY * (len(sentences) > 1)
+    floor = FLOOR + _LONG_PROMPT_PENALTY if len(sentences) > 1 else FLOOR
     candidates = _candidates(sentences, distinctive, titled, floor)
     pages = {page for page, _ in candidates}
     located = {
@@ -199,7 +199,9 @@ def _evidence(sentence: Sentence, found: Offsets, in_title: set[Term], length: i
     )
     for term, columns in found.items():
         count = sum(COLUMN_WEIGHTS[column] * len(at) for column, at in columns.items())
-        earned = _IN_PASSAGE * (term in near) + _REPEATED * count / (count + saturation)
+        earned = _REPEATED * count / (count + saturation)
+        if term in near:
+            earned += _IN_PASSAGE
         evidence += sentence[term] * (1.0 if term in in_title else earned)
     for first, second in pairwise(sentence):
         if follows(found.get(first, {}), found.get(second, {}), 2):

@@ -6,6 +6,7 @@ what differs between two runs: paths, numbers and ids.
 
 from __future__ import annotations
 
+import re
 import sqlite3
 from itertools import pairwise
 
@@ -79,8 +80,6 @@ def _messages(output: str) -> dict[Words, str]:
     if len(output) > MAX_CHARACTERS:
         output = f"{output[: MAX_CHARACTERS // 2]}\n{output[-MAX_CHARACTERS // 2 :]}"
     if "\x1b[" in output:
-        import re
-
         output = re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", output)
     output = "\n" + output.strip().replace("\r", "\n").lower() + "\n"
     starts: set[int] = set()
@@ -106,9 +105,8 @@ def _messages(output: str) -> dict[Words, str]:
 def _from_both_ends(starts: set[int]) -> list[int]:
     """The first error is often the cause, and the last one the summary."""
     ordered = sorted(starts)
-    return [start for pair in zip(ordered[::-1], ordered, strict=True) for start in pair][
-        : len(ordered)
-    ]
+    alternating = [start for pair in zip(ordered[::-1], ordered, strict=True) for start in pair]
+    return alternating[: len(ordered)]
 
 
 def _lines_with(output: str, cue: str) -> Iterator[int]:

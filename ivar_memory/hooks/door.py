@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
     from ivar_memory.providers.hook_event import HookEvent
 
+_AGENT_VARIABLE = "IVAR_MEMORY_AGENT"  # Repeated from `base/user.py`, to save `capture` an import.
+
 
 def run(hook: str, arguments: list[str]) -> NoReturn:
     try:
@@ -46,7 +48,7 @@ def answer(hook: str, arguments: list[str]) -> None:
         if event is None:
             return
         # The agent may have gone into another worktree, or out of the repository.
-        folders.insert(bool(directory), event.cwd)
+        folders.insert(1 if directory else 0, event.cwd)
         if hall := _first_hall(folders):
             _dispatch(hook, hall, provider, event)
     except Exception as error:
@@ -57,13 +59,21 @@ def answer(hook: str, arguments: list[str]) -> None:
 
 def _dispatch(hook: str, hall: Hall, provider: str, event: HookEvent) -> None:
     if hook == "capture":
-        from ivar_memory.hooks.capture import capture
-
-        capture(hall, provider, event, time.time())
+        _capture(hall, provider, event, time.time())
     else:
         from ivar_memory.hooks.inject import inject
 
         inject(hook, hall, provider, event, time.time())
+
+
+def _capture(hall: Hall, provider: str, hook_event: HookEvent, now: float) -> None:
+    """Append the event, redacted, to the spool. It opens no database and runs no git."""
+    from ivar_memory.sessions.capture import event_of
+    from ivar_memory.sessions.spool import append
+
+    agent = os.environ.get(_AGENT_VARIABLE, "").strip()
+    if hall.settings.capture and (event := event_of(hall, provider, hook_event, now, agent)):
+        append(hall, event)
 
 
 def _option(arguments: list[str], flag: str) -> str:

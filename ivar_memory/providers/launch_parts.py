@@ -1,5 +1,6 @@
 """The pieces of a plan that several clients share."""
 
+import glob
 import json
 import os
 
@@ -71,6 +72,4 @@ def as_json(value: object) -> str:
 
 
 def matching_files(folder: str, *pattern: str) -> list[str]:
-    import glob
-
     return glob.glob(os.path.join(glob.escape(folder), *pattern))

@@ -41,7 +41,7 @@ class CommandLine:
         elif program == "tee" or (program in ("sed", "perl") and in_place):
             self.written += self._existing_files(operands)
         elif program in _READERS or program in _FILTERS:
-            files = self._existing_files(operands[program in _FILTERS :])
+            files = self._existing_files(operands[1:] if program in _FILTERS else operands)
             self.read += files
             self.shows_files |= bool(files) or any("*" in word or "$" in word for word in operands)
         elif program == "ivar-memory":
@@ -78,7 +78,8 @@ def _simple_commands(command: str) -> list[list[str]]:
         elif letter not in " \t\n;|&()<>":
             word += letter
         else:
-            commands[-1] += [word] if word else []
+            if word:
+                commands[-1].append(word)
             word = ""
             has_here_document |= command.startswith("<<", at)
             if letter == ">" and commands[-1][-1:] != [">"]:

@@ -37,11 +37,11 @@ def checkpoint(db: sqlite3.Connection, session: str) -> list[str]:
     calls = [json.loads(data) for (data,) in rows]
 
     asked = f"It was asked: {prompts[0][:160]}" if prompts else "No prompt was recorded."
-    if prompts[1:]:
+    if len(prompts) > 1:
         asked += f" … and last: {prompts[-1][:100]}"
     files = list(dict.fromkeys(file for call in calls for file in files_written(call)))
     changed = ", ".join(files[:_MAX_FILES]) or "no file"
-    if files[_MAX_FILES:]:
+    if len(files) > _MAX_FILES:
         changed += f" and {len(files) - _MAX_FILES} more"
     return [asked, f"It changed {changed}.", _last_command(calls)]
 

@@ -11,10 +11,11 @@ import os
 import sqlite3
 import time
 
+from ivar_memory.base.user import User
+from ivar_memory.providers import WITH_MEMORY_FOLDER, memory_of
 from ivar_memory.sessions import spool
-from ivar_memory.sessions.native.ends import mirror_ended
 from ivar_memory.storage import memory_db
-from ivar_memory.storage.events import timestamp
+from ivar_memory.storage.events import ENDED, timestamp
 from ivar_memory.storage.observations import add_rows, row_of, scrubbed_row
 from ivar_memory.storage.sqlite import Transaction, write_meta
 
@@ -25,7 +26,9 @@ if TYPE_CHECKING:
     from ivar_memory.repo.hall import Hall
     from ivar_memory.storage.observations import Row
 
-DRAIN = "drain"  # Its name among the failures.
+# The names under which `doctor` reports failures.
+DRAIN = "drain"
+_MIRROR = "native memory"
 
 _CLAIMED = ".claimed" + spool.EVENTS
 
@@ -53,7 +56,7 @@ def drain(hall: Hall, db: sqlite3.Connection) -> int:
             os.unlink(file)
         except (FileNotFoundError, PermissionError):  # Another drain has it, and will delete it.
             continue
-    mirror_ended(hall, db, last)
+    _mirror_ended(hall, db, last)
     return added
 
 
@@ -124,10 +127,45 @@ def _rows(hall: Hall, file: str) -> Iterator[Row]:
                     row = row_of(json.loads(line.decode()))
                 except (ValueError, TypeError, LookupError, RecursionError):
                     # A line with no end is still being written, and its writer will repeat it.
-                    unreadable += line.endswith(b"\n")
+                    if line.endswith(b"\n"):
+                        unreadable += 1
                     continue
                 yield scrubbed_row(row) if b"\\ud" in line or b"\\uD" in line else row
     except FileNotFoundError:  # Another drain has stored it.
         return
     if unreadable:
         spool.note_failure(hall, DRAIN, f"lines that were no events were left out: {unreadable}")
+
+
+def _mirror_ended(hall: Hall, db: sqlite3.Connection, last: int) -> None:
+    """For the observations after `last`. Never raises: a failure is noted for `doctor`."""
+    try:
+        ended = db.execute(
+            """SELECT DISTINCT provider, worktree, agent FROM sessions WHERE id IN (
+                SELECT session FROM observations NOT INDEXED WHERE id > ? AND event = ?
+            )""",
+            (last, ENDED),
+        ).fetchall()
+    except Exception as error:
+        spool.note_failure(hall, _MIRROR, str(error))
+        return
+    for provider, worktree, agent in ended:
+        try:
+            _refresh_mirror(hall, provider, worktree, agent)
+        except Exception as error:
+            spool.note_failure(hall, _MIRROR, str(error))
+
+
+def _refresh_mirror(hall: Hall, provider: str, worktree: str | None, agent: str | None) -> None:
+    if provider not in WITH_MEMORY_FOLDER:
+        return
+    user = User(os.environ)
+    live = memory_of(provider).folder(hall, user, worktree=worktree)
+    if os.path.isdir(live) and os.listdir(live):
+        from ivar_memory.sessions.native.mirror import Mirror
+
+        # The draining process may be another agent's, so its variable says nothing.
+        mirror = Mirror(hall, user, provider, agent or provider, live)
+        mirror.refresh()
+        if mirror.failure:
+            raise mirror.failure

@@ -37,8 +37,9 @@ def summarise(events: list[Observation]) -> Summary | None:
     title = _one_line(prompts[0], _TITLE_LENGTH) if prompts else ""
     title = title or f"Session of {first.at[:10]}"
     features = ", ".join(dict.fromkeys(each.feature for each in events if each.feature))
+    where = f" on {features}" if features else ""
     summary = (
-        f"Session {first.session} in {provider}{features and f' on {features}'}, "
+        f"Session {first.session} in {provider}{where}, "
         f"{_minute(first.at)} to {_minute(last.at)} UTC: "
         f"{counted(len(prompts), 'prompt')}, {counted(len(tools), 'tool call')}."
     )

@@ -50,10 +50,9 @@ def memory_block(memories: Sequence[Entry], budget: int, slot: str = "", about: 
     }
 
     room = budget - len("\n".join([*head, tail]))
-    if sum(len(line) + 1 for line in lines.values()) > room:
-        room -= (reserve := room // 4)
-    else:
-        reserve = 0
+    all_fit = sum(len(line) + 1 for line in lines.values()) <= room
+    reserve = 0 if all_fit else room // 4  # For the line that names what is left out.
+    room -= reserve
     shown, left_out = [], []
     for entry, line in lines.items():
         if len(line) < room:

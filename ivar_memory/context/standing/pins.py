@@ -50,7 +50,7 @@ def unpin(entry_store: EntryStore, name: str, folder: str, now: datetime) -> Ent
         for pin in list_entries(entry_store, PIN)
         if (pin.data["path"], pin.data["symbol"]) == place
     ]
-    if same[1:]:
+    if len(same) > 1:
         ids = ", ".join(f"{pin.id} ({pin.agent or 'all agents'})" for pin in same)
         raise BadInput("pin.ambiguous", f"{name} is pinned {len(same)} times", f"Name one: {ids}")
     return forget(entry_store, PIN, same[0].id if same else name, None, now)

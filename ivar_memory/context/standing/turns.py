@@ -10,10 +10,13 @@ import os
 import sqlite3
 
 from ivar_memory.base.errors import IvarError
+from ivar_memory.base.files import write_atomic
 from ivar_memory.base.user import User
+from ivar_memory.context.frame import safe_line
 from ivar_memory.context.standing.blocks import NOTES, RECALLED
 from ivar_memory.context.standing.compose import compose, text_of
 from ivar_memory.context.standing.entries import USER_UNUSABLE, Audience, EntryStore
+from ivar_memory.repo.hall import Hall, prepare_state, refuse_link
 from ivar_memory.sessions import offers, spool
 from ivar_memory.storage.events import timestamp
 
@@ -24,7 +27,6 @@ if TYPE_CHECKING:
     from ivar_memory.context.standing.blocks import Block
     from ivar_memory.context.standing.entries import Entry
     from ivar_memory.providers.hook_event import HookEvent
-    from ivar_memory.repo.hall import Hall
 
 _TIMEOUT_SECONDS = 0.05
 _REFERENCE_BYTES = 250
@@ -80,7 +82,8 @@ def _changed_context(
     blocks = compose(entry_store, audience, prompt, None if is_subagent else offer)
 
     digests = {block.key: _digest(block.text) for block in blocks if block.key != NOTES}
-    digests |= {_SUBAGENT: name} if is_subagent else {}
+    if is_subagent:
+        digests[_SUBAGENT] = name
     withdrawn: list[str] = []
     if event.kind == "prompted":  # The agent wrote its notes itself, and still has them.
         blocks = [b for b in blocks if digests.get(b.key) != log.standing.get(b.key)]
@@ -112,10 +115,6 @@ def _digest(text: str) -> str:
 
 def _file_reference(hall: Hall, block: Block, text: str) -> str:
     """Where a client would cut a block short, it is told which file to read instead."""
-    from ivar_memory.base.files import write_atomic
-    from ivar_memory.context.frame import safe_line
-    from ivar_memory.repo.hall import prepare_state, refuse_link
-
     file = block.file
     if file is None:
         file = os.path.join(

@@ -78,9 +78,8 @@ def _local_server(server: LaunchServer, file: str) -> tuple[str, str]:
     """A private file with the command, and the entry that starts it: `-c` is open to `ps`."""
     starter = os.path.join(os.path.dirname(__file__), "start_server.py")
     entry = f"{{command={_toml(sys.executable)},args={_toml(['-I', '-S', starter, file])}}}"
-    return launch_parts.as_json(
-        {"command": [server.command, *server.args], "env": server.env}
-    ), entry
+    content = launch_parts.as_json({"command": [server.command, *server.args], "env": server.env})
+    return content, entry
 
 
 def _remote_server(server: LaunchServer, prefix: str) -> tuple[str, dict[str, str]]:

@@ -11,7 +11,7 @@ import sys
 
 
 def main(path: str) -> int | str:
-    sys.path.append(os.path.abspath(os.path.join(__file__, *[os.pardir] * 4)))
+    sys.path.append(os.path.abspath(os.path.join(__file__, "../../../..")))
     from ivar_memory.base.programs import on_path
 
     try:

@@ -2,7 +2,10 @@
 
 import json
 import os
+import sqlite3
 from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 from ivar_memory.base.errors import BadInput
@@ -32,10 +35,6 @@ def plan(request: LaunchRequest, environ: Mapping[str, str]) -> Plan:
 
 
 def has_conversation(session: str, environ: Mapping[str, str], root: str) -> bool | None:
-    import sqlite3
-    from contextlib import closing
-    from pathlib import Path
-
     data = environ.get("XDG_DATA_HOME") or os.path.join(home_folder(environ), ".local", "share")
     folder = os.path.abspath(os.path.join(data, "opencode"))
     if environ.get("OPENCODE_DB"):
