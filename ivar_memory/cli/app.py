@@ -3,21 +3,22 @@
 import importlib
 import itertools
 import os
+import re
 import sys
 from collections.abc import Iterable
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperArgument, TyperCommand
+from typer.core import TyperArgument, TyperCommand, TyperOption
 
 from ivar_memory.base.errors import BadInput, IvarError, explained
 from ivar_memory.cli import output
-from ivar_memory.cli.commands import COMMANDS, GROUPS, MEANT
+from ivar_memory.cli.commands import COMMANDS, GROUPS, SUGGESTIONS
 from ivar_memory.cli.completion import typed_words
-from ivar_memory.cli.free_text import text_last
 from ivar_memory.cli.invocation import Invocation
 
 _FIRST_STEPS = "Start with `ivar-memory init`. Every command takes --json, -C DIR and --help."
+_FLAG = re.compile(r"--?[A-Za-z][\w-]*(=\S*)?")
 
 
 def run(arguments: list[str]) -> int:
@@ -28,7 +29,7 @@ def run(arguments: list[str]) -> int:
     invocation = Invocation(as_json="--json" in flags)
     try:
         output.prepare_streams()
-        status = build(_needed(typed_words(os.environ) or arguments))(
+        status = build(_commands_to_load(typed_words(os.environ) or arguments))(
             arguments or ["--help"], prog_name="ivar-memory", standalone_mode=False, obj=invocation
         )
         sys.stdout.flush()
@@ -64,7 +65,8 @@ def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
             groups[group] = typer.Typer(help=about, callback=_group, invoke_without_command=True)
             app.add_typer(groups[group], name=group, rich_help_panel=panel)
         imported = importlib.import_module(f"ivar_memory.cli.{module}")
-        function = getattr(imported, name.replace(" ", "_") + "_" * (name in ("import", "list")))
+        is_reserved = name in ("import", "list")
+        function = getattr(imported, f"{name}_" if is_reserved else name.replace(" ", "_"))
         groups.get(group, app).command(
             verb,
             cls=_Command,
@@ -74,10 +76,10 @@ def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
     return app
 
 
-def _needed(arguments: list[str]) -> Iterable[str]:
+def _commands_to_load(arguments: list[str]) -> Iterable[str]:
     words = arguments[2:] if arguments[:1] == ["-C"] else arguments
-    if words and words[0] in MEANT and not typed_words(os.environ):
-        hint = f"Try `ivar-memory {MEANT[words[0]]}`."
+    if words and words[0] in SUGGESTIONS and not typed_words(os.environ):
+        hint = f"Try `ivar-memory {SUGGESTIONS[words[0]]}`."
         raise BadInput("usage.invalid", f"there is no command `{words[0]}`", hint)
     asked = (" ".join(words[:1]), " ".join(words[:2]))
     return [name for name in COMMANDS if name in asked] or COMMANDS
@@ -107,7 +109,7 @@ _Directory = Annotated[
     ),
 ]
 
-# `run` has read it already, wherever it stands.
+# Only declared here: `run` finds the flag itself, at any position.
 _Json = Annotated[bool, typer.Option("--json", expose_value=False, help="Print one JSON object.")]
 
 
@@ -131,7 +133,7 @@ def _group(ctx: typer.Context, directory: _Directory = None) -> None:
 
 
 def _common(as_json: _Json = False, directory: _Directory = None) -> None:
-    """The options of every command."""
+    """Declare the options that every command takes."""
 
 
 class _Command(TyperCommand):
@@ -147,7 +149,7 @@ class _Command(TyperCommand):
         return [piece.strip("{}") for piece in super().collect_usage_pieces(ctx)]
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        if ctx.resilient_parsing:  # A shell asks how to go on from half a line.
+        if ctx.resilient_parsing:  # Shell completion, on an unfinished line.
             return super().parse_args(ctx, args)
         if ctx.ignore_unknown_options:  # Left to itself, the parser reads `-march` as `-h`.
             args = text_last(self.get_params(ctx), args)
@@ -161,7 +163,7 @@ class _Command(TyperCommand):
 
 
 def _placeholder(parameter: Any) -> str | None:
-    """What stands for a value in help. Typer's own are Python's names for types."""
+    """Return the placeholder for a value in help, in place of Typer's Python type names."""
     if isinstance(parameter, TyperArgument):
         return str(parameter.name).upper()
     if parameter.is_flag:
@@ -178,3 +180,36 @@ def _explained(error: Exception) -> IvarError:
             hint = f"Put text with spaces in quotes. {hint}"
         return BadInput("usage.invalid", message, hint)
     return explained(error)
+
+
+def text_last(parameters: Iterable[object], arguments: list[str]) -> list[str]:
+    """Move everything but the command's own options behind `--`.
+
+    An unknown flag is taken as text if it is the only text, and is an error otherwise.
+    """
+    takes_value = {
+        name: not option.is_flag
+        for option in parameters
+        if isinstance(option, TyperOption)
+        for name in option.opts
+    }
+    options, text, quoted = [], [], []
+    words = iter(arguments)
+    for word in words:
+        if word == "--":
+            quoted = list(words)
+        elif word.partition("=")[0] not in takes_value:
+            text.append(word)
+        elif not takes_value.get(word):
+            options.append(word)
+        elif (value := next(words, None)) is not None:
+            options += [word, value]
+        else:
+            raise BadInput("usage.invalid", f"{word} needs a value", f"To search for it: -- {word}")
+    if len(text) + len(quoted) > 1 and (flag := next(filter(_FLAG.fullmatch, text), None)):
+        from difflib import get_close_matches
+
+        near = "".join(f"Did you mean {name}? " for name in get_close_matches(flag, takes_value, 1))
+        hint = f"{near}To search for it, put the whole text in quotes."
+        raise BadInput("usage.invalid", f"No such option: {flag}", hint)
+    return [*options, "--", *text, *quoted]

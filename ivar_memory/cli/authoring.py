@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ivar_memory.authoring.draft import Draft, too_large
 from ivar_memory.base.errors import BadInput
 from ivar_memory.base.records import counted
 from ivar_memory.cli import completion
 from ivar_memory.cli.invocation import answer, now, open_hall, working_folder
-from ivar_memory.cli.output import Line, complaint, print_lines
+from ivar_memory.cli.output import Line, print_lines, severity_line
+from ivar_memory.pages.places import MAX_BYTES
+from ivar_memory.pages.text import codec_of
 from ivar_memory.repo.config import DURABLE_KINDS
 
 if TYPE_CHECKING:
@@ -41,7 +44,6 @@ def new(
 
     Example: ivar-memory new gotcha "Pool timeouts count from the first try" --tag db
     """
-    from ivar_memory.authoring.draft import Draft
     from ivar_memory.authoring.write import write_page
 
     hall = open_hall(ctx)
@@ -73,10 +75,6 @@ def lint(
 
 
 def _standard_input() -> str:
-    from ivar_memory.authoring.draft import too_large
-    from ivar_memory.pages.places import MAX_BYTES
-    from ivar_memory.pages.text import codec_of
-
     limit = 4 * MAX_BYTES  # UTF-16 with CRLF shrinks to a quarter at most.
     data = sys.stdin.buffer.read(limit + 1) if sys.stdin else b""
     if len(data) > limit:
@@ -115,7 +113,7 @@ def _some(texts: list[str], most: int = 8) -> str:
 
 def _linted(result: Lint) -> Iterator[Line]:
     for path, line, code, severity, message in result.issues:
-        yield [(f"{path}:{line}: ", "bold"), *complaint(severity, message, code)]
+        yield [(f"{path}:{line}: ", "bold"), *severity_line(severity, message, code)]
     errors = sum(issue.severity == "error" for issue in result.issues)
     found = f"{counted(errors, 'error')}, {counted(len(result.issues) - errors, 'warning')}"
     yield f"Checked {counted(result.pages, 'page')}: {found if result.issues else 'no issues'}."

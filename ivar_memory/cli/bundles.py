@@ -62,7 +62,7 @@ def bundle_approve(ctx: typer.Context, name: Name) -> None:
     bundle = library.find_bundle(hall, user, name)
     library.refuse_invalid(bundle)
     is_asked = can_ask(ctx) and not approval.is_approved(hall, user, bundle)
-    if not is_asked or is_approved_now(bundle):
+    if not is_asked or ask_approval(bundle):
         approval.approve(hall, user, bundle)
     shown = _described(hall, user, bundle)
     lines = [] if is_asked else approval.commands(bundle)
@@ -70,8 +70,8 @@ def bundle_approve(ctx: typer.Context, name: Name) -> None:
     answer(ctx, shown, lambda _: lines, finding=not shown["approved"])
 
 
-def is_approved_now(bundle: Bundle) -> bool:
-    """Show the commands to someone at a terminal, and ask."""
+def ask_approval(bundle: Bundle) -> bool:
+    """Show the bundle's commands at the terminal, and ask whether to approve them."""
     lines = [f"  {command}" for command in approval.commands(bundle)]
     output.print_lines([f"The bundle {bundle.name} came with the repository. It runs:", *lines])
     return typer.confirm("Start these servers?", default=False)
@@ -96,7 +96,7 @@ def _described(hall: Hall, user: User, bundle: Bundle) -> dict[str, Any]:
 
 
 def _heading(shown: dict[str, Any]) -> output.Line:
-    about = f"({shown['origin']}{', invalid' * bool(shown['problems'])}"
+    about = f"({shown['origin']}{', invalid' if shown['problems'] else ''}"
     about += ")" if shown["approved"] else ", not approved)"
     return [(shown["name"], "bold"), f"  {shown['description']}".rstrip(), (f"  {about}", "dim")]
 

@@ -25,11 +25,11 @@ _PANELS = {
     },
     "Look after the memory": {
         "lint": "authoring",
-        "browse": "browse",
+        "browse": "serve",
         "status": "upkeep",
         "doctor": "upkeep",
         "suggest": "suggest",
-        "tidy": "tidying",
+        "tidy": "tidy",
         "export": "backup",
         "import": "backup",
         "reindex": "search",
@@ -88,8 +88,8 @@ COMMANDS = {
     for name, module in modules.items()
 }
 
-# What people type from habit, and what they are after.
-MEANT = {
+# Commands that people guess at, and the real one to suggest for each.
+SUGGESTIONS = {
     **dict.fromkeys(("search", "find", "ask"), "query"),
     **dict.fromkeys(("add", "create", "write"), "new"),
     **dict.fromkeys(("cat", "read", "open", "edit"), "show"),

@@ -1,4 +1,4 @@
-"""What the shell offers for an argument. Typer keeps those that start with what was typed."""
+"""Shell completions. Typer keeps those that start with what was typed."""
 
 import os
 import re
@@ -10,21 +10,21 @@ from ivar_memory.base.errors import IvarError
 from ivar_memory.cli.invocation import open_hall
 
 _VERDICTS = ("still_valid", "updated")
-_ASKED = "_IVAR_MEMORY_COMPLETE"
+_COMPLETE_VARIABLE = "_IVAR_MEMORY_COMPLETE"
 # Shells expand or evaluate what they are offered, and a repository names its pages and branches.
-_INERT = re.compile(r"\w[\w./+@-]*")
+_SHELL_SAFE = re.compile(r"\w[\w./+@-]*")
 
 
 def typed_words(environment: Mapping[str, str]) -> list[str] | None:
-    """The arguments so far, when a shell asks for completions; None for an ordinary run."""
-    if not environment.get(_ASKED):
+    """Return the arguments so far if a shell asks for completions, and otherwise None."""
+    if not environment.get(_COMPLETE_VARIABLE):
         return None
     line = environment.get("COMP_WORDS") or environment.get("_TYPER_COMPLETE_ARGS", "")
     return line.split()[1:]
 
 
 def pages(ctx: typer.Context, incomplete: str) -> list[str]:
-    """Each page's short name; its slug or its path, once what is typed fits no short name."""
+    """Complete a page's short name, or its slug or path if no short name fits."""
     from ivar_memory.pages.names import PageNames
     from ivar_memory.pages.places import all_places
 
@@ -38,13 +38,15 @@ def pages(ctx: typer.Context, incomplete: str) -> list[str]:
         (place.slug for place in places if names.lookup(place.slug)),
         (place.path for place in places),
     ):
-        if fits := [it for it in spellings if it.startswith(incomplete) and _INERT.fullmatch(it)]:
+        if fits := [
+            it for it in spellings if it.startswith(incomplete) and _SHELL_SAFE.fullmatch(it)
+        ]:
             return sorted(fits)
     return []
 
 
 def verdicts(ctx: typer.Context, incomplete: str) -> list[str]:
-    """`PAGE=VERDICT`."""
+    """Complete `PAGE=VERDICT`."""
     offered = pages(ctx, incomplete.partition("=")[0])
     return [f"{page}={verdict}" for page in offered for verdict in _VERDICTS]
 
@@ -54,7 +56,7 @@ def branches(ctx: typer.Context) -> list[str]:
 
 
 def features(ctx: typer.Context) -> list[str]:
-    """Branches. But bash splits `--stale PAGE=` at the sign, which then looks like a feature."""
+    """Complete a branch, or a verdict where bash has split `--stale PAGE=` at the `=`."""
     match typed_words(os.environ):
         case [*_, "--stale", _, "="]:
             return list(_VERDICTS)
@@ -73,7 +75,7 @@ def _branches(ctx: typer.Context, *, remote: bool) -> list[str]:
         found = Branches(Git(open_hall(ctx)))
     except (IvarError, OSError):
         return []
-    return list(filter(_INERT.fullmatch, found.local | (found.remote if remote else {})))
+    return list(filter(_SHELL_SAFE.fullmatch, found.local | (found.remote if remote else {})))
 
 
 def one_of(words: Iterable[str]) -> Callable[[], list[str]]:

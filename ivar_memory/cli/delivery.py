@@ -82,8 +82,9 @@ def cleanup(
     if feature is None and (abandon or base or not prune):
         hint = "Name the branch to close. Only --prune-receipts works without one."
         if here := closing.current_feature(hall):
-            words = ["ivar-memory", "cleanup", *["--abandon"] * abandon]
-            words += [*["--prune-receipts"] * prune, *([f"--base={base}"] if base else [])]
+            words = ["ivar-memory", "cleanup"]
+            flags = {"--abandon": abandon, "--prune-receipts": prune, f"--base={base}": base}
+            words += [flag for flag, is_given in flags.items() if is_given]
             words += ["--", here] if here.startswith("-") else [here]
             hint = f"Name the branch to close. For this one: {shlex.join(words)}"
         raise BadInput("usage.invalid", "no feature is named", hint)
@@ -118,7 +119,7 @@ def _delivery_lines(done: delivering.Delivery, order: delivering.Order) -> Itera
 
 
 def _outcome_lines(done: delivering.Delivery, order: delivering.Order) -> Iterator[Line]:
-    """What came of it, and the next command only where that would do something."""
+    """Render the outcome, and the next command if running it would do something."""
     codes = {blocker.code for blocker in done.blockers} - {"deliver.fingerprint_mismatch"}
     has_pr_work = order.pr and (done.applied or not done.pull_request)
     if done.push == "none" and not (codes or has_pr_work):

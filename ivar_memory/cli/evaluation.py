@@ -1,4 +1,4 @@
-"""`eval`, and how its figures read in a terminal."""
+"""`eval`."""
 
 import os
 from collections.abc import Iterator

@@ -1,10 +1,11 @@
-"""The hooks as `--help` shows them. `__main__` runs them itself, before Typer is imported."""
+"""The hooks, for `--help`. `__main__` runs them itself, before Typer is imported."""
 
 import sys
 from typing import Annotated
 
 import typer
 
+from ivar_memory.hooks.door import run
 from ivar_memory.providers import PROVIDERS
 
 Provider = Annotated[
@@ -17,7 +18,7 @@ def capture(provider: Provider = "") -> None:
 
     Example: ivar-memory capture --provider claude-code < payload.json
     """
-    _run("capture")
+    run("capture", sys.argv[1:])
 
 
 def brief(provider: Provider = "") -> None:
@@ -25,7 +26,7 @@ def brief(provider: Provider = "") -> None:
 
     Example: ivar-memory brief --provider claude-code < payload.json
     """
-    _run("brief")
+    run("brief", sys.argv[1:])
 
 
 def recall(provider: Provider = "") -> None:
@@ -33,10 +34,4 @@ def recall(provider: Provider = "") -> None:
 
     Example: ivar-memory recall --provider claude-code < payload.json
     """
-    _run("recall")
-
-
-def _run(hook: str) -> None:
-    from ivar_memory.hooks.door import run
-
-    run(hook, sys.argv[1:])
+    run("recall", sys.argv[1:])

@@ -33,7 +33,7 @@ def open_user(data_dir: str | None = None) -> User:
 
 
 def working_folder(ctx: typer.Context) -> str:
-    """The folder that relative paths in arguments start from."""
+    """Return the folder that relative paths in arguments start from."""
     return os.path.realpath(str(ctx.obj.directory))
 
 

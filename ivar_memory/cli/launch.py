@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from ivar_memory.cli import completion, output
-from ivar_memory.cli.bundles import is_approved_now
+from ivar_memory.cli.bundles import ask_approval
 from ivar_memory.cli.invocation import answer, can_ask, open_hall, open_user
 from ivar_memory.launch.bundles import approval, library
 from ivar_memory.launch.prepare import (
@@ -19,6 +19,7 @@ from ivar_memory.launch.prepare import (
     find_client,
     preview_launch,
 )
+from ivar_memory.launch.start import start
 from ivar_memory.providers import LAUNCHABLE
 
 
@@ -59,11 +60,9 @@ def launch(
     if dry_run:
         answer(ctx, preview_launch(hall, user, request), _preview)
         return
-    from ivar_memory.launch.start import start
-
     program = find_client(hall, user, provider)
     unapproved = bundle if bundle and not approval.is_approved(hall, user, bundle) else None
-    if unapproved and can_ask(ctx) and is_approved_now(unapproved):
+    if unapproved and can_ask(ctx) and ask_approval(unapproved):
         approval.approve(hall, user, unapproved)
     composed = compose_launch(hall, user, request)
     output.print_lines(_notes(composed), sys.stderr)

@@ -1,4 +1,4 @@
-"""Printing. Text from pages and repositories stays text: it is never markup or an escape."""
+"""Printing results and errors. Text is never interpreted as markup or escape codes."""
 
 import io
 import json
@@ -16,7 +16,7 @@ Piece = str | tuple[str, str]
 Line = str | list[Piece]
 
 _SEVERITY_STYLES = {"error": "bold red", "warning": "bold yellow"}
-_MOST_LISTED = 10
+_MAX_LISTED = 10
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # GitHub's and Azure's runners obey a log line that starts with `::`, or holds `##[` or `##vso[`.
@@ -25,7 +25,7 @@ _CI_COMMAND = r"(?m)^[^\S\n]*:(?=:)|##(?=(?:vso)?\[)"
 
 
 def prepare_streams() -> None:
-    """Pipes and Windows consoles must take any text, a file name that is not UTF-8 included."""
+    """Make the standard streams accept any text, including file names that are not UTF-8."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # The caller closed it.
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
@@ -35,7 +35,7 @@ def prepare_streams() -> None:
 
 
 def discard(stream: TextIO) -> None:
-    """Send the rest nowhere, so that Python does not try again, and complain, as it exits."""
+    """Redirect a broken stream to the null device, so that flushing at exit cannot fail."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
@@ -67,14 +67,14 @@ def printable(text: str) -> str:
     return _CONTROL.sub("\ufffd", text)
 
 
-def complaint(severity: str, message: str, code: str | None = None) -> list[Piece]:
-    """An error or a warning, with its code if it has one."""
+def severity_line(severity: str, message: str, code: str | None = None) -> list[Piece]:
+    """Render an error or a warning, with its code if it has one."""
     line: list[Piece] = [(f"{severity}: ", _SEVERITY_STYLES[severity]), message]
     return [*line, (f" [{code}]", "dim")] if code else line
 
 
-def listed(heading: str, items: Iterable[str], most: int | None = _MOST_LISTED) -> Iterator[Line]:
-    """The first items below a heading; nothing when there are none."""
+def listed(heading: str, items: Iterable[str], most: int | None = _MAX_LISTED) -> Iterator[Line]:
+    """Render a heading and the first items, or nothing if there are none."""
     lines = list(items)
     if shown := lines[:most]:
         yield [(heading, "bold")]
@@ -88,12 +88,12 @@ def changed_lines(paths: Iterable[str]) -> list[str]:
 
 
 def warn(message: str) -> None:
-    print_lines([complaint("warning", message)], sys.stderr)
+    print_lines([severity_line("warning", message)], sys.stderr)
 
 
 def report_error(error: IvarError, as_json: bool) -> None:
-    """As JSON where that was asked for and standard output takes it; else on standard error."""
-    lines: list[Line] = [complaint("error", error.message, error.code)]
+    """Print an error as JSON if asked to and able to, and otherwise on standard error."""
+    lines: list[Line] = [severity_line("error", error.message, error.code)]
     lines += [f"  {line}" for line in (error.hint or "").splitlines()]
     try:
         if as_json:

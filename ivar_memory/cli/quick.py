@@ -1,4 +1,4 @@
-"""The everyday `query`, answered without Typer, whose import takes as long as all the rest."""
+"""A fast path for a plain `query`. It skips Typer, whose import would double its time."""
 
 import os
 import sys
@@ -9,8 +9,8 @@ from ivar_memory.repo.hall import Hall, find_hall
 def plain_query(arguments: list[str]) -> bool:
     """Answer `[-C DIR] query TEXT... [--limit N] [--json]`, and end the process.
 
-    For any other spelling and for any failure it returns False, with nothing printed: the whole
-    command then runs, and explains it.
+    For other arguments, or after any failure, it prints nothing and returns False, so that the full
+    command runs.
     """
     options: dict[str, str] = {}
     words, remaining = [], iter(arguments)
@@ -30,7 +30,7 @@ def plain_query(arguments: list[str]) -> bool:
         sys.exit(130)
     except Exception:
         return False
-    os._exit(0)  # All is written and closed, and taking the interpreter down is slow.
+    os._exit(0)  # Everything is flushed and closed, and a normal shutdown is slow.
 
 
 def _answer(hall: Hall, text: str, limit: str | None, as_json: bool) -> None:

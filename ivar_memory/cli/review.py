@@ -94,7 +94,7 @@ def _reviewed(
     confirming: bool,
     everything: bool,
 ) -> tuple[Any, Callable[[Any], Iterable[output.Line]]]:
-    """A review of the kind that was asked for, and how to show it."""
+    """Run the kind of review that was asked for, and return it with its renderer."""
     hall = open_hall(ctx)
     if everything:
         from ivar_memory.cli.review_all_text import audit_lines, settled_lines

@@ -1,4 +1,4 @@
-"""`review --all` and `review --fix`, as the terminal shows them."""
+"""Rendering `review --all` and `review --fix` for the terminal."""
 
 import shlex
 from collections.abc import Iterator, Sequence
@@ -9,19 +9,19 @@ from ivar_memory.cli.review_text import note_lines, page_lines
 from ivar_memory.review.audit import Audit, Drifted
 from ivar_memory.review.fix import Fix
 
-_MOST_IN_FULL = 10
+_MAX_IN_FULL = 10
 
 
 def audit_lines(audit: Audit) -> Iterator[Line]:
     yield [(f"{counted(audit.pages, 'page')}, each since it was last edited or confirmed", "dim")]
     yield ""
     waiting = [each for each in audit.stale if each.page.is_waiting]
-    for each in waiting[:_MOST_IN_FULL]:
+    for each in waiting[:_MAX_IN_FULL]:
         yield from page_lines(each.page)
         yield from _history(each)
         yield from _next_step(each)
         yield ""
-    if rest := waiting[_MOST_IN_FULL:]:
+    if rest := waiting[_MAX_IN_FULL:]:
         yield [(f"{len(rest)} more, with their evidence in --json:", "bold")]
         for page, since, _ in rest:
             count = counted(len(page.caught), "reason")
@@ -33,7 +33,8 @@ def audit_lines(audit: Audit) -> Iterator[Line]:
     if waiting:
         yield [(f"{counted(len(waiting), 'page')} drifted, worst first.", "bold yellow")]
     else:
-        yield [(f"No page has drifted{', as far as history goes' * bool(audit.untold)}.", "green")]
+        caveat = ", as far as history goes" if audit.untold else ""
+        yield [(f"No page has drifted{caveat}.", "green")]
 
 
 def settled_lines(audit: Audit) -> Iterator[Line]:

@@ -1,4 +1,4 @@
-"""A gate as CI shows it: GitHub's annotations, and markdown for a job summary or a comment."""
+"""Rendering a gate for CI: GitHub's annotations, and markdown for a summary or a comment."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from ivar_memory.review import markdown, wording
 from ivar_memory.review.gate import NOT_REVIEWED
 from ivar_memory.staleness.reasons import Gate
 
-MOST_ANNOTATIONS = 10  # Of each level. GitHub drops the rest of a step's without a word.
+MAX_ANNOTATIONS = 10  # Of each level. GitHub drops the rest of a step's without a word.
 
 _MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY = _MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
@@ -25,11 +25,11 @@ class _Annotation(NamedTuple):
 
 
 def annotations(gate: Gate, base: str | None) -> Iterator[str]:
-    """GitHub's workflow commands, the weightiest first."""
+    """Yield GitHub's workflow commands, the most important first."""
     seen: Counter[str] = Counter()
     for level, message, title, file, line in _annotations(gate, base):
         seen[level] += 1
-        if seen[level] <= MOST_ANNOTATIONS:
+        if seen[level] <= MAX_ANNOTATIONS:
             given = {"file": file, "line": str(line or ""), "title": title}
             properties = ",".join(f"{k}={v.translate(_PROPERTY)}" for k, v in given.items() if v)
             yield printable(f"::{level} {properties}::{message.translate(_MESSAGE)}")

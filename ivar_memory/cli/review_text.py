@@ -1,4 +1,4 @@
-"""A review and a gate, as the terminal shows them."""
+"""Rendering a review and a gate for the terminal."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,18 +10,21 @@ from ivar_memory.upkeep.suggest.suggestion import Suggestion
 
 NO_DIFF = "There was nothing to compare. `ivar-memory review --all` checks every page."
 
-_MOST_LISTED = 10
+_MAX_LISTED = 10
 
 
 def review_lines(
-    review: Review, base: str | None, drafts: Sequence[Suggestion] = ()
+    review: Review, base: str | None, suggestions: Sequence[Suggestion] = ()
 ) -> Iterator[Line]:
     yield from _findings(review, base)
     yield from _listed("Nearby, no verdict needed", review.nearby)
     for gap in review.gaps:
         yield [("Gap: ", "yellow"), gap.message]
-    for draft in drafts:
-        yield [("Draft: ", "cyan"), f"{draft.title}: `ivar-memory suggest --accept {draft.id}`"]
+    for suggestion in suggestions:
+        yield [
+            ("Draft: ", "cyan"),
+            f"{suggestion.title}: `ivar-memory suggest --accept {suggestion.id}`",
+        ]
     if waiting := review.waiting:
         yield [(f"{counted(len(waiting), 'stale page')} without a verdict.", "bold yellow")]
     else:
@@ -54,7 +57,7 @@ def gate_lines(gate: Gate, base: str | None) -> Iterator[Line]:
 
 
 def page_lines(page: StalePage) -> Iterator[Line]:
-    """A stale page with its evidence."""
+    """Render a stale page with its evidence."""
     reasons = page.caught
     yield [(f"{page.path}:{reasons[0].page_line}", "bold"), "  ", ("stale", "bold red")]
     shown_line = None
@@ -106,7 +109,7 @@ def note_lines(warnings: Sequence[Notice]) -> Iterator[Line]:
         yield [("Note: ", "yellow"), warning.message]
 
 
-def _listed(label: str, paths: Sequence[str], most: int = _MOST_LISTED) -> Iterator[Line]:
+def _listed(label: str, paths: Sequence[str], most: int = _MAX_LISTED) -> Iterator[Line]:
     if paths:
         yield [(f"{label}:", "bold")]
         yield from (f"  {path}" for path in paths[:most])
@@ -123,4 +126,5 @@ def _all_clear(review: Review) -> str:
 
 def _around(text: str, anchor: str, width: int = 110) -> str:
     start = max(0, min(text.find(anchor) - width // 3, len(text) - width))
-    return "…" * bool(start) + text[start : start + width] + "…" * (len(text) > start + width)
+    before, after = "…" if start else "", "…" if len(text) > start + width else ""
+    return before + text[start : start + width] + after

@@ -21,7 +21,10 @@ Verdicts = list[tuple[str, str]]
 
 
 def walk_through(hall: Hall, request: Request, given: Verdicts) -> Verdicts:
-    """`given`, and the answers for the other pages. Leaving early shows how to go on."""
+    """Ask about each page that lacks a verdict, and return `given` with the answers.
+
+    If the user stops early, show how to continue.
+    """
     verdicts, skipped = list(given), set()
     waiting = unsettled(hall, request, verdicts, now())
     try:
@@ -38,16 +41,18 @@ def walk_through(hall: Hall, request: Request, given: Verdicts) -> Verdicts:
                 case _:
                     waiting = unsettled(hall, request, verdicts, now())
     except (KeyboardInterrupt, typer.Abort):
-        output.print_lines(["", *_way_back(request, verdicts)])
+        output.print_lines(["", *_how_to_continue(request, verdicts)])
         raise
     if waiting:
         message = f"no verdict yet on {counted(len(waiting), 'page')}"
-        raise Refusal("review.verdict_missing", message, "\n".join(_way_back(request, verdicts)))
+        raise Refusal(
+            "review.verdict_missing", message, "\n".join(_how_to_continue(request, verdicts))
+        )
     return verdicts
 
 
 def _ask(hall: Hall, page: StalePage, left: int) -> str:
-    """`yes`, `skip` or `quit`; anything else means that the page may have been edited."""
+    """Return `yes`, `skip` or `quit`. Any other answer means the page may have been edited."""
     output.print_lines(["", *review_text.page_lines(page)])
     if page.broken_by_diff:
         output.print_lines(["  The citation names nothing now, so the page needs an edit."])
@@ -69,7 +74,10 @@ def _ask(hall: Hall, page: StalePage, left: int) -> str:
 
 
 def _choice(question: str, *choices: str, enter: bool = False) -> str:
-    """The choice that the reply starts. With `enter`, no reply at all means the first."""
+    """Ask until the reply is the start of a choice.
+
+    With `enter`, an empty reply picks the first.
+    """
     prompt = output.printable(f"{question} {', '.join(f'[{it[0]}]{it[1:]}' for it in choices)}")
     while True:
         reply = typer.prompt(prompt, "", show_default=False).strip().lower()
@@ -78,7 +86,7 @@ def _choice(question: str, *choices: str, enter: bool = False) -> str:
 
 
 def _editor(hall: Hall, file: str) -> list[str] | None:
-    """The user's own, never one that a repository names or supplies."""
+    """Return the user's editor command, never one that the repository supplies."""
     is_windows = os.name == "nt"
     if is_windows and re.search(r"[&^%!]", file):  # A `.cmd` file, as `code` is, evaluates these.
         return None
@@ -91,7 +99,7 @@ def _editor(hall: Hall, file: str) -> list[str] | None:
     return [program, *options] if program else None
 
 
-def _way_back(request: Request, verdicts: Verdicts) -> list[str]:
+def _how_to_continue(request: Request, verdicts: Verdicts) -> list[str]:
     words = ["ivar-memory", "review", *filter(None, [request.feature]), "--confirm"]
     words += ["--base", request.base] if request.base else []
     for page, verdict in verdicts:

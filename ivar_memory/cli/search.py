@@ -143,6 +143,6 @@ def reindex(
     if model is None and not hall.settings.semantic:
         answer(ctx, words, search_text.reindexed)
     else:
-        from ivar_memory.cli.semantic import embed_too
+        from ivar_memory.cli.semantic import embed_and_answer
 
-        embed_too(ctx, words, model)
+        embed_and_answer(ctx, words, model)

@@ -1,4 +1,4 @@
-"""How what was found reads in a terminal."""
+"""Rendering search results and pages for the terminal."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ivar_memory.search.show import Shown
 
 _INDENT = "    "
-_WIDEST = 100
+_MAX_WIDTH = 100
 _ANCHORS_LISTED = 3
 _HITS_IN_FULL = 3  # Below these, a weak match is only named.
 _DRIFTED: Line = [
@@ -49,7 +49,7 @@ def hits(results: Results) -> Iterator[Line]:
         yield [(f"{number}.".ljust(len(_INDENT)), "dim"), *_heading(hit), *weak, *drifted]
         section = f" › {hit.section}" if hit.section not in (None, hit.title) else ""
         yield [_INDENT, (f"{hit.path}:{hit.line}", "cyan"), (section, "dim")]
-        yield from _standing(hit, _INDENT)
+        yield from _outdated_lines(hit, _INDENT)
         if hit.explain or not (hit.weak and has_strong and number > _HITS_IN_FULL):
             yield from _wrapped(hit.snippet, hit.marks)
             yield from _cites(hit.anchors)
@@ -71,7 +71,7 @@ def listing(pages: Sequence[Listed]) -> Iterator[Line]:
 def page(shown: Shown) -> Iterator[Line]:
     yield _heading(shown)
     yield [(shown.path, "cyan"), *((f"  #{tag}", "dim") for tag in shown.tags)]
-    yield from _standing(shown, "")
+    yield from _outdated_lines(shown, "")
     if shown.drifted:
         yield _DRIFTED
     if shown.expires_at and not shown.expired:
@@ -109,7 +109,7 @@ def citing(related: Related, name: str) -> Iterator[Line]:
         yield ""
         yield _heading(each)
         yield [_INDENT, (f"{each.path}:{each.anchors[0].page_line}", "cyan")]
-        yield from _standing(each, _INDENT)
+        yield from _outdated_lines(each, _INDENT)
         yield from _cites(each.anchors)
 
 
@@ -123,7 +123,7 @@ def _heading(found: Hit | Shown | Citing) -> list[Piece]:
     return [(found.title, "bold"), (f"  [{found.kind}]", "magenta")]
 
 
-def _standing(found: Hit | Shown | Citing, indent: str) -> Iterator[Line]:
+def _outdated_lines(found: Hit | Shown | Citing, indent: str) -> Iterator[Line]:
     if found.superseded_by:
         yield [indent, (f"superseded by {found.superseded_by}", "yellow")]
     if found.expired:
@@ -131,8 +131,10 @@ def _standing(found: Hit | Shown | Citing, indent: str) -> Iterator[Line]:
 
 
 def _wrapped(text: str, marks: Sequence[tuple[int, int]]) -> Iterator[Line]:
-    """Text in lines that fit the terminal, with its marked slices standing out."""
-    width = max(min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST) - len(_INDENT), 20)
+    """Wrap text to the terminal's width, highlighting the slices in `marks`."""
+    width = max(
+        min(shutil.get_terminal_size((_MAX_WIDTH, 0)).columns, _MAX_WIDTH) - len(_INDENT), 20
+    )
     start = 0
     while start < len(text):
         end = len(text)
@@ -146,7 +148,7 @@ def _wrapped(text: str, marks: Sequence[tuple[int, int]]) -> Iterator[Line]:
                 pieces += [text[start:first], (text[first:last], "bold yellow")]
                 start = last
         yield [*pieces, text[start:end]]
-        start = end + text.startswith(" ", end)
+        start = end + 1 if text.startswith(" ", end) else end
 
 
 def _cites(anchors: Sequence[Anchor]) -> Iterator[Line]:
@@ -170,7 +172,7 @@ def _anchor_table(anchors: Sequence[Anchor], indent: str) -> Iterator[Line]:
 
 
 def _markdown(body: str) -> Iterator[Line]:
-    """The page as it was written, so that it can be copied, with its headings picked out."""
+    """Render a page verbatim, so that it can be copied, with its headings in bold."""
     fenced = False
     for line in body.split("\n"):
         is_fence = line.lstrip().startswith(("```", "~~~"))

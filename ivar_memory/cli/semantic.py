@@ -19,7 +19,7 @@ from ivar_memory.search.semantic.fetch import source_of
 MODEL_VARIABLE = "IVAR_MEMORY_MODEL"
 
 
-def embed_too(ctx: typer.Context, words: Reindexed, model: str | None) -> None:
+def embed_and_answer(ctx: typer.Context, words: Reindexed, model: str | None) -> None:
     hall = open_hall(ctx)
     if not hall.settings.semantic:
         raise BadInput(
@@ -37,7 +37,7 @@ def embed_too(ctx: typer.Context, words: Reindexed, model: str | None) -> None:
 
 
 def _track(stack: ExitStack, keys: Sequence[str]) -> Iterable[str]:
-    """The stack ends the bar, so that an interruption gives the terminal its cursor back."""
+    """Show a progress bar. `stack` closes it, so that an interruption restores the cursor."""
     if not keys or not sys.stderr.isatty():
         return keys
     from rich.console import Console

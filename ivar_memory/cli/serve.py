@@ -1,11 +1,13 @@
-"""`mcp`."""
+"""`browse` and `mcp`, the commands that start a server."""
 
 import os
 import sys
+import threading
+from typing import Annotated
 
 import typer
 
-from ivar_memory.cli.invocation import working_folder
+from ivar_memory.cli.invocation import answer, can_ask, open_hall, working_folder
 
 
 def mcp(ctx: typer.Context) -> None:
@@ -19,3 +21,28 @@ def mcp(ctx: typer.Context) -> None:
         note = "This waits for an agent client; `ivar-memory init` sets one up. Ctrl-C stops it."
         print(note, file=sys.stderr)
     serve(working_folder(ctx), os.environ)
+
+
+def browse(
+    ctx: typer.Context,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="The port to try first.")
+    ] = 7425,
+    no_open: Annotated[bool, typer.Option("--no-open", help="Only print the URL.")] = False,
+) -> None:
+    """Look at the memory in a browser, read-only and on this machine alone.
+
+    Example: ivar-memory browse
+    """
+    from ivar_memory.web.server import serve
+    from ivar_memory.web.site import Site
+
+    def announce(url: str, single_use_url: str) -> None:
+        answer(ctx, {"url": url}, lambda _: [url, [("Press Ctrl-C to stop.", "dim")]])
+        sys.stdout.flush()
+        if can_ask(ctx) and not no_open:
+            import webbrowser
+
+            threading.Thread(target=webbrowser.open, args=[single_use_url], daemon=True).start()
+
+    serve(Site(open_hall(ctx), os.environ), port, announce)

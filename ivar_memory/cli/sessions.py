@@ -1,23 +1,24 @@
 """`session list`, `session show`, `session stop` and `timeline`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from ivar_memory.base.records import counted
 from ivar_memory.cli.invocation import answer, now, open_hall
-from ivar_memory.cli.output import Line, complaint
+from ivar_memory.cli.output import Line, severity_line
 from ivar_memory.cli.sessions_text import event_lines, local_time
 from ivar_memory.sessions.recording import open_observations
-from ivar_memory.sessions.timeline import list_sessions, session_observations
+from ivar_memory.sessions.stop import Stopped, stop_session
+from ivar_memory.sessions.timeline import (
+    Sessions,
+    Timeline,
+    Transcript,
+    list_sessions,
+    session_observations,
+)
 from ivar_memory.sessions.timeline import timeline as latest
-
-if TYPE_CHECKING:
-    from ivar_memory.sessions.stop import Stopped
-    from ivar_memory.sessions.timeline import Sessions, Timeline, Transcript
 
 Limit = Annotated[int, typer.Option("--limit", metavar="N", help="How many, the latest first.")]
 Feature = Annotated[
@@ -84,8 +85,6 @@ def session_stop(
 
     Example: ivar-memory session stop
     """
-    from ivar_memory.sessions.stop import stop_session
-
     hall = open_hall(ctx)
     with open_observations(hall, now()) as db:
         stopped = stop_session(hall, db, now(), session)
@@ -127,4 +126,4 @@ def _stopped(stopped: Stopped) -> Iterator[Line]:
         page = f"Its page is {stopped.page}" if stopped.page else "It did too little for a page."
         yield f"Stopped {stopped.session}. {page}"
     for code, message in stopped.warnings:
-        yield complaint("warning", message, code)
+        yield severity_line("warning", message, code)

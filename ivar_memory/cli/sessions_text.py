@@ -1,4 +1,4 @@
-"""How events read in a terminal."""
+"""Rendering recorded events for the terminal."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _TEXT_LENGTH = 160
 
 
 def event_lines(events: Sequence[Observation | Observed]) -> Iterator[Line]:
-    """A line each, with as much of the session's id as `session show` usually needs."""
+    """Render a line an event, with enough of the session's id for `session show`."""
     sessions = [(each.session or "-")[:_ID_LENGTH] for each in events]
     width = max(map(len, sessions), default=0)
     for each, session in zip(events, sessions, strict=True):

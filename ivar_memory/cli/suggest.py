@@ -37,15 +37,15 @@ def suggest(
     elif dismiss is not None:
         answer(ctx, offers.dismiss(hall, offers.find(found, dismiss), now()), _settled_lines)
     else:
-        answer(ctx, found, _draft_lines)
+        answer(ctx, found, _suggestion_lines)
 
 
-def _draft_lines(found: offers.Suggestions) -> Iterator[Line]:
-    for draft in found.suggestions:
-        yield [(draft.id, "bold cyan"), "  ", (draft.title, "bold")]
-        for line in draft.evidence:
+def _suggestion_lines(found: offers.Suggestions) -> Iterator[Line]:
+    for suggestion in found.suggestions:
+        yield [(suggestion.id, "bold cyan"), "  ", (suggestion.title, "bold")]
+        for line in suggestion.evidence:
             yield [(f"  {line}", "dim")]
-        yield from (f"  | {line}".rstrip() for line in draft.body.split("\n"))
+        yield from (f"  | {line}".rstrip() for line in suggestion.body.split("\n"))
         yield ""
     if found.suggestions:
         yield "Write one with `ivar-memory suggest --accept ID`, or drop it with `--dismiss ID`."

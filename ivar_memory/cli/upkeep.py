@@ -12,7 +12,7 @@ from ivar_memory.base.errors import BadInput
 from ivar_memory.base.records import counted
 from ivar_memory.cli import completion
 from ivar_memory.cli.invocation import answer, can_ask, now, open_hall, open_user, working_folder
-from ivar_memory.cli.output import Line, complaint
+from ivar_memory.cli.output import Line, severity_line
 from ivar_memory.cli.sessions_text import local_time
 from ivar_memory.providers import PROVIDERS
 from ivar_memory.repo.hall import MEMORY
@@ -68,7 +68,7 @@ def init(
         hint = "Give `--ci github`. ivar-memory's docs/ci.md has a recipe for GitLab."
         raise BadInput("usage.invalid", "--ci writes a workflow for GitHub alone", hint)
     hall = open_hall(ctx)
-    # One who comes back for the gate has heard of the clients and the sources.
+    # Someone who only adds the gate has already been told of the clients and the sources.
     gate_only = bool(ci or ci_source or pre_push) and not (provider or source or yes)
     gate_only = gate_only and is_set_up(hall)
     found = find_offers(hall, hall.settings)
@@ -85,7 +85,7 @@ def init(
         ci_source=ci_source,
         hook=pre_push,
     )
-    setup = setup._replace(offered=[]) if asks else setup  # No means no.
+    setup = setup._replace(offered=[]) if asks else setup  # They were just declined.
     answer(ctx, setup, lambda setup: _set_up(setup, gate_only))
 
 
@@ -162,7 +162,7 @@ def _clients(wiring: Setup | Wiring) -> Iterator[Line]:
     for _, title, approval in wiring.providers:
         yield [(title, "bold"), f" is wired. {approval or 'It needs no approval.'}"]
     if wiring.providers and not wiring.on_path:
-        yield complaint("warning", "`ivar-memory` is not on PATH, and the clients need it.")
+        yield severity_line("warning", "`ivar-memory` is not on PATH, and the clients need it.")
         yield "  Install it with `uv tool install` or `pipx install`, or add its folder to PATH."
     if wiring.available:
         flags = "".join(f" --provider {name}" for name in wiring.available)
@@ -189,7 +189,7 @@ def _set_up(setup: Setup, gate_only: bool) -> Iterator[Line]:
     for path in setup.pre_push:
         yield ["The gate now runs before each push, from ", (path, "bold"), "."]
     if setup.ci and not setup.ci.source:
-        yield complaint("warning", "the workflow fails until it can fetch ivar-memory.")
+        yield severity_line("warning", "the workflow fails until it can fetch ivar-memory.")
         yield from _hint(workflow.HOW_TO_SET)
     if setup.offered and not gate_only:
         yield "This markdown could be read in place, as pages:"
@@ -236,10 +236,10 @@ def _page_counts(status: Status) -> Iterator[Line]:
 
 
 def _diagnosis(diagnosis: Diagnosis, is_wired: bool) -> Iterator[Line]:
-    for finding in diagnosis.fixed:
-        yield [("fixed: ", "bold green"), finding.message, (f" [{finding.code}]", "dim")]
+    for problem in diagnosis.fixed:
+        yield [("fixed: ", "bold green"), problem.message, (f" [{problem.code}]", "dim")]
     for code, severity, message, hint in diagnosis.findings:
-        yield complaint(severity, message, code)
+        yield severity_line(severity, message, code)
         yield from _hint(hint or "")
     if not diagnosis.findings:
         rest = ", the local state and the hooks" if is_wired else " and the local state"

@@ -1,1 +1,1 @@
-"""The door for agents: an MCP server whose tools call what the commands call."""
+"""The MCP server for agents. Its tools call the same functions as the commands."""

@@ -15,7 +15,10 @@ from ivar_memory.sessions.recording import has_observations, open_observations
 
 
 class Call(NamedTuple):
-    """`later` takes work that the answer does not wait for, and does it on another thread."""
+    """The context of one tool call.
+
+    `defer` queues work for another thread, so that the answer does not wait for it.
+    """
 
     hall: Hall
     now: datetime
@@ -25,7 +28,7 @@ class Call(NamedTuple):
     subagent: str
     own_session: str
     kept: KeptIndex
-    later: Callable[[Callable[[], None]], None]
+    defer: Callable[[Callable[[], None]], None]
 
     def user(self) -> User:
         return User(self.environ)
@@ -34,22 +37,22 @@ class Call(NamedTuple):
         return EntryStore(self.hall, self.user())
 
     def pages(self) -> Index:
-        """The worktree's index, up to date. It stays open for the next call."""
+        """Return the worktree's index, up to date. It stays open for the next call."""
         return self.kept.current(self.hall)
 
     def session(self) -> str:
-        """The caller's session. Raises `session.ambiguous` when it could be one of several."""
+        """Return the caller's session. Raises `session.ambiguous` if several are possible."""
         if self.given_session or not has_observations(self.hall):
             return self.given_session or self.own_session
         with open_observations(self.hall, self.now) as db:
             return active_session(db, self.hall, self.now) or self.own_session
 
     def conversation(self) -> str:
-        """Like `session`, with a subagent counting as its own."""
+        """Return `session()`, with the subagent appended if there is one."""
         return f"{self.session()}+{self.subagent}" if self.subagent else self.session()
 
     def likely_session(self) -> str | None:
-        """The caller's session, for labelling an event: not knowing it fails no call."""
+        """Return the caller's session for labelling an event, or None if it is not known."""
         try:
             return self.session()
         except (IvarError, OSError):

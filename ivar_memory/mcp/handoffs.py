@@ -1,4 +1,4 @@
-"""The tools for handoffs and messages. Every word of a docstring is paid for in every session."""
+"""The tools for handoffs and messages. Agents read the docstrings, so keep them short."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

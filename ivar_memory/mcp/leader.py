@@ -1,6 +1,6 @@
-"""Upkeep while servers run. Of all the servers of a repository, one does it.
+"""Background upkeep, done by whichever of a repository's servers holds the lock.
 
-Nothing depends on it: whoever reads observations or pages brings them up to date first.
+It only saves time: every reader of observations or pages brings them up to date itself.
 """
 
 import queue
@@ -20,13 +20,13 @@ from ivar_memory.storage.lock import Lock
 
 LOCK = "leader.lock"
 
-_TICK = 0.2
+_TICK_SECONDS = 0.2
 _REFRESH_EVERY = 5
 _CATCH_UP_EVERY = 60  # Sessions go idle, and sweeps fall due, with no event to say so.
-_REST = 5  # After a failure, which would most likely repeat.
-_GRACE = 2
-_LULL = 0.05
-_LONGEST_DELAY = 1
+_RETRY_SECONDS = 5  # After a failure, which would most likely repeat.
+_STOP_TIMEOUT_SECONDS = 2
+_QUIET_SECONDS = 0.05
+_MAX_DELAY_SECONDS = 1
 
 
 class Leader:
@@ -43,31 +43,35 @@ class Leader:
         self._thread = threading.Thread(target=self._run, name="leader", daemon=True)
         self._thread.start()
 
-    def adopt(self, hall: Hall) -> None:
-        """Note a call. The index to keep is that of the worktree that was last asked about."""
+    def note_call(self, hall: Hall) -> None:
+        """Record a call, and keep this worktree's index fresh from now on."""
         self._hall = hall
         self._called_at = time.monotonic()
 
-    def later(self, job: Callable[[], None]) -> None:
+    def defer(self, job: Callable[[], None]) -> None:
         self._deferred.put(job)
 
     def stop(self) -> None:
         self._stopping.set()
-        self._thread.join(_GRACE)
+        self._thread.join(_STOP_TIMEOUT_SECONDS)
 
     def _run(self) -> None:
         # A failure here is met again, and reported, by the next command that needs the same.
         stopping, done_at = False, 0.0
         while not stopping:
-            stopping = self._stopping.wait(_TICK)
+            stopping = self._stopping.wait(_TICK_SECONDS)
             # Threads share the interpreter, so deferred work waits a while for a lull in calls.
-            moment = time.monotonic()
-            if stopping or moment - self._called_at > _LULL or moment - done_at > _LONGEST_DELAY:
+            now = time.monotonic()
+            if (
+                stopping
+                or now - self._called_at > _QUIET_SECONDS
+                or now - done_at > _MAX_DELAY_SECONDS
+            ):
                 self._do_deferred()
                 done_at = time.monotonic()
             with suppress(IvarError, OSError, sqlite3.Error):
                 if not stopping and (hall := self._hall) and self._lock.is_ours(hall.shared_state):
-                    self._keep_up(hall)
+                    self._do_upkeep(hall)
         self._lock.release()
 
     def _do_deferred(self) -> None:
@@ -75,7 +79,7 @@ class Leader:
             with suppress(Exception):
                 self._deferred.get()()
 
-    def _keep_up(self, hall: Hall) -> None:
+    def _do_upkeep(self, hall: Hall) -> None:
         chores: dict[str, tuple[Callable[[Hall], None], float]] = {
             "drain": (_drain, 0),
             "catch up": (_catch_up, _CATCH_UP_EVERY),
@@ -86,7 +90,7 @@ class Leader:
                 try:
                     chore(hall)
                 except Exception:
-                    pause = max(pause, _REST)
+                    pause = max(pause, _RETRY_SECONDS)
                 self._due[name] = time.monotonic() + pause
 
     def _refresh(self, hall: Hall) -> None:

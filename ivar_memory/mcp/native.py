@@ -38,7 +38,7 @@ _TOOLS = (
 
 
 def native_tools(hall: Hall | None, environ: Mapping[str, str]) -> dict[str, Tool]:
-    """By name. A folder that cannot be read takes no other tool away."""
+    """Return the tools by name, or none if there are no such files or they cannot be read."""
     with suppress(IvarError, OSError):
         mirrors = memory_files.mirrors_of(hall, User(environ), None, None) if hall else []
         if any(mirror.has_files() for mirror in mirrors):

@@ -1,4 +1,4 @@
-"""Asking the client which folders it works in, in either era of the protocol."""
+"""Asking the client which folders it works in, in old and new versions of the protocol."""
 
 import asyncio
 import re
@@ -17,7 +17,7 @@ _TIMEOUT_SECONDS = 2.0
 
 
 class Roots:
-    """It asks on each call, since not every client says when its roots change."""
+    """Asks for the roots on each call, since not every client says when they change."""
 
     def __init__(self) -> None:
         self._last: list[str] | None = None
@@ -26,7 +26,7 @@ class Roots:
     async def of_client(
         self, ctx: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> list[str] | types.InputRequiredResult:
-        """The folders, or the reply that makes the client repeat its call with them."""
+        """Return the folders, or the reply that makes the client repeat its call with them."""
         offers = ctx.session.client_capabilities
         if not offers or offers.roots is None or self._never_answers:
             return []

@@ -17,6 +17,7 @@ from ivar_memory.base.errors import explained
 from ivar_memory.base.records import plain
 from ivar_memory.index.kept_open import KeptIndex
 from ivar_memory.mcp.call import Call
+from ivar_memory.mcp.caller_worktree import Worktrees, has_linked_worktrees
 from ivar_memory.mcp.leader import Leader
 from ivar_memory.mcp.native import native_tools
 from ivar_memory.mcp.roots import Roots
@@ -25,28 +26,30 @@ from ivar_memory.mcp.tool import Tool
 from ivar_memory.mcp.tools import TOOLS
 from ivar_memory.mcp.wire import Wire
 from ivar_memory.mcp.worker import Worker
-from ivar_memory.mcp.worktrees import Worktrees, has_others
 from ivar_memory.storage.observations import scrubbed
 
 NAME = "ivar-memory"
 
 _MAX_SESSION = 200
-_MAX_COMPLAINT = 4000
+_MAX_ERROR_LENGTH = 4000
 
 
 def serve(folder: str, environ: Mapping[str, str], tools: Sequence[Tool] = TOOLS) -> None:
     """Answer one client until it closes standard input."""
     # A handler would wait for the thread that reads standard input, and so for another line.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    door = _Door(folder, environ, tools)
+    connection = _Connection(folder, environ, tools)
     try:
-        asyncio.run(door.converse())
+        asyncio.run(connection.run())
     finally:
-        door.close()
+        connection.close()
 
 
-class _Door:
-    """The event loop only speaks the protocol. Each SQLite connection stays on one thread."""
+class _Connection:
+    """One client's connection.
+
+    Tools run off the event loop, and each SQLite connection stays on one thread.
+    """
 
     def __init__(self, folder: str, environ: Mapping[str, str], tools: Sequence[Tool]) -> None:
         self._tools = {tool.name: tool for tool in tools}
@@ -58,7 +61,7 @@ class _Door:
         self._worker = Worker(self._kept.close)
         self._leader = Leader(self._worktrees.home(), environ)
 
-    async def converse(self) -> None:
+    async def run(self) -> None:
         server = Server(
             NAME, version=version(NAME), on_list_tools=self._list, on_call_tool=self._call
         )
@@ -72,7 +75,7 @@ class _Door:
         offer_last_turn(self._worktrees.home(), self._environ)
 
     async def _local_tools(self) -> dict[str, Tool]:
-        """Those that only some repositories have."""
+        """Return the tools that only some repositories have."""
         place = self._worktrees.home(), self._environ
         return await asyncio.to_thread(lambda: native_tools(*place) | slot_tools(*place))
 
@@ -89,7 +92,11 @@ class _Door:
             raise MCPError(types.INVALID_PARAMS, f"there is no tool {params.name[:80]}")
         home = self._worktrees.home()
         # With a single worktree, no answer about roots could change anything.
-        roots = await self._roots.of_client(ctx, params) if not home or has_others(home) else []
+        roots = (
+            await self._roots.of_client(ctx, params)
+            if not home or has_linked_worktrees(home)
+            else []
+        )
         if isinstance(roots, types.InputRequiredResult):
             return roots
         greeting, given = ctx.session.client_params, params.arguments or {}
@@ -100,12 +107,12 @@ class _Door:
         self, tool: Tool, given: dict[str, Any], roots: list[str], client: str
     ) -> types.CallToolResult:
         try:
-            arguments = tool.checked(given)
+            arguments = tool.validate(given)
             named = (arguments.pop("session") or "").strip()[:_MAX_SESSION]
             session, _, subagent = named.partition("+")
             now = datetime.now(UTC)
             hall = self._worktrees.of_caller(session, roots, now)
-            self._leader.adopt(hall)
+            self._leader.note_call(hall)
             call = Call(
                 hall,
                 now,
@@ -115,15 +122,15 @@ class _Door:
                 subagent=subagent,
                 own_session=self._own_session,
                 kept=self._kept,
-                later=self._leader.later,
+                defer=self._leader.defer,
             )
             result = tool.function(call, **arguments)
             prose = tool.render(result) if tool.render else None
             return _reply(plain(result), prose, failed=False)
         except Exception as error:
             failure = explained(error)
-            if len(failure.message) > _MAX_COMPLAINT:  # It repeats an argument.
-                failure.message = f"{failure.message[:_MAX_COMPLAINT]}…"
+            if len(failure.message) > _MAX_ERROR_LENGTH:  # It repeats an argument.
+                failure.message = f"{failure.message[:_MAX_ERROR_LENGTH]}…"
             return _reply(failure.as_json(), None, failed=True)
 
 

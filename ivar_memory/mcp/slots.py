@@ -18,7 +18,7 @@ from ivar_memory.repo.hall import Hall
 
 
 def slot_tools(hall: Hall | None, environ: Mapping[str, str]) -> dict[str, Tool]:
-    """By name. EntryStore that cannot be read take no other tool away."""
+    """Return the enabled slots' tools by name, or none if the entries cannot be read."""
     with (
         suppress(IvarError, OSError, sqlite3.Error),
         EntryStore(hall, User(environ)) as entry_store,
@@ -31,7 +31,7 @@ def slot_tools(hall: Hall | None, environ: Mapping[str, str]) -> dict[str, Tool]
 
 
 def offer_last_turn(hall: Hall | None, environ: Mapping[str, str]) -> None:
-    """A client stops its server when its session ends."""
+    """Offer the last turn to the outside stores. The server stops when its session ends."""
     with (
         suppress(IvarError, OSError, sqlite3.Error),
         EntryStore(hall, User(environ)) as entry_store,

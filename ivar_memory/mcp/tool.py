@@ -21,15 +21,15 @@ _HINTS: dict[Effect, dict[str, bool]] = {
     "changes": {"read_only_hint": False, "destructive_hint": True},
 }
 # Every word of a schema is paid for in every agent session.
-_KEPT = ("type", "enum", "description", "required")
+_SCHEMA_KEYS = ("type", "enum", "description", "required")
 _EMPTY_CLEARS = ("new", "value", "expires_at")
-_GEMINIS_OWN = "wait_for_previous"  # Gemini CLI adds it to every schema, and passes it on.
+_GEMINI_ARGUMENT = "wait_for_previous"  # Gemini CLI adds it to every schema, and passes it on.
 
 
 class Tool:
-    """The function takes a `Call`, then the tool's arguments. Every tool accepts `session`.
+    """A tool whose function takes a `Call`, then its arguments.
 
-    The text of an answer is its JSON, unless `render` words it.
+    Every tool also accepts `session`. The text of an answer is its JSON, unless `render` is given.
     """
 
     def __init__(
@@ -52,7 +52,7 @@ class Tool:
         settings = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
         self._arguments = create_model(self.name, __config__=settings, **fields)
         whole = self._arguments.model_json_schema()
-        self._schema = _lean(whole, whole.get("$defs", {}))
+        self._schema = _minimal_schema(whole, whole.get("$defs", {}))
         self.listing = types.Tool(
             name=self.name,
             description=" ".join((function.__doc__ or "").split()),
@@ -62,14 +62,14 @@ class Tool:
             ),
         )
 
-    def checked(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """The arguments, `session` among them."""
+    def validate(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Validate the arguments and return them, including `session`."""
         if len(json.dumps(given, ensure_ascii=False)) > MAX_ARGUMENTS:
             cause = f"the arguments are longer than {MAX_ARGUMENTS:,} characters"
             raise BadInput("usage.invalid", cause, "Send less in one call.")
         known = self._schema["properties"]
         values = {
-            name: _listed(value) if known.get(name, {}).get("type") == "array" else value
+            name: _as_list(value) if known.get(name, {}).get("type") == "array" else value
             for name, value in given.items()
             if not self._is_filler(name, value)
         }
@@ -85,31 +85,31 @@ class Tool:
             raise BadInput("usage.invalid", "; ".join(faults), hint) from None
 
     def _is_filler(self, name: str, value: object) -> bool:
-        """Some models give every argument, with null or "" for those that they do not mean."""
+        """Return whether a value means "not given". Some models send null or "" for those."""
         if value == "":
             return name not in (*self._schema.get("required", ()), *_EMPTY_CLEARS)
-        return value is None or name == _GEMINIS_OWN
+        return value is None or name == _GEMINI_ARGUMENT
 
 
-def _listed(value: object) -> object:
-    """Models often give one item for a list, or the list as JSON text."""
+def _as_list(value: object) -> object:
+    """Coerce a value to a list. Models often send one item, or the list as JSON text."""
     if isinstance(value, str) and value.startswith("["):
         with contextlib.suppress(ValueError, RecursionError):
             return json.loads(value)
     return value if isinstance(value, list) else [value]
 
 
-def _lean(schema: dict[str, Any], shared: dict[str, Any]) -> dict[str, Any]:
-    """Without titles, defaults, references or nulls, which some model providers also refuse."""
+def _minimal_schema(schema: dict[str, Any], shared: dict[str, Any]) -> dict[str, Any]:
+    """Return a schema without titles, defaults, references or nulls, which some APIs refuse."""
     if "anyOf" in schema:
         schema = schema | schema["anyOf"][0]
     if "$ref" in schema:
         schema = shared[schema["$ref"].rpartition("/")[2]]
-    lean = {key: schema[key] for key in _KEPT if key in schema}
+    minimal = {key: schema[key] for key in _SCHEMA_KEYS if key in schema}
     if "items" in schema:
-        lean["items"] = _lean(schema["items"], shared)
+        minimal["items"] = _minimal_schema(schema["items"], shared)
     if "properties" in schema:
-        lean["properties"] = {
-            name: _lean(inner, shared) for name, inner in schema["properties"].items()
+        minimal["properties"] = {
+            name: _minimal_schema(inner, shared) for name, inner in schema["properties"].items()
         }
-    return lean
+    return minimal

@@ -14,14 +14,13 @@ from ivar_memory.authoring.patch import Patch, patch_page
 from ivar_memory.authoring.write import write_page
 from ivar_memory.base.errors import BadInput
 from ivar_memory.mcp.call import Call
-from ivar_memory.mcp.explored import markdown
 from ivar_memory.mcp.handoffs import QUEUE_TOOLS
 from ivar_memory.mcp.standing import STANDING_TOOLS
 from ivar_memory.mcp.tool import Tool
 from ivar_memory.review import confirm as confirming
 from ivar_memory.review import fix as fixing
 from ivar_memory.search.answer import answer_from
-from ivar_memory.search.explore import explore
+from ivar_memory.search.explore import Explored, explore
 from ivar_memory.search.query import DEFAULT_LIMIT, Filters
 from ivar_memory.search.show import show_page
 from ivar_memory.sessions.recording import open_observations, record
@@ -176,23 +175,6 @@ def graph_explore(call: Call, query: str) -> object:
     return found
 
 
-TOOLS = (
-    Tool(memory_query, "reads"),
-    Tool(memory_read_page, "reads"),
-    Tool(memory_write_page, "changes"),
-    Tool(memory_patch_page, "changes"),
-    Tool(memory_delete_page, "changes"),
-    Tool(memory_lint, "reads"),
-    Tool(memory_status, "reads"),
-    Tool(memory_review, "changes"),
-    Tool(memory_recent, "reads"),
-    Tool(memory_read_session_observations, "reads"),
-    Tool(graph_explore, "reads", render=markdown),
-    *QUEUE_TOOLS,
-    *STANDING_TOOLS,
-)
-
-
 def _pairs(relations: Sequence[Relation]) -> list[tuple[str, str]]:
     return [(each.type, each.target) for each in relations]
 
@@ -204,4 +186,40 @@ def _note_query(call: Call, query: str, hits: int) -> None:
         record(call.hall, QUERIED, query, call.now, session=session, data=data)
 
     if call.hall.settings.capture:
-        call.later(note)
+        call.defer(note)
+
+
+def _explored_markdown(found: Explored) -> str:
+    sections = {
+        "Files": found.files,
+        "Symbols": [f"{s.path}:{s.line} {s.kind} {s.symbol}: {s.text}" for s in found.symbols],
+        "Mentions": [f"{each.path}:{each.line}: {each.text}" for each in found.mentions],
+    }
+    parts = [_section(name, lines) for name, lines in sections.items() if lines]
+    if not parts:
+        parts.append("No file or symbol matches.")
+    if found.truncated:
+        parts.append("There are more: a narrower query shows them.")
+    pages = [f"{page.path}: {page.title}" for page in found.related_memory]
+    return "\n\n".join([*parts, _section("Related memory", pages)])
+
+
+def _section(name: str, lines: list[str]) -> str:
+    return f"## {name}\n" + ("\n".join(f"- {line}" for line in lines) or "None.")
+
+
+TOOLS = (
+    Tool(memory_query, "reads"),
+    Tool(memory_read_page, "reads"),
+    Tool(memory_write_page, "changes"),
+    Tool(memory_patch_page, "changes"),
+    Tool(memory_delete_page, "changes"),
+    Tool(memory_lint, "reads"),
+    Tool(memory_status, "reads"),
+    Tool(memory_review, "changes"),
+    Tool(memory_recent, "reads"),
+    Tool(memory_read_session_observations, "reads"),
+    Tool(graph_explore, "reads", render=_explored_markdown),
+    *QUEUE_TOOLS,
+    *STANDING_TOOLS,
+)

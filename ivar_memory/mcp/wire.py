@@ -1,7 +1,7 @@
-"""The lines between the client and the SDK, which takes this in place of its standard streams.
+"""The standard streams, wrapped for the MCP SDK.
 
-Left to itself, the SDK reads a line of any length, calls half an emoji a parse error, and drops
-the requests that are still open when its input ends.
+On its own, the SDK reads a line of any length, fails on a lone surrogate, and drops the requests
+that are still open when its input ends.
 """
 
 import asyncio
@@ -23,7 +23,7 @@ _TOO_LONG = '{"jsonrpc":"2.0","id":null,"method":""}'  # The SDK answers "Invali
 
 
 class Wire:
-    """Once it is made, stray prints go to standard error, and children read no input."""
+    """Takes over the streams: stray prints go to standard error, and children get no input."""
 
     def __init__(self) -> None:
         self._input = os.fdopen(os.dup(0), "rb", closefd=False)
@@ -54,7 +54,7 @@ class Wire:
             self._unanswered.discard(str(message.get("id")))
 
     async def flush(self) -> None:
-        """Nothing is held back."""
+        """Do nothing, since writes are not buffered."""
 
     def _note_received(self, message: Any) -> None:
         match message:

@@ -14,7 +14,7 @@ _GRACE_SECONDS = 2
 
 
 class Worker:
-    """`release` runs on the same thread after a quiet minute, and at the end."""
+    """Runs jobs on one thread, and `release` there after an idle minute and at the end."""
 
     def __init__(self, release: Callable[[], None]) -> None:
         self._release = release
@@ -24,13 +24,13 @@ class Worker:
         self._thread.start()
 
     async def run(self, job: Callable[[], Result]) -> Result:
-        """A job that is cancelled while it waits never starts."""
+        """Return the job's result. A job that is cancelled while it waits never starts."""
         future: Future[Result] = Future()
         self._jobs.put((job, future))
         return await asyncio.wrap_future(future)
 
     def stop(self) -> None:
-        """Give unfinished work a moment. Every write is all or nothing, so it may be cut off."""
+        """Wait briefly for unfinished work. Every write is atomic, so it is safe to cut off."""
         self._jobs.put(None)
         self._thread.join(_GRACE_SECONDS)
 

@@ -1,1 +1,1 @@
-"""The web door: a local, read-only page onto the functions that commands and hooks call."""
+"""The local, read-only web view. It calls the same functions as the commands and hooks."""

@@ -22,7 +22,7 @@ class Budget(NamedTuple):
 
 
 class Agent(NamedTuple):
-    """The one with no `name` stands for every agent that has nothing of its own."""
+    """An agent's standing context. An empty `name` stands for agents with none of their own."""
 
     name: str
     entries: list[Entry]
@@ -67,7 +67,7 @@ def _agent(hall: Hall, entry_store: EntryStore, name: str, bundle: Bundle | None
 
 
 def _native(hall: Hall, user: User, agent: str) -> list[str]:
-    """An agent that is named after a client has only that client's files."""
+    """List the agent's memory files. One named after a client has only that client's."""
     if not agent or (agent in PROVIDERS and agent not in WITH_MEMORY_FOLDER):
         return []
     files = list_files(

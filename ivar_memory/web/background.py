@@ -1,4 +1,4 @@
-"""Answers that read the whole hall, worked out beside the views so that none waits for them."""
+"""Computing slow results in the background, so that no view waits for them."""
 
 import threading
 import time
@@ -8,19 +8,24 @@ from typing import Any, NamedTuple
 from ivar_memory.base.errors import IvarError, explained
 
 _TIMEOUT_SECONDS = 0.05
-_FRESH = 2  # Seconds. A slow answer is kept for a multiple of what it cost.
-_REST = 5
+_FRESH_SECONDS = 2
+_COST_FACTOR = 5  # A result also stays fresh for this many times as long as it took.
 
 
 class Latest(NamedTuple):
-    """`is_pending` while a newer answer is on its way. Before the first, there is no `value`."""
+    """The last result, with no `value` before the first.
+
+    `is_pending` is true while a newer one is being computed.
+    """
 
     value: Any = None
     error: IvarError | None = None
     is_pending: bool = False
 
 
-class Later:
+class BackgroundResult:
+    """A result that is computed on a thread, and computed again when it is old."""
+
     def __init__(self, work: Callable[[], object]) -> None:
         self._work = work
         self._latest = Latest()
@@ -41,4 +46,4 @@ class Later:
         except Exception as error:
             self._latest = Latest(error=explained(error))
         ended = time.monotonic()
-        self._good_until = ended + _FRESH + _REST * (ended - started)
+        self._good_until = ended + _FRESH_SECONDS + _COST_FACTOR * (ended - started)

@@ -25,7 +25,7 @@ def page_url(path: str) -> str:
 
 
 def age(when: str | float) -> str:
-    """Of a stored moment, or of seconds since the epoch."""
+    """Return how long ago a stored timestamp, or a time in epoch seconds, was."""
     seconds = time.time() - (
         datetime.fromisoformat(when).timestamp() if isinstance(when, str) else when
     )
@@ -44,7 +44,7 @@ def marked(text: str, marks: Sequence[tuple[int, int]]) -> Markup:
 
 
 def with_code(text: str) -> Markup:
-    """A sentence whose code spans are shown as code."""
+    """Return a sentence as HTML, with its code spans in `<code>`."""
     parts = enumerate(text.split("`")) if text.count("`") % 2 == 0 else [(0, text)]
     return Markup().join(Markup("<code>{}</code>").format(p) if n % 2 else p for n, p in parts)
 

@@ -14,8 +14,11 @@ from ivar_memory.repo.hall import Hall
 from ivar_memory.upkeep.status import Status, status
 
 
-class Census(NamedTuple):
-    """`files` and `symbols` are the distinct ones that pages cite; `mentions` counts citations."""
+class Totals(NamedTuple):
+    """Totals for the overview.
+
+    `files` and `symbols` count distinct cited ones, and `mentions` counts citations.
+    """
 
     status: Status
     files: int
@@ -24,25 +27,25 @@ class Census(NamedTuple):
     relations: int
 
 
-class Dated(NamedTuple):
+class RecentPage(NamedTuple):
     path: str
     kind: str
     title: str
     changed_at: float
 
 
-def census(hall: Hall, now: datetime) -> Census:
+def totals(hall: Hall, now: datetime) -> Totals:
     counted = status(hall, now)
     with open_index(hall, verify=False) as index:
         cited = "count(DISTINCT path), count(DISTINCT path || '#' || symbol), count(*) FROM anchors"
         files, symbols, mentions = index.db.execute(f"SELECT {cited}").fetchone()
         links = "SELECT count(*) FROM links WHERE via NOT IN (?, ?)"
         (relations,) = index.db.execute(links, (WIKI_LINK, MARKDOWN_LINK)).fetchone()
-    return Census(counted, files, symbols, mentions, relations)
+    return Totals(counted, files, symbols, mentions, relations)
 
 
 def wiring(hall: Hall) -> list[tuple[str, str]]:
-    """Each client's title, and whether it is "wired", "not wired" or "not in use"."""
+    """Return each client's title, with "wired", "not wired" or "not in use"."""
     in_use = clients.with_files(hall)
     return [
         (
@@ -54,7 +57,7 @@ def wiring(hall: Hall) -> list[tuple[str, str]]:
 
 
 @healing
-def recent_pages(index: Index, kind: str | None = None, limit: int = 8) -> list[Dated]:
+def recent_pages(index: Index, kind: str | None = None, limit: int = 8) -> list[RecentPage]:
     """The pages whose files changed last. A stamp starts with that time, and a new one has none."""
     rows = index.db.execute(
         """SELECT path, kind, title FROM pages WHERE kind = coalesce(nullif(?, ''), kind)
@@ -62,7 +65,7 @@ def recent_pages(index: Index, kind: str | None = None, limit: int = 8) -> list[
         (kind, limit),
     ).fetchall()
     times = changed_at(index, [path for path, _, _ in rows])
-    return [Dated(path, kind, title, times[path]) for path, kind, title in rows]
+    return [RecentPage(path, kind, title, times[path]) for path, kind, title in rows]
 
 
 @healing

@@ -25,26 +25,26 @@ from ivar_memory.staleness.base import Request
 from ivar_memory.upkeep.doctor import doctor
 from ivar_memory.web import overview
 from ivar_memory.web.agents import agents_of
-from ivar_memory.web.background import Later
-from ivar_memory.web.page import excerpts, graph_around, rendered
+from ivar_memory.web.background import BackgroundResult
+from ivar_memory.web.page_view import excerpts, graph_around, rendered
 
-Asked = Mapping[str, str]
-Shown = dict[str, Any]
+Parameters = Mapping[str, str]
+TemplateValues = dict[str, Any]
 
 
 class Site:
     def __init__(self, hall: Hall, environ: Mapping[str, str]) -> None:
         self.name = os.path.basename(hall.root)
         self.environ = environ
-        self.counts = Later(lambda: overview.census(self.hall(), _now()))
-        self.health = Later(lambda: doctor(self.hall(), _now(), environ.get("PATH", "")))
-        self.review = Later(lambda: review(self.hall(), Request(), _now()))
+        self.counts = BackgroundResult(lambda: overview.totals(self.hall(), _now()))
+        self.health = BackgroundResult(lambda: doctor(self.hall(), _now(), environ.get("PATH", "")))
+        self.review = BackgroundResult(lambda: review(self.hall(), Request(), _now()))
         self._root = hall.root
         self._kept = KeptIndex()
         self._names: tuple[object, PageNames] | None = None
 
     def hall(self) -> Hall:
-        """Found afresh, so that a change of settings shows."""
+        """Find the hall again, so that a change of settings shows."""
         return find_hall(self._root, self.environ)
 
     def index(self) -> Index:
@@ -60,7 +60,7 @@ class Site:
         self.names(self.index()).lookup("-")
 
 
-def _overview(site: Site, _: Asked) -> Shown:
+def _overview(site: Site, _: Parameters) -> TemplateValues:
     return {
         "counts": site.counts.get(),
         "health": site.health.get(),
@@ -69,7 +69,7 @@ def _overview(site: Site, _: Asked) -> Shown:
     }
 
 
-def _search(site: Site, asked: Asked) -> Shown:
+def _search(site: Site, asked: Parameters) -> TemplateValues:
     index, text, kind = site.index(), asked.get("q", ""), asked.get("kind")
     filters = Filters([kind] if kind else ())
     results = answer_from(index, text, _now(), filters, MAX_LIMIT)
@@ -78,7 +78,7 @@ def _search(site: Site, asked: Asked) -> Shown:
     return {"results": results, "changed": changed, "listed": listed, "kinds": KINDS}
 
 
-def _page(site: Site, asked: Asked) -> Shown:
+def _page(site: Site, asked: Parameters) -> TemplateValues:
     index = site.index()
     names = site.names(index)
     page = show_indexed(index, names.find(asked["path"]), names, _now())
@@ -90,7 +90,7 @@ def _page(site: Site, asked: Asked) -> Shown:
     }
 
 
-def _timeline(site: Site, asked: Asked) -> Shown:
+def _timeline(site: Site, asked: Parameters) -> TemplateValues:
     hall, session = site.hall(), asked.get("session")
     if not has_observations(hall):
         return {"events": [], "sessions": [], "handoffs": []}
@@ -112,7 +112,7 @@ def _now() -> datetime:
     return datetime.now(UTC)
 
 
-VIEWS: dict[str, Callable[[Site, Asked], Shown]] = {
+VIEWS: dict[str, Callable[[Site, Parameters], TemplateValues]] = {
     "overview": _overview,
     "search": _search,
     "page": _page,

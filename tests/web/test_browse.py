@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from ivar_memory.web.page import MAX_EXCERPTS
+from ivar_memory.web.page_view import MAX_EXCERPTS
 from tests.features import PAGE
 from tests.mcp.client import eventually
 from tests.repos import COMMAND

@@ -1,4 +1,4 @@
-"""A page for the eye: its HTML, the code beside its anchors, and a graph of its neighbours."""
+"""Rendering a page: its HTML, the code beside its anchors, and a graph of its neighbours."""
 
 import re
 import textwrap
@@ -25,8 +25,8 @@ MAX_RENDERED = 64 * 1024  # The inline parser is slow on awkward text; beyond th
 MAX_EXCERPTS = 100
 
 _CODE_LINES = 10
-_MOST_NODES = 6
-_ROW = 34
+_MAX_NODES = 6
+_ROW_HEIGHT = 34
 _WIKI_LINK = re.compile(r"\[\[([^\[\]|#]{1,200})(?:#[^\[\]|]*)?(?:\|([^\[\]]*))?\]\]")
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 
@@ -47,7 +47,10 @@ class Graph(NamedTuple):
 
 
 def rendered(page: Shown, names: PageNames) -> Markup:
-    """HTML in a page stays text, images are not loaded, and only pages and the web are linked."""
+    """Return a page as HTML.
+
+    Its own HTML is escaped, images are not loaded, and links lead only to pages and the web.
+    """
     body = without_comments(page.body)
     tokens = _MARKDOWN.parse(body) if len(body) <= MAX_RENDERED else []
     inline = [child for block in tokens for child in block.children or ()]
@@ -71,7 +74,7 @@ def rendered(page: Shown, names: PageNames) -> Markup:
 
 
 def excerpts(hall: Hall, anchors: Sequence[Anchor]) -> list[tuple[Anchor, list[tuple[int, str]]]]:
-    """Each anchor, with the first lines of what it cites, numbered."""
+    """Return each anchor with the first lines of what it cites, numbered."""
     return [
         (anchor, _excerpt(hall, anchor) if number < MAX_EXCERPTS else [])
         for number, anchor in enumerate(anchors)
@@ -105,24 +108,30 @@ def graph_around(index: Index, page: Shown) -> Graph:
                 SELECT path FROM anchors WHERE page = (SELECT id FROM pages WHERE path = :own)
             ) GROUP BY page
         ) ON id = page WHERE path != :own ORDER BY shared DESC, path LIMIT :most""",
-        {"own": page.path, "most": _MOST_NODES},
+        {"own": page.path, "most": _MAX_NODES},
     )
-    others = [*dict.fromkeys([*page.backlinks, *(path for (path,) in sharing)])][:_MOST_NODES]
+    others = [*dict.fromkeys([*page.backlinks, *(path for (path,) in sharing)])][:_MAX_NODES]
     cited = [*{anchor.symbol or anchor.path: anchor.broken for anchor in page.anchors}.items()]
-    cited = cited[:_MOST_NODES]
-    height = _ROW * max(len(others), len(cited), 1)
+    cited = cited[:_MAX_NODES]
+    height = _ROW_HEIGHT * max(len(others), len(cited), 1)
 
     def y(row: int, rows: int) -> int:
-        return (height - _ROW * rows) // 2 + _ROW * row + _ROW // 2
+        return (height - _ROW_HEIGHT * rows) // 2 + _ROW_HEIGHT * row + _ROW_HEIGHT // 2
 
     return Graph(
-        [Node(_last(path), page_url(path), y(at, len(others))) for at, path in enumerate(others)],
-        [Node(_last(name), None, y(at, len(cited)), bad) for at, (name, bad) in enumerate(cited)],
+        [
+            Node(_short_name(path), page_url(path), y(at, len(others)))
+            for at, path in enumerate(others)
+        ],
+        [
+            Node(_short_name(name), None, y(at, len(cited)), bad)
+            for at, (name, bad) in enumerate(cited)
+        ],
         height,
     )
 
 
-def _last(path: str) -> str:
+def _short_name(path: str) -> str:
     return path.rstrip("/").rpartition("/")[2].removesuffix(".md")
 
 

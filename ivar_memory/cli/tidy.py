@@ -58,12 +58,12 @@ def _relinked(done: Relinked) -> list[str]:
 
 
 def _survey(found: survey.Survey) -> list[output.Line]:
-    twins = (f"{each.similarity:.0%}  {'  '.join(each.pages)}" for each in found.duplicates)
+    duplicates = (f"{each.similarity:.0%}  {'  '.join(each.pages)}" for each in found.duplicates)
     asked = (f"{times}×  {text}" for text, times in found.unanswered)
     merged = (f"{', '.join(gone)} into {kept}" for kept, gone in found.merged_memories)
-    unused = found.never_recalled if found.recalled else ()  # Else that is all of them, so far.
+    unused = found.never_recalled if found.recalled else ()  # Else it would list every page.
     return [
-        *output.listed("Nearly the same (see `tidy supersede OLD NEW`)", twins),
+        *output.listed("Nearly the same (see `tidy supersede OLD NEW`)", duplicates),
         *output.listed("Expired", found.expired),
         *output.listed("Every anchor is gone", found.anchors_gone),
         *output.listed("Never recalled on this machine", unused),

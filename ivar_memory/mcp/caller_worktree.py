@@ -16,11 +16,11 @@ class Worktrees:
         self._environ = environ
 
     def home(self) -> Hall | None:
-        """The hall that the server started in, if there is one."""
+        """Return the hall that the server started in, if there is one."""
         return next(self._halls([self._folder]), None)
 
     def of_caller(self, session: str, roots: Iterable[str], now: datetime) -> Hall:
-        """The session's worktree, else a root's, else the server's own, with fresh settings.
+        """Return the session's worktree, else a root's, else the server's, with fresh settings.
 
         Only a server that started in no repository takes its repository from the roots.
         """
@@ -30,8 +30,8 @@ class Worktrees:
         ]
         offered.sort(key=lambda hall: not home or hall.root != home.root)
         hall = offered[0] if offered else home or find_hall(self._folder, self._environ)
-        if session and has_others(hall):
-            for recorded in self._halls(_recorded(hall, session, now)):
+        if session and has_linked_worktrees(hall):
+            for recorded in self._halls(_recorded_worktrees(hall, session, now)):
                 if recorded.common_dir == hall.common_dir:
                     return recorded
         return hall
@@ -42,13 +42,13 @@ class Worktrees:
                 yield find_hall(folder, self._environ)
 
 
-def has_others(hall: Hall) -> bool:
-    """Whether the repository has linked worktrees."""
+def has_linked_worktrees(hall: Hall) -> bool:
+    """Return whether the repository has linked worktrees."""
     return os.path.isdir(os.path.join(hall.common_dir, "worktrees"))
 
 
-def _recorded(hall: Hall, session: str, now: datetime) -> list[str]:
-    """Where hooks last saw a session. A database that fails is for `doctor` to report."""
+def _recorded_worktrees(hall: Hall, session: str, now: datetime) -> list[str]:
+    """Return where hooks last saw a session. Database errors are left for `doctor` to report."""
     with suppress(IvarError, OSError):
         if has_observations(hall):
             with open_observations(hall, now) as db:
