@@ -1,1 +1,1 @@
-"""What reaches an agent unasked: the brief, and the right page at the right moment."""
+"""What an agent is given without asking: the brief, recalled pages and standing context."""

@@ -32,7 +32,7 @@ _TIMEOUT_SECONDS = 0.1
 
 
 def brief(hall: Hall, provider: str, event: HookEvent, offers: OfferLog, now: float) -> str:
-    """The framed text to inject; none when there is nothing to say."""
+    """Return the framed text to inject, which is empty when there is nothing to say."""
     if event.kind not in ("started", "subagent"):
         return ""
     if event.source in ("compact", "clear"):
@@ -43,13 +43,13 @@ def brief(hall: Hall, provider: str, event: HookEvent, offers: OfferLog, now: fl
         if index:
             lines += _pinned(hall, index, offers, now, MAX_BYTES - sum(map(_size, lines)))
         is_behind = read.is_behind(hall, index)
-    except sqlite3.DatabaseError:  # A damaged index costs no handoff, and a refresh rebuilds it.
+    except sqlite3.DatabaseError:  # Handoffs are still shown, and a refresh rebuilds the index.
         is_behind = True
     if index:
         index.close()
     if is_behind:
         start_refresh(hall)
-    if event.subagent:  # Or MCP tools would take it for its parent.
+    if event.subagent:  # Without this, MCP tools would mistake it for its parent.
         lines.append("Give this tag's `session` to memory_todo and memory_state: they are yours.")
     return framed(lines, event.conversation)
 
@@ -70,12 +70,13 @@ def start_refresh(hall: Hall) -> None:
 
 
 def checkpoint_lines(db: sqlite3.Connection, session: str, opening: str) -> list[str]:
-    """What a session did, after a sentence that says which one it is."""
+    """Return what a session did, after the sentence `opening`, which says which one it is."""
     asked, *rest = (shortened(line, 300) for line in checkpoint(db, session))
     return [f"{opening} {asked}", *rest]
 
 
 def _session_lines(hall: Hall, provider: str, event: HookEvent, now: float) -> list[str]:
+    """Return the lines on handoffs, messages, the last session and this session so far."""
     session = event.session
     try:
         if not os.path.exists(state_file(hall)) and not waiting_files(hall):
@@ -124,7 +125,7 @@ def _last_session(hall: Hall, db: sqlite3.Connection, own: str) -> list[str]:
 
 
 def _own_checkpoint(db: sqlite3.Connection, event: HookEvent) -> list[str]:
-    """A checkpoint: after a compaction, and beside a resumed session's notes."""
+    """Return this session's checkpoint after a compaction, or when it resumes with notes."""
     own = (event.session,)
     has_notes = db.execute("SELECT 1 FROM entries WHERE session = ?", own).fetchone()
     worked = db.execute("SELECT 1 FROM sessions WHERE id = ? AND worked", own).fetchone()
@@ -150,7 +151,7 @@ def _pinned(
 
 
 def _count_fitting(lines: list[str], room: int) -> int:
-    """How many of the first lines fit in so many bytes."""
+    """Return how many of the first lines fit in `room` bytes."""
     return sum(total <= room for total in accumulate(map(_size, lines)))
 
 

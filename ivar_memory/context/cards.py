@@ -21,7 +21,7 @@ _ADVICE_HEADINGS = ("fix", "solution", "decision", "guidance", "resolution", "wo
 
 
 def card(hall: Hall, db: sqlite3.Connection, page: int) -> tuple[str, str] | None:
-    """A page's path and its line; None if its file has gone or changed since it was indexed."""
+    """Return a page's path and its line, or None if its file differs from the indexed one."""
     path, indexed, key, kind, title = db.execute(
         "SELECT path, stamp, key, kind, title FROM pages WHERE id = ?", (page,)
     ).fetchone()
@@ -39,7 +39,7 @@ def card(hall: Hall, db: sqlite3.Connection, page: int) -> tuple[str, str] | Non
 
 
 def gist(sections: Iterable[tuple[str, str]]) -> str:
-    """How the page opens and, if a later section says what to do, how that opens."""
+    """Return the page's opening and, if a later section says what to do, that section's opening."""
     opening = ""
     for heading, text in sections:
         is_advice = any(word in _ADVICE_HEADINGS for word in heading.lower().split())
@@ -80,7 +80,7 @@ def _is_as_indexed(hall: Hall, path: str, indexed: str | None, key: str) -> bool
 
 
 def _broken_anchor(hall: Hall, db: sqlite3.Connection, page: int) -> str | None:
-    """One that the index knows of, or whose file or name has gone since."""
+    """Return an anchor that the index knows is broken, or whose file or name has gone since."""
     anchors = db.execute(
         "SELECT text, path, symbol, broken, stamp FROM anchors WHERE page = ? AND position < 20",
         (page,),
@@ -100,7 +100,7 @@ def _broken_anchor(hall: Hall, db: sqlite3.Connection, page: int) -> str | None:
 
 
 def _sparse_checkout_changed(hall: Hall, db: sqlite3.Connection) -> bool:
-    """Whether a sparse checkout may have been narrowed since the anchors were bound."""
+    """Return whether a sparse checkout may have been narrowed since the anchors were bound."""
     if not os.path.exists(os.path.join(hall.git_dir, "info", "sparse-checkout")):
         return False
     same = db.execute("SELECT 1 FROM meta WHERE name = 'git' AND value = ?", (git_stamp(hall),))

@@ -41,7 +41,7 @@ zero zsh completed"""
 
 
 def _with_endings(listed: str) -> frozenset[str]:
-    """Words and their regular forms. That some of those are no words does no harm."""
+    """Return the words and their regular forms. It does no harm that some forms are not words."""
     forms: list[str] = []
     for word in listed.split():
         root = word.removesuffix("e")

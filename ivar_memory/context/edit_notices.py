@@ -1,4 +1,4 @@
-"""Which cited code differs from the copy that the index took when it bound the pages."""
+"""Find the cited code that has changed since the index bound the pages to it."""
 
 import sqlite3
 import zlib
@@ -18,7 +18,7 @@ Citation = tuple[str, str, str | None]  # A page's path, what it wrote, and the 
 def changed_citations(
     hall: Hall, db: sqlite3.Connection, path: str, citations: Sequence[Citation]
 ) -> Iterator[tuple[Citation, str]]:
-    """The citations of one file whose code is now "changed" or "gone".
+    """Yield the citations of one file whose code is now "changed" or "gone".
 
     This follows each page's `stale` setting, and leaves quotes to the review.
     """

@@ -8,7 +8,7 @@ _NO_TAGS = str.maketrans({"<": "‹", "＜": "‹", "﹤": "‹"})
 
 
 def framed(lines: list[str], session: str) -> str:
-    """The lines inside the frame, each kept to one line; nothing when there are none.
+    """Return the lines inside the frame, each kept to one line, or "" if there are none.
 
     The session's id is for MCP tools, which cannot tell by themselves who is calling.
     """
@@ -20,14 +20,14 @@ def framed(lines: list[str], session: str) -> str:
 
 
 def safe_line(line: str) -> str:
-    """One line of visible text that can open or close no tag. It never grows."""
+    """Return the text as one printable line that can open or close no tag, and is no longer."""
     if not line.isprintable():
         line = "".join(letter if letter.isprintable() else " " for letter in line)
     return line.translate(_NO_TAGS)
 
 
 def shortened(text: str, limit: int) -> str:
-    """The text on one line of at most `limit` characters, cut at a word where that is possible."""
+    """Return the text on one line of at most `limit` characters, cut at a word if possible."""
     text = " ".join(text[: 4 * limit].split())
     if len(text) <= limit:
         return text

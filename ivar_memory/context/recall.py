@@ -1,6 +1,6 @@
-"""The pages to put before an agent at one moment. Hooks import this module.
+"""The pages to show an agent after a prompt or a tool call. Hooks import this module.
 
-It reads the index as it is, and checks only the pages that it offers.
+It reads the index without refreshing it, and checks only the pages that it offers.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ivar_memory.repo.hall import Hall
     from ivar_memory.sessions.offers import OfferLog
 
-TURN_CHARACTERS = 2000  # Characters.
+TURN_CHARACTERS = 2000
 MAX_PAGES = 3
 # How full a turn may be after an offer of each kind, so that room is left for what is urgent.
 _ROOM = {"prompt": 1200, "file": 1650, "error": TURN_CHARACTERS, "edit": TURN_CHARACTERS}
@@ -44,7 +44,7 @@ class _Offer:
 
 
 def recall(hall: Hall, provider: str, event: HookEvent, offers: OfferLog, now: float) -> str:
-    """The framed text to inject; none, most of the time."""
+    """Return the framed text to inject, which is usually empty."""
     if not hall.settings.recall or event.kind not in ("prompted", "tool"):
         return ""
     if event.kind == "prompted":
@@ -60,7 +60,7 @@ def recall(hall: Hall, provider: str, event: HookEvent, offers: OfferLog, now: f
     finally:
         db.close()
 
-    # Any offer may turn out to be the one that brings its heading.
+    # Each size includes the heading, since any offer may be the first under it.
     claims = [(o.key, len(o.heading) + len(o.line) + 2, _ROOM[o.occasion]) for o in found]
     won = offers.claim(claims, overhead=len(framed([""], event.conversation)))
     given = [offer for offer in found if offer.key in won]
@@ -121,7 +121,7 @@ class _PageFinder:
         return found
 
     def _edit_notices(self, path: str) -> list[_Offer]:
-        """One for each page, also if it was offered before: this is news."""
+        """Return a notice for each page whose cited code changed, even a page offered before."""
         rows = self._db.execute(
             f"""SELECT pages.path, text, symbol, id FROM anchors JOIN pages ON id = page
             WHERE anchors.path = ? AND NOT broken AND kind != 'update' AND {self._condition}

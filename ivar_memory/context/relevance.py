@@ -35,10 +35,8 @@ PASSAGE = 25  # Terms.
 # page alone has weighs 1.
 FLOOR = 0.55
 COVERAGE = 0.26
-_NO_TITLE_PENALTY = 0.15  # More, when its title and tags have no telling word of the sentence.
-_LONG_PROMPT_PENALTY = (
-    0.15  # More, in a longer prompt: each sentence is another chance of a coincidence.
-)
+_NO_TITLE_PENALTY = 0.15  # When its title and tags have no distinctive word of the sentence.
+_LONG_PROMPT_PENALTY = 0.15  # Each further sentence is another chance of a coincidence.
 _RUNNER_UP_SHARE = 0.85
 
 # A term in the title or tags counts in full. Any other earns these shares of its weight.
@@ -52,14 +50,14 @@ _PARTICLES = ("out", "up", "in", "off", "back", "down", "over")
 _EVERYDAY_SHARE = 0.35
 _NAME_SHARE = 2.0  # `max_retries` is no coincidence.
 _EXTRA_PAGES = 20  # Added to the hall, so that a word in its only page still counts as rare.
-_RARITY_EXPONENT = 0.6  # Of rarity: what a hall is mostly about is still a topic.
-_MAX_PAGES_PER_TERM = 250  # Pages. A term in more is too slow to locate, and says too little.
+_RARITY_EXPONENT = 0.6  # Below 1, so that what a hall is mostly about is still a topic.
+_MAX_PAGES_PER_TERM = 250  # A term in more pages is too slow to locate, and says too little.
 
 
 def pages_for_prompt(
     db: sqlite3.Connection, prompt: str, condition: str, values: Sequence[object]
 ) -> list[int]:
-    """Ids of at most three pages, best first; usually none. `live` is SQL on the table `pages`."""
+    """Return the ids of up to three pages, best first. `condition` is SQL on the table `pages`."""
     if len(prompt) > MAX_CHARACTERS:
         prompt = f"{prompt[: MAX_CHARACTERS // 2]}\n{prompt[-MAX_CHARACTERS // 2 :]}"
     asked = _sentences(_with_nouns(db, prompt))
@@ -94,7 +92,7 @@ def pages_for_prompt(
 
 
 def _with_nouns(db: sqlite3.Connection, prompt: str) -> str:
-    """The prompt with "timeout" for "timed out", and the like, where a title has the noun."""
+    """Return the prompt with "timeout" for "timed out", and the like, if a title has the noun."""
     pairs = dict.fromkeys(pairwise(prompt.split()))
     for verb, after in [pair for pair in pairs if pair[1].rstrip(".,?!") in _PARTICLES][:8]:
         particle = after.rstrip(".,?!")
@@ -107,7 +105,7 @@ def _with_nouns(db: sqlite3.Connection, prompt: str) -> str:
 
 
 def _sentences(prompt: str) -> list[dict[str, float]]:
-    """The sentences that could name a topic, each as its terms and their shares of a word."""
+    """Return the sentences that could name a topic, each as its terms and their base weights."""
     chunks = prompt.split(maxsplit=1)
     if chunks and chunks[0].startswith("/") and chunks[0].count("/") == 1:
         prompt = "".join(chunks[1:])  # The name of a slash command is no topic.
@@ -148,7 +146,7 @@ def _is_noise(term: str) -> bool:
 
 
 def _weighed(db: sqlite3.Connection, asked: list[dict[str, float]]) -> tuple[list[Sentence], Pages]:
-    """The sentences with their terms weighed by rarity, and the pages that have each term."""
+    """Return the sentences with their terms weighed by rarity, and each term's pages."""
     page_count = db.execute("SELECT count(*) FROM pages").fetchone()[0] + _EXTRA_PAGES
     stem_of = stems(db, (word for shares in asked for word in shares))
     terms = {stem: Term(word, stem) for word, stem in stem_of.items()}
@@ -165,7 +163,7 @@ def _weighed(db: sqlite3.Connection, asked: list[dict[str, float]]) -> tuple[lis
 def _candidates(
     sentences: Iterable[Sentence], pages_with: Pages, titled: Pages, floor: float
 ) -> list[tuple[int, Sentence]]:
-    """The pages that could cover most of a sentence, were its terms close together there."""
+    """Return the pages that could cover enough of a sentence, if its terms are close together."""
     found = []
     for sentence in sentences:
         estimates: dict[int, float] = {}
@@ -186,7 +184,7 @@ def _threshold(sentence: Sentence, floor: float) -> float:
 
 
 def _evidence(sentence: Sentence, found: Offsets, in_title: set[Term], length: int) -> float:
-    """The weight of a sentence's terms that a page has, by how prominently it has them."""
+    """Return the weight of a sentence's terms in a page. Prominent terms count for more."""
     if len(sentence) > 1 and len(in_title.union(filter(found.get, found))) < 2:
         return 0.0  # One word in common is no topic in common.
     near = max(

@@ -1,7 +1,7 @@
-"""The gotcha that quotes an error. Hooks import this module.
+"""Find the gotcha that quotes an error. Hooks import this module.
 
-An error is quoted, not paraphrased, so its lines are compared with a page's word by word, less
-what differs between two runs: paths, numbers and ids.
+Pages quote errors rather than paraphrase them, so lines are compared word by word, leaving out what
+differs between two runs: paths, numbers and ids.
 """
 
 from __future__ import annotations
@@ -30,9 +30,9 @@ MAX_WORDS = 48
 CANDIDATES = 5
 
 MIN_COVERAGE = 0.7
-_COMMON_WORD_WEIGHT = 0.15  # Of a word that any error might have.
-_MAX_PAGES_PER_WORD = 150  # Gotchas. A word in more cannot pick one out.
-_CONCLUSIVE_WEIGHT = 4.5  # So much in common needs no coverage.
+_COMMON_WORD_WEIGHT = 0.15  # For a word that any error might have.
+_MAX_PAGES_PER_WORD = 150  # A word in more gotchas than this cannot pick one out.
+_CONCLUSIVE_WEIGHT = 4.5  # With this much shared weight, MIN_COVERAGE does not apply.
 _RUNNER_UP_SHARE = 0.9
 
 _CUES = (
@@ -54,7 +54,7 @@ _TO_SPACES = str.maketrans(dict.fromkeys(_PUNCTUATION + "*=!?@$", " "))
 def pages_for_error(
     db: sqlite3.Connection, error: str, command: str, condition: str, values: Sequence[object]
 ) -> list[int]:
-    """Ids of the gotcha, or two, that quote the error; usually none. `live` is SQL on `pages`."""
+    """Return the ids of up to two gotchas that quote the error. `condition` is SQL on `pages`."""
     query = f"SELECT id FROM pages WHERE kind = 'gotcha' AND ({condition})"
     gotchas = {page for (page,) in db.execute(query, values)}
     if not gotchas:
@@ -76,7 +76,7 @@ def pages_for_error(
 
 
 def _messages(output: str) -> dict[Words, str]:
-    """The lines of a tool's output that may say what went wrong, by their lasting words."""
+    """Return the lines of a tool's output that may say what went wrong, by their stable words."""
     if len(output) > MAX_CHARACTERS:
         output = f"{output[: MAX_CHARACTERS // 2]}\n{output[-MAX_CHARACTERS // 2 :]}"
     if "\x1b[" in output:
@@ -103,14 +103,14 @@ def _messages(output: str) -> dict[Words, str]:
 
 
 def _from_both_ends(starts: set[int]) -> list[int]:
-    """The first error is often the cause, and the last one the summary."""
+    """Order from both ends in turn: the first error is often the cause, the last the summary."""
     ordered = sorted(starts)
     alternating = [start for pair in zip(ordered[::-1], ordered, strict=True) for start in pair]
     return alternating[: len(ordered)]
 
 
 def _lines_with(output: str, cue: str) -> Iterator[int]:
-    """Where the first few and the last few lines that hold a cue start."""
+    """Yield the offsets of the first few and the last few lines that hold a cue."""
     low, high = 0, len(output)
     for _ in range(_LINES_PER_CUE):
         if (first := output.find(cue, low, high)) < 0:
@@ -122,7 +122,7 @@ def _lines_with(output: str, cue: str) -> Iterator[int]:
 
 
 def _stable_words(text: str) -> Words:
-    """The words of a lower-case text that would be the same in another run."""
+    """Return the words of a lower-case text that would be the same in another run."""
     found = [""]
     for chunk in text.split():
         if chunk.isascii() and chunk.isalpha():
@@ -144,7 +144,7 @@ def _stable_words(text: str) -> Words:
 
 
 def _is_file_and_line(chunk: str) -> bool:
-    """Whether it reads like `pool.py:88`."""
+    """Return whether it reads like `pool.py:88`."""
     name, _, line = chunk.partition(":")
     return "." in name and line[:1].isdigit()
 
@@ -157,7 +157,7 @@ def _weight(word: str) -> float:
 def _candidates(
     db: sqlite3.Connection, messages: dict[Words, str], gotchas: set[int]
 ) -> dict[int, list[Words]]:
-    """The gotchas that have most of the words of some message, with those messages."""
+    """Return the gotchas that have most of the words of some message, with those messages."""
     pages_with: dict[str, set[int]] = {}
     found = []
     for message, line in messages.items():
@@ -182,7 +182,7 @@ def _candidates(
 
 
 def _phrase(line: str) -> str:
-    """The terms of a few words in a row that are neither paths nor numbers."""
+    """Return the terms of a few words in a row that are neither paths nor numbers."""
     marked = (
         "\n" if any(c.isdigit() or c in "/\\" for c in each) else each for each in line.split()
     )
@@ -191,7 +191,7 @@ def _phrase(line: str) -> str:
 
 
 def _quotes(db: sqlite3.Connection, page: int, message: Words) -> Iterator[tuple[Words, str]]:
-    """What a page says one sees, where that has a word of the message: as words, and as text."""
+    """Yield a page's symptoms and quotes that share a word with the message, as words and text."""
     keys = [word for word in message if _weight(word) == 1] or [max(message, key=len)]
     pairs = set(pairwise(message))
     title, fields = db.execute(
@@ -216,7 +216,7 @@ def _quotes(db: sqlite3.Connection, page: int, message: Words) -> Iterator[tuple
 
 
 def _may_share(line: str, keys: list[str], pairs: set[tuple[str, str]]) -> bool:
-    """A quick test that spares most lines a proper split."""
+    """Return whether a line may match. This quick test saves splitting most lines properly."""
     if not any(key in line for key in keys):
         return any(not key.isascii() for key in keys) and not line.isascii()
     rough = line.translate(_TO_SPACES).split()
@@ -224,7 +224,7 @@ def _may_share(line: str, keys: list[str], pairs: set[tuple[str, str]]) -> bool:
 
 
 def _without_parts(indexed: str) -> str:
-    """Indexed terms as the words that they came from: a compound's parts come before it."""
+    """Return indexed terms without the parts that the index puts before each compound word."""
     kept: list[str] = []
     for term in indexed.split():
         if kept and term.endswith(kept[-1]):
@@ -237,7 +237,7 @@ def _without_parts(indexed: str) -> str:
 
 
 def _score(message: Words, quote: Words, context: str, title: str, text: str) -> float:
-    """The worth of what a message and a quote share, or 0 unless they are the same error."""
+    """Return the weight of what a message and a quote share, or 0 if they are different errors."""
     pairs = set(pairwise(message)).intersection(pairwise(quote))
     if not pairs:
         return 0.0
@@ -261,7 +261,7 @@ def _score(message: Words, quote: Words, context: str, title: str, text: str) ->
 
 
 def _subjects(text: str) -> set[str]:
-    """The programs, files and other telling words that a text names."""
+    """Return the programs, files and other distinctive words that a text names."""
     names = (chunk.strip(_PUNCTUATION).rpartition("/")[2] for chunk in text.lower().split())
     plain = (name.replace("_", "").replace("-", "") for name in names)
     return {name for name in plain if name[:1].isalpha() and _weight(name) == 1}

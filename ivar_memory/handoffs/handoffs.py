@@ -1,4 +1,4 @@
-"""Handoffs: where a session stopped, for the one that goes on."""
+"""Handoffs: notes on where a session stopped, for the session that continues the work."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -22,7 +22,7 @@ from ivar_memory.storage.observations import scrubbed
 
 
 class NewHandoff(NamedTuple):
-    """With `modified_files` None they are taken from git. `hall` asks for the hall's queue."""
+    """A handoff to queue. `modified_files` defaults to git's; `hall` picks the hall's queue."""
 
     summary: str
     pending_tasks: Sequence[str] = ()
@@ -68,7 +68,7 @@ def begin(access: QueueAccess, handoff: NewHandoff) -> Item:
 
 
 def _changed_files(git: Git, base: str | None) -> list[str]:
-    """What is not committed yet, then what was committed since the branch left `base`."""
+    """Return the uncommitted files, then those committed since the branch left `base`."""
     status = git.status()
     paths = sorted(status, key=lambda path: status[path] == "??")
     if base and git.commit_of("HEAD") and (start := git.ask("merge-base", base, "HEAD")):
@@ -88,9 +88,9 @@ def _open_todos(access: QueueAccess) -> list[str]:
 def list_handoffs(
     access: QueueAccess, limit: int | None = None, *, everything: bool = False
 ) -> Listing:
-    """The open handoffs of this feature and the hall that the caller may accept, or began.
+    """Return the open handoffs of this feature and the hall that the caller may accept, or began.
 
-    `everything` lifts both the queue and the address.
+    With `everything`, return the open handoffs of every queue and recipient.
     """
     seen = f"{OPEN} AND {IN_CALLERS_QUEUES} AND ({ADDRESSED} OR from_session = :session)"
     return select(access, HANDOFF, OPEN if everything else seen, limit)
@@ -116,7 +116,7 @@ def _non_empty(items: Sequence[str]) -> list[str]:
 
 
 def _items_that_fit(paths: list[str], room: int) -> list[str]:
-    """A large diff is no mistake of the caller's, so it is cut and never refused."""
+    """Return the first items that fit. A large diff is not the caller's mistake, so it is cut."""
     kept = paths[:MAX_ITEMS]
     while size_of(kept) > room:
         kept.pop()

@@ -15,9 +15,9 @@ CANCELLED = "cancelled"
 
 
 class Party(NamedTuple):
-    """A caller or an address. With neither field it is a person, or anyone.
+    """A sender or a recipient. With no session or provider, it is a person, or anyone.
 
-    A `is_server_session` session is an MCP server's own, which may span several conversations.
+    `is_server_session` marks an MCP server's own session, which may span several conversations.
     """
 
     session: str | None = None
@@ -49,7 +49,7 @@ class Item(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """What came of a claim or a cancellation. Who comes too late gets no `item`."""
+    """The result of a claim or a cancellation. `item` is None if another caller claimed it."""
 
     kind: str
     status: str
@@ -61,7 +61,7 @@ class Outcome(NamedTuple):
 
 
 class Listing(NamedTuple):
-    """`total` also counts what a limit left out."""
+    """Items of one kind. `total` also counts those that a limit left out."""
 
     kind: str
     items: list[Item]

@@ -28,7 +28,7 @@ def send(access: QueueAccess, body: str, subject: str | None, to: Party) -> Item
 
 
 def list_messages(access: QueueAccess, box: str = "inbox", limit: int | None = None) -> Listing:
-    """What waits for the caller, or what it sent and what became of that. Oldest first."""
+    """Return the messages that wait for the caller, or those that it sent, oldest first."""
     if box not in _BOXES:
         raise BadInput("usage.invalid", f"there is no box `{box[:40]}`", "Use inbox or outbox.")
     return select(access, MESSAGE, _BOXES[box], limit)

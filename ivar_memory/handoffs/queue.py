@@ -42,7 +42,7 @@ _EVENTS = {
 
 
 class QueueAccess(NamedTuple):
-    """Who is at the queue, in which worktree, and when."""
+    """What every queue operation needs: the hall, its database, the time and the caller."""
 
     hall: Hall
     db: sqlite3.Connection
@@ -118,14 +118,14 @@ def cancel(access: QueueAccess, kind: str, id: str) -> Outcome:
 
 
 def close_feature(access: QueueAccess, feature: str) -> list[Item]:
-    """Cancel the open handoffs in a feature's queue, and give them."""
+    """Cancel the open handoffs in a feature's queue, and return them."""
     with Transaction(access.db):
         left = select(access, HANDOFF, f"{OPEN} AND feature = :feature", feature=scrubbed(feature))
         return [_close(access, item, CANCELLED) for item in left.items]
 
 
 def find(access: QueueAccess, kind: str, id: str) -> Item:
-    """The item with this id, in any state and any queue."""
+    """Return the item with this id, in any state and any queue."""
     id = scrubbed(id.strip())
     if found := select(access, kind, "id = :id AND +kind = :kind", id=id).items:
         return found[0]
@@ -135,7 +135,7 @@ def find(access: QueueAccess, kind: str, id: str) -> Item:
 def select(
     access: QueueAccess, kind: str, condition: str, limit: int | None = None, **more: str | None
 ) -> Listing:
-    """The items that meet a condition over the parameters of `waiting`, in the order of claims."""
+    """Return the items that meet an SQL condition from `waiting.py`, the next to claim first."""
     values = {"kind": kind, "at": access.at, "feature": access.hall.branch()}
     query = f"SELECT * FROM queue WHERE {condition} ORDER BY {ORDER[kind]}"
     rows = access.db.execute(query, values | access.caller._asdict() | more).fetchall()
@@ -145,7 +145,7 @@ def select(
 def _next(access: QueueAccess, kind: str) -> Item | None:
     found = select(access, kind, WAITING, 1).items
     if not found and kind == HANDOFF and access.caller.is_server_session:
-        # What this server took in may have come from the conversation before this one.
+        # A handoff that this server queued may come from an earlier conversation.
         found = select(access, kind, f"{OPEN} AND {IN_CALLERS_QUEUES} AND {ADDRESSED}", 1).items
     return found[0] if found else None
 

@@ -1,6 +1,6 @@
-"""What waits for a reader. Hooks import this module.
+"""Queries for the handoffs and messages that wait for a reader. Hooks import this module.
 
-A reader with neither a provider nor a session is a person, for whom any address will do.
+A reader with neither a provider nor a session is a person, who may take any item.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ ADDRESSED = """(coalesce(to_session, to_provider) IS NULL OR coalesce(:session, 
 FROM_OTHERS = "(:session IS NULL OR from_session IS NOT :session OR to_session = :session)"
 WAITING = f"{OPEN} AND {IN_CALLERS_QUEUES} AND {ADDRESSED} AND {FROM_OTHERS}"
 
-# A handoff is a state of affairs, so the newest counts. Messages are read in the order sent.
+# The newest handoff is taken first, as it is the most current. Messages go in the order sent.
 # Rows are numbered in that order, whatever the clock said.
 ORDER = {
     HANDOFF: "(to_session = :session) IS 1 DESC, (to_provider = :provider) IS 1 DESC, rowid DESC",
@@ -38,9 +38,9 @@ def open_handoffs(
     session: str | None,
     limit: int,
 ) -> tuple[int, list[tuple[str, str, list[str], str | None, str]]]:
-    """How many handoffs the reader could accept, and the newest, those addressed to it first.
+    """Return how many handoffs the reader could accept, and the newest, its own first.
 
-    Each is its id, summary, pending tasks, sender's provider and moment. `feature` may be any
+    Each is its id, summary, pending tasks, sender's provider and timestamp. `feature` may be any
     branch: the base has no queue of its own.
     """
     reader = {
@@ -63,12 +63,12 @@ def open_handoffs(
 def waiting_messages(
     db: sqlite3.Connection, at: str, provider: str | None, session: str | None
 ) -> int:
-    """How many messages the reader could pop."""
+    """Return how many messages the reader could pop."""
     reader = {"kind": MESSAGE, "at": at, "feature": None, "provider": provider, "session": session}
     return int(db.execute(f"SELECT count(*) FROM queue WHERE {WAITING}", reader).fetchone()[0])
 
 
 def has_left_handoff(db: sqlite3.Connection, session: str) -> bool:
-    """Whether the session began a handoff that nobody has cancelled."""
+    """Return whether the session began a handoff that nobody has cancelled."""
     query = "SELECT 1 FROM queue WHERE from_session = ? AND +kind = ? AND state != 'cancelled'"
     return db.execute(query, (session, HANDOFF)).fetchone() is not None

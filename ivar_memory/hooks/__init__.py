@@ -1,1 +1,1 @@
-"""The door for agent clients' hooks: fast, silent, and always exiting 0."""
+"""The entry point for agent clients' hooks: fast, silent, and always exiting 0."""

@@ -34,7 +34,7 @@ def run(hook: str, arguments: list[str]) -> NoReturn:
 
 
 def answer(hook: str, arguments: list[str]) -> None:
-    """Do the job for the payload on standard input. A failure is noted for `doctor`."""
+    """Run the hook on the payload from standard input. A failure is noted for `doctor`."""
     directory = _option(arguments, "-C")
     folders = [directory] if directory else [os.environ.get("CLAUDE_PROJECT_DIR", ""), "."]
     try:
@@ -86,7 +86,7 @@ def _option(arguments: list[str], flag: str) -> str:
 
 
 def _first_hall(folders: list[str]) -> Hall | None:
-    """The first that `init` has been run in."""
+    """Return the hall of the first folder in which `init` has been run."""
     for folder in filter(None, folders):
         try:
             hall = find_hall(folder, os.environ)
@@ -98,7 +98,7 @@ def _first_hall(folders: list[str]) -> Hall | None:
 
 
 def _note_failure(hook: str, hall: Hall | None, error: Exception) -> None:
-    """A hook is silent, so `doctor` speaks for it. An error's own text could quote a secret."""
+    """Note a failure for `doctor`, without a foreign error's text, which could quote a secret."""
     from ivar_memory.sessions.spool import note_failure
 
     if hall is None or (hook == "capture" and _is_capture_off(hall)):

@@ -1,4 +1,4 @@
-"""`brief` and `recall`: context in the format that the client expects, and nothing else."""
+"""The `brief` and `recall` hooks, which print context in the format that the client expects."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _STANDING_RESERVE_BYTES = 1_000  # Enough to name the files that hold it.
 
 
 def inject(hook: str, hall: Hall, provider: str, event: HookEvent, now: float) -> None:
-    """Where the client would lose the text, none is composed, so that no page is used up."""
+    """Print the hook's context. If the client would drop it, no page is marked as offered."""
     payloads = payloads_of(provider)
     if payloads.reply(event, "") is None:
         return

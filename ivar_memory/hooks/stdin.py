@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from ivar_memory.providers.hook_event import Payload
 
 MAX_BYTES = 8 << 20
-TIMEOUT_SECONDS = 0.8  # Seconds. Codex gives the hook for a session's end only one.
+TIMEOUT_SECONDS = 0.8  # Codex gives the hook for a session's end only one second.
 _CHUNK = 1 << 16
 
 
@@ -40,7 +40,7 @@ def read_payload() -> Payload:
 
 
 def _read() -> Payload | str:
-    """The payload, or what is wrong with it."""
+    """Return the payload, or a sentence that says what is wrong with it."""
     chunks: list[bytes] = []
     room, tries = MAX_BYTES, 8
     while room and (chunk := os.read(0, min(_CHUNK, room))):

@@ -1,4 +1,4 @@
-"""The payload that Claude Code introduced, and that most clients now send with small changes."""
+"""Claude Code's format for hook payloads and replies, which most clients use with small changes."""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""What a hook's payload says, in the same terms for every client. Hooks import this module."""
+"""A hook's event, in the same terms for every client, and lenient readers of clients' JSON.
+
+Clients change their payloads and hooks must not fail, so a value that is missing or of the wrong
+type reads as empty. Hooks import this module.
+"""
 
 from __future__ import annotations
 
@@ -18,9 +22,10 @@ MAX_ID = 128
 
 
 class HookEvent:
-    """`hook` is the client's own name for the event. A start's `source` may be "compact".
+    """What a client reported to a hook. Nothing in it is redacted yet.
 
-    `error` is None unless the tool failed. Nothing here is redacted yet.
+    `hook` is the client's own name for the event. `source` says why a session started or ended,
+    such as "compact". `error` is None unless the tool failed.
     """
 
     __slots__ = (
@@ -39,12 +44,12 @@ class HookEvent:
 
     @property
     def conversation(self) -> str:
-        """The session's id; a subagent's adds its own after a `+`."""
+        """The session's id, or `SESSION+SUBAGENT` for a subagent."""
         return f"{self.session}+{self.subagent}" if self.subagent else self.session
 
 
 def text_at(value: object, *keys: str) -> str:
-    """The text at these keys, or none: clients change their payloads, and hooks must not fail."""
+    """Return the string under these nested keys, or an empty one."""
     found = value_at(value, *keys)
     return found if isinstance(found, str) else ""
 
@@ -55,7 +60,7 @@ def object_at(value: object, *keys: str) -> Payload:
 
 
 def parse_object(text: str | bytes) -> Payload:
-    """The JSON object that a text holds, or an empty one."""
+    """Return the JSON object in a text, or an empty one."""
     try:
         return object_at(json.loads(text))
     except (ValueError, RecursionError):
@@ -77,7 +82,7 @@ def value_at(value: object, *keys: str) -> object:
 
 
 def text_of_parts(parts: object) -> str:
-    """The text in a list of content blocks."""
+    """Return the text in a list of content blocks, without those that the client added."""
     blocks = parts if isinstance(parts, list) else []
     own = (block for block in blocks if not value_at(block, "synthetic"))
     return "\n".join(filter(None, (text_at(block, "text") for block in own)))

@@ -23,7 +23,7 @@ SERVER = {"command": PROGRAM, "args": ["mcp"]}
 
 
 def guarded(call: str) -> str:
-    """Exit 0 even where the tool is missing, in words that sh and PowerShell read alike."""
+    """Return a command that exits 0 even if the tool is missing, in both sh and PowerShell."""
     return f"{call}; exit 0"
 
 
@@ -45,10 +45,11 @@ class Hook(NamedTuple):
 
 
 class Hooks(NamedTuple):
-    """Commands under the key `hooks` of a JSON file.
+    """Hook commands, under the key `hooks` of a JSON file.
 
-    `grouped` lists hold `{"hooks": [...]}` groups, as in Claude Code; the others hold commands.
-    `blank` is what a new file starts as. `comments` says whether the client can read them.
+    With `grouped`, each event lists `{"hooks": [...]}` groups, as in Claude Code; without, it lists
+    commands. `blank` is the content of a new file. `comments` says whether the client accepts
+    comments in the file.
     """
 
     paths: tuple[str, ...]
@@ -71,7 +72,7 @@ class Server(NamedTuple):
 
 
 class Plugin(NamedTuple):
-    """A whole file of ours, from `templates/agents/`."""
+    """A file that is written whole, from `templates/agents/`."""
 
     paths: tuple[str, ...]
     template: str
@@ -87,10 +88,11 @@ Part = Hooks | Server | Plugin | Instructions
 
 
 class Client(NamedTuple):
-    """`signs` in a repository, or one of `commands` on PATH, show that the client is in use.
+    """How a client is detected and wired.
 
-    `approval` is the step that only the person can take. A client that `wraps` others is wired
-    by wiring those.
+    It is in use if one of the paths in `signs` is in the repository, or one of `commands` is on
+    PATH. `approval` is the step that the user must take by hand. A client that `wraps` others is
+    wired by wiring those.
     """
 
     title: str
@@ -103,7 +105,7 @@ class Client(NamedTuple):
 
 
 def client_named(name: str) -> Client:
-    """What the module of that name declares as `CLIENT`."""
+    """Return the `CLIENT` in the provider's `settings.py`."""
     declared: Client = provider_module(name, "settings").CLIENT
     return declared
 
@@ -149,26 +151,30 @@ class LaunchServer(NamedTuple):
 
 
 class LaunchRequest(NamedTuple):
+    """What a launch wants to give the client."""
+
     instructions: str
     servers: list[LaunchServer]  # With their variables already expanded.
     skills: list[tuple[str, str]]  # Name and folder.
     model: str | None
     resume: str | None
-    arguments: list[str]  # The person's own, for the client.
-    folder: str  # Private, for the files that the client must be given.
+    arguments: list[str]  # The user's own arguments for the client.
+    folder: str  # A private folder for the files that the client is given.
 
     def path(self, *parts: str) -> str:
         return os.path.join(self.folder, *parts)
 
 
 class Plan(NamedTuple):
+    """The command, variables and files with which a client is started."""
+
     program: str
     arguments: list[str]
-    environment: dict[str, str]  # Only what is added to the person's.
+    environment: dict[str, str]  # Only the variables to add.
     files: dict[str, str]  # Absolute path to text. The caller writes them, for the owner alone.
     folders: dict[str, str]  # Absolute destination to source. The caller copies them.
-    unsupported: list[str]  # Sentences for the person.
-    ignores_instructions: bool  # The caller delivers them through the brief.
+    unsupported: list[str]  # Notices about what this client cannot be given.
+    ignores_instructions: bool  # If true, the caller sends the instructions through the brief.
 
 
 class LaunchModule(Protocol):

@@ -1,4 +1,4 @@
-"""The pieces of a plan that several clients share."""
+"""The pieces of a launch plan that several clients share."""
 
 import glob
 import json
@@ -8,7 +8,7 @@ from ivar_memory.providers.interface import LaunchRequest, LaunchServer
 
 
 def has_flag(arguments: list[str], *flags: str) -> bool:
-    """Whether the person's arguments hold one of the flags, alone or as `flag=value`."""
+    """Return whether the arguments hold one of the flags, alone or as `flag=value`."""
     options = arguments[: arguments.index("--")] if "--" in arguments else arguments
     return any(option.partition("=")[0] in flags for option in options)
 
@@ -16,18 +16,18 @@ def has_flag(arguments: list[str], *flags: str) -> bool:
 def flag_unless_given(
     request: LaunchRequest, value: str | None, flag: str, *rivals: str
 ) -> list[str]:
-    """The flag with its value. The person's own wins, as some clients fail on a second one."""
+    """Return `[flag=value]`, or nothing if the user passed it: some clients reject a second."""
     return [f"{flag}={value}"] if value and not has_flag(request.arguments, flag, *rivals) else []
 
 
 def append_flags(arguments: list[str], flags: list[str]) -> list[str]:
-    """The person's arguments, then the flags, then whatever `--` makes plain text."""
+    """Return the arguments with the flags added at the end, but before any `--`."""
     at = arguments.index("--") if "--" in arguments else len(arguments)
     return [*arguments[:at], *flags, *arguments[at:]]
 
 
 def instructions_with_skills(request: LaunchRequest, skills: list[tuple[str, str]]) -> str:
-    """The instructions, and where to read each skill, for a client that cannot be handed one."""
+    """Return the instructions with each skill's path, for a client that takes no skills."""
     if not skills:
         return request.instructions
     lines = "".join(f"- {name}: {os.path.join(folder, 'SKILL.md')}\n" for name, folder in skills)
@@ -52,12 +52,12 @@ def skill_copies(request: LaunchRequest, *parent: str) -> dict[str, str]:
 
 
 def plugin_manifest(request: LaunchRequest) -> dict[str, str]:
-    """The file that makes `plugin/` a plugin in Claude Code's format."""
+    """Return the file that makes `plugin/` a plugin in Claude Code's format."""
     return {request.path("plugin", ".claude-plugin", "plugin.json"): as_json({"name": "bundle"})}
 
 
 def mcp_json(servers: list[LaunchServer]) -> str:
-    """The servers in the format of `.mcp.json`."""
+    """Return the servers in the format of `.mcp.json`."""
     entries = {
         s.name: {"type": "http", "url": s.url, "headers": s.headers}
         if s.url

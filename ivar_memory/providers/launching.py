@@ -1,4 +1,4 @@
-"""The way in: a plan for any client, and whether it still has a conversation."""
+"""Plan the launch of any client, and ask whether it still has a conversation."""
 
 import re
 from collections.abc import Mapping
@@ -9,14 +9,14 @@ from ivar_memory.providers.interface import LaunchModule, LaunchRequest, Plan, c
 
 
 def plan_for(provider: str, request: LaunchRequest, environ: Mapping[str, str]) -> Plan:
-    """How to start the client. Reads and writes nothing; an empty wish gives the plain client."""
+    """Return how to start the client. An empty request starts it with no additions."""
     return _launch_module(provider).plan(request, environ)
 
 
 def has_conversation(
     provider: str, session: str, environ: Mapping[str, str], root: str
 ) -> bool | None:
-    """Whether the client's own files hold the conversation. None where that cannot be told."""
+    """Return whether the client's own files hold the conversation, or None if unknown."""
     client = _launch_module(provider)
     if not re.fullmatch(r"[\w.-]+", session):  # The id becomes part of a file pattern.
         return False

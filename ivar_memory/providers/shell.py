@@ -13,7 +13,7 @@ _MAX_CHARACTERS = 4096
 
 
 class CommandLine:
-    """`read` and `written` hold absolute names of files that exist."""
+    """A parsed shell command. `read` and `written` hold the absolute paths of existing files."""
 
     def __init__(self, command: str, folder: str) -> None:
         self.read: list[str] = []
@@ -54,7 +54,7 @@ class CommandLine:
 
 
 def programs(command: str) -> list[str]:
-    """What each part of a command line runs, in order. Git comes with its verb."""
+    """Return the programs that a command line runs, in order. Git is given with its subcommand."""
     found = []
     for words in _simple_commands(command[:_MAX_CHARACTERS].replace(">&", ">")):
         while words and (words[0] in _WRAPPERS or "=" in words[0] or words[0].startswith("-")):
@@ -66,7 +66,7 @@ def programs(command: str) -> list[str]:
 
 
 def _simple_commands(command: str) -> list[list[str]]:
-    """The words of each command up to the first here-document's text. `>` is a word."""
+    """Split a command line into commands and words, up to any here-document. `>` is a word."""
     commands: list[list[str]] = [[]]
     word = quote = ""
     has_here_document = False

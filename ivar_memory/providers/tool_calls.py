@@ -27,7 +27,7 @@ _PATCH_VERBS = ("Update File", "Add File", "Delete File", "Move to")
 
 
 class ToolCall:
-    """`read` and `written` are relative to the hall, or absolute where they lie outside it."""
+    """A tool call. Its paths are relative to the hall, or absolute if they lie outside it."""
 
     __slots__ = ("action", "command", "read", "shows_files", "written")
 
@@ -83,7 +83,7 @@ def _working_folder(hall: Hall, event: HookEvent) -> str:
 
 
 def _relative_paths(hall: Hall, event: HookEvent, paths: list[str]) -> list[str]:
-    """Some clients read URLs with their tool for files."""
+    """Return the valid paths, relative to the hall if inside it. URLs are left out."""
     files = (
         os.path.join(_working_folder(hall, event), p) for p in paths[:MAX_FILES] if "://" not in p
     )
@@ -92,5 +92,5 @@ def _relative_paths(hall: Hall, event: HookEvent, paths: list[str]) -> list[str]
 
 
 def _is_valid_path(file: str) -> bool:
-    """Spaces of any kind may be in one; control characters and bytes that are no text may not."""
+    """Return whether a path is short enough, and free of control characters and invalid text."""
     return len(file) < 4096 and not any(c < " " or "\ud800" <= c <= "\udfff" for c in file)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 IDLE_SECONDS = 30 * 60
 
-# The state of a row of `sessions`, over the parameters that `around` gives. Events from a clock
+# SQL for the state of a row of `sessions`. It needs `state_parameters`. Events from a clock
 # that ran ahead do not count, or their session would stay active until that time comes.
 SESSION_STATE = f"""CASE
     WHEN last_at > :soon THEN coalesce((
@@ -27,12 +27,13 @@ SESSION_STATE = f"""CASE
 
 
 def state_parameters(now: datetime) -> dict[str, str]:
+    """Return the values of `:idle` and `:soon` in `SESSION_STATE`."""
     seconds = now.timestamp()
     return {"idle": timestamp(seconds - IDLE_SECONDS), "soon": timestamp(seconds + IDLE_SECONDS)}
 
 
 def active_session(db: sqlite3.Connection, hall: Hall, now: datetime) -> str | None:
-    """The worktree's only session that has neither ended nor gone idle. Drain first."""
+    """Return the worktree's active session, or raise if it has several. Drain the spool first."""
     rows = db.execute(
         f"""SELECT id, provider FROM sessions
         WHERE last_at > :idle AND worktree = :root AND {SESSION_STATE} = 'active'

@@ -1,4 +1,4 @@
-"""What lies in the spool, for `status` and `doctor`: waiting events, drops and failures."""
+"""What is in the spool, for `status` and `doctor`: waiting events, drops and failures."""
 
 import json
 import os
@@ -13,7 +13,7 @@ _LOGS = (spool.OLDER_FAILURES, spool.FAILURES)
 
 
 class Backlog(NamedTuple):
-    """Captured events that wait for a drain, and those that were dropped for want of room."""
+    """Counts of the events that wait for a drain, and of those dropped from a full spool."""
 
     pending: int
     bytes: int
@@ -41,7 +41,7 @@ def dropped(hall: Hall) -> int:
 
 
 def failures(hall: Hall) -> list[Failure]:
-    """Those that `note_failure` kept, oldest first."""
+    """Return the failures that `note_failure` recorded, oldest first."""
     found = []
     for file in _failure_logs(hall):
         with suppress(FileNotFoundError), open(file, "rb") as lines:
@@ -52,7 +52,7 @@ def failures(hall: Hall) -> list[Failure]:
 
 
 def unknown_files(hall: Hall) -> list[str]:
-    """Files that no drain will take: a newer release's, or ones that came with the repository."""
+    """Return the files that no drain reads: a newer release's, or ones from the repository."""
     present, taken = files(hall), {*waiting_files(hall), *_failure_logs(hall)}
     others = (file for file in present if file not in taken and not file.endswith(spool.DROPPED))
     return sorted(file for file in others if os.path.lexists(file))

@@ -1,4 +1,4 @@
-"""Who calls, and whom a name addresses. Drain first."""
+"""Find the sender and recipient of a handoff or message. Drain the spool before calling."""
 
 import re
 import sqlite3
@@ -21,12 +21,12 @@ _PROVIDERS_HINT = f"The providers are {', '.join(PROVIDERS)}."
 def terminal_caller(
     db: sqlite3.Connection, hall: Hall, now: datetime, session: str | None, provider: str | None
 ) -> Party:
-    """As given, else the worktree's only active session, else a person."""
+    """Return the given session, else the worktree's only active one, else a person."""
     provider = _checked_provider(provider) if provider else None
     if session:
         session = _full_session_id(db, session)
         return Party(session, provider or _provider_of(db, session))
-    with suppress(BadInput):  # Among several sessions, none speaks for the terminal.
+    with suppress(BadInput):  # With several active sessions, the caller is taken for a person.
         return _active_caller(db, hall, now, provider) or Party(None, provider)
     return Party(None, provider)
 
@@ -39,7 +39,7 @@ def agent_caller(
     server_session: str,
     client: str,
 ) -> Party:
-    """As given, else the worktree's only active session, else the MCP server's `own`.
+    """Return the given session, else the worktree's only active one, else the MCP server's.
 
     `client` is the name that the MCP client gave. Raises `session.ambiguous`.
     """
@@ -53,7 +53,7 @@ def agent_caller(
 
 
 def provider_of_client(name: str) -> str | None:
-    """Clients dress their names up, as in `codex-mcp-client`."""
+    """Return the provider in an MCP client's name, such as `codex` in `codex-mcp-client`."""
     words = f"-{re.sub('[^a-z0-9]+', '-', name.lower())}-"
     return next((provider for provider in PROVIDERS if f"-{provider}-" in words), None)
 
@@ -61,7 +61,7 @@ def provider_of_client(name: str) -> str | None:
 def find_recipient(
     db: sqlite3.Connection, to: str | None, provider: str | None = None, session: str | None = None
 ) -> Party:
-    """Whom one of the three names; anyone, without any.
+    """Return the recipient. Pass at most one argument; with none, anyone may claim the item.
 
     `to` is a provider, a recorded session, or `session:ID` for one that may not be recorded.
     """
@@ -79,7 +79,7 @@ def find_recipient(
 def _active_caller(
     db: sqlite3.Connection, hall: Hall, now: datetime, provider: str | None
 ) -> Party | None:
-    """A session of another provider cannot be the caller."""
+    """Return the worktree's active session, unless it belongs to another provider."""
     if session := active_session(db, hall, now):
         recorded = _provider_of(db, session)
         if not (provider and recorded and provider != recorded):
@@ -96,7 +96,7 @@ def _checked_provider(name: str, *, or_session: bool = False) -> str:
 
 
 def _full_session_id(db: sqlite3.Connection, name: str) -> str:
-    """The recorded session that starts so, or else the name as it is."""
+    """Return the id of the recorded session that starts with `name`, or else `name` itself."""
     if not (name := scrubbed(name).strip()[:_MAX_ID]):
         hint = "`ivar-memory session list` shows the sessions."
         raise BadInput("usage.invalid", "the name is empty", hint)

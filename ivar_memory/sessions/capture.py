@@ -1,4 +1,7 @@
-"""What is kept of a moment: redacted, short, and with no file's contents. Hooks import this."""
+"""Turn a hook's event into a stored one: redacted, short, and without any file's contents.
+
+Hooks import this module.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +18,7 @@ if TYPE_CHECKING:
     from ivar_memory.providers.hook_event import HookEvent
     from ivar_memory.repo.hall import Hall
 
-# Bytes. A tool's event holds each of these, and the command twice: together under MAX_TEXT.
+# A tool's event holds each of these, and the command twice. Together they fit in MAX_TEXT.
 _NAME_BYTES, _COMMAND_BYTES, _ERROR_LINE_BYTES, _FILES_BYTES, _HEAD_BYTES, _TAIL_BYTES = (
     128,
     512,
@@ -30,6 +33,7 @@ _ERROR_WORDS = ("error", "fail", "exception", "fatal", "panic", "cannot", "not f
 def event_of(
     hall: Hall, provider: str, event: HookEvent, now: float, agent: str = ""
 ) -> Event | None:
+    """Return the event to store, or None for the start of a subagent."""
     if event.kind == "subagent":
         return None
     if not event.session:
@@ -56,6 +60,7 @@ def session_name(event: HookEvent) -> str:
 
 
 def _describe_call(hall: Hall, event: HookEvent, known: Known, data: dict[str, Any]) -> str:
+    """Return the text of a tool call's event, and add its details to `data`."""
     from ivar_memory.providers.tool_calls import ToolCall
 
     call = ToolCall(hall, event)
@@ -96,13 +101,13 @@ def _files_that_fit(files: list[str], known: Known) -> list[str]:
 
 
 def _error_lines(output: str, command: str) -> str:
-    """Of output that may hold a file's contents, only what the programs themselves said."""
+    """Return only the programs' own messages, from output that may hold a file's contents."""
     starts = ("Exit code ", "bash: ", "sh: ", *(f"{word}: " for word in command.split(None, 200)))
     return "\n".join(line for line in output.split("\n") if line.startswith(starts))
 
 
 def _main_error_line(error: str) -> str:
-    """The line that most likely says what went wrong."""
+    """Return the line that most likely says what went wrong."""
     lines = [line.strip() for line in error.split("\n") if line.strip()]
     error_lines = [line for line in lines if any(sign in line.lower() for sign in _ERROR_WORDS)]
     return next((line for line in error_lines if ": " in line), (error_lines or lines or [""])[-1])
@@ -113,7 +118,7 @@ def _redacted_start(text: str, known: Known, size: int) -> str:
 
 
 def _redacted_ends(text: str, known: Known) -> str:
-    """A compiler's first error and a test runner's summary."""
+    """Return the start and the end, which hold a compiler's first error and a test summary."""
     if len(text) <= _HEAD_BYTES + _TAIL_BYTES:
         return _redacted_start(text, known, _HEAD_BYTES + _TAIL_BYTES)
     tail = (

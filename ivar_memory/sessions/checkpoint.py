@@ -1,4 +1,4 @@
-"""Three lines on what a session did. Hooks import this module."""
+"""A three-line summary of what a session did. Hooks import this module."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _MAX_FILES = 6
 
 
 def last_session(db: sqlite3.Connection, hall: Hall) -> str | None:
-    """The latest one that worked on this branch or, when detached, in this worktree."""
+    """Return the latest session that worked on this branch or, if detached, in this worktree."""
     branch = hall.branch()
     where = "feature = ?" if branch else "feature IS NULL AND worktree = ?"
     row = db.execute(
@@ -30,7 +30,7 @@ def last_session(db: sqlite3.Connection, hall: Hall) -> str | None:
 
 
 def checkpoint(db: sqlite3.Connection, session: str) -> list[str]:
-    """What it was asked, what it changed, and how its last command went."""
+    """Return what the session was asked, what it changed, and how its last command went."""
     events = "FROM observations WHERE session = ? AND event = ? ORDER BY at"
     prompts = [text for (text,) in db.execute(f"SELECT text {events}", (session, PROMPTED))]
     rows = db.execute(f"SELECT data {events} DESC LIMIT {_MAX_CALLS}", (session, TOOL))
@@ -47,7 +47,7 @@ def checkpoint(db: sqlite3.Connection, session: str) -> list[str]:
 
 
 def files_written(call: dict[str, Any]) -> list[str]:
-    """From the `data` of a tool's event."""
+    """Return the files that a tool call wrote, given the `data` of its event."""
     files = call.get("files" if call.get("action") == "edit" else "written")
     return list(map(str, files)) if isinstance(files, list) and not call.get("failed") else []
 

@@ -34,9 +34,10 @@ _CLAIMED = ".claimed" + spool.EVENTS
 
 
 def drain(hall: Hall, db: sqlite3.Connection) -> int:
-    """Store the waiting events, and count them. With none, this only lists one folder.
+    """Store the waiting events, and return their number. With none, this only lists one folder.
 
-    Call it outside any transaction. A read-only copy takes the events, and the spool keeps them.
+    Call it outside any transaction. If `db` is a copy of a read-only database, the events are added
+    to it and also stay in the spool.
     """
     if not (files := waiting_files(hall)):
         return 0
@@ -61,7 +62,7 @@ def drain(hall: Hall, db: sqlite3.Connection) -> int:
 
 
 def drain_unless_locked(hall: Hall, db: sqlite3.Connection) -> None:
-    """For a reader that does not wait: where the file is locked, what is stored can be read."""
+    """Drain the spool, or do nothing if the database is locked."""
     try:
         drain(hall, db)
     except sqlite3.OperationalError:
@@ -78,7 +79,7 @@ def preview_drain(hall: Hall, db: sqlite3.Connection) -> None:
 
 
 def waiting_files(hall: Hall) -> list[str]:
-    """The files of events that a drain would take, those of a drain that died first."""
+    """Return the files that a drain would read, starting with those that a dead drain left."""
     folder = spool.spool_folder(hall)
     try:
         with os.scandir(folder) as listing:
@@ -97,7 +98,10 @@ def waiting_files(hall: Hall) -> list[str]:
 
 
 def _claim(hall: Hall, file: str) -> str | None:
-    """A name that no writer opens; in a read-only folder the file's own, and the file stays."""
+    """Rename a file so that no writer opens it, and return its name, or None to skip it.
+
+    In a read-only folder the file keeps its name, and is not deleted afterwards.
+    """
     folder = os.path.dirname(file)
     claimed = os.path.join(folder, spool.own_prefix(folder) + os.urandom(8).hex() + _CLAIMED)
     try:
@@ -138,7 +142,7 @@ def _rows(hall: Hall, file: str) -> Iterator[Row]:
 
 
 def _mirror_ended(hall: Hall, db: sqlite3.Connection, last: int) -> None:
-    """For the observations after `last`. Never raises: a failure is noted for `doctor`."""
+    """Refresh the mirror for sessions that ended after the observation `last`. Never raises."""
     try:
         ended = db.execute(
             """SELECT DISTINCT provider, worktree, agent FROM sessions WHERE id IN (
@@ -164,7 +168,7 @@ def _refresh_mirror(hall: Hall, provider: str, worktree: str | None, agent: str 
     if os.path.isdir(live) and os.listdir(live):
         from ivar_memory.sessions.native.mirror import Mirror
 
-        # The draining process may be another agent's, so its variable says nothing.
+        # The draining process may be another agent's, so its environment is not used for the name.
         mirror = Mirror(hall, user, provider, agent or provider, live)
         mirror.refresh()
         if mirror.failure:

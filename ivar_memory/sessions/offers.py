@@ -18,18 +18,19 @@ if TYPE_CHECKING:
 
     from ivar_memory.repo.hall import Hall
 
-    Claim = tuple[str, int, int]  # A key, its size, and how full the turn may be with it.
+    Claim = tuple[str, int, int]  # A key, its size, and the limit on the turn's total size.
 
-OVERFLOW_SUFFIX = ".md"  # Beside the logs lies context that was too long to inject.
+OVERFLOW_SUFFIX = ".md"  # Files beside the logs, with context too long to inject.
 _SUFFIX = ".v1.log"
 _NEW_TURN = b"turn"
 _MAX_BYTES = 1 << 20
 
 
 class OfferLog:
-    """`made` holds the keys that were offered; `used` counts this turn's characters.
+    """The log of what one conversation has been offered.
 
-    `standing` holds a digest of each block of standing context, as it was last injected.
+    `made` holds the keys that were offered, and `used` counts this turn's characters. `standing`
+    holds a digest of each block of standing context, as it was last injected.
     """
 
     def __init__(self, hall: Hall, session: str, subagent: str = "") -> None:
@@ -51,13 +52,13 @@ class OfferLog:
             self.standing = digests
 
     def forget(self) -> None:
-        """After a compaction, the agent no longer has what it was given."""
+        """Empty the log. After a compaction, the agent no longer has what it was given."""
         if os.path.lexists(self._file):
             os.unlink(self._file)
         self._replay()
 
     def claim(self, claims: Sequence[Claim], overhead: int = 0) -> list[str]:
-        """The keys that are this caller's to offer. The first to win also pays `overhead`."""
+        """Return the keys that this caller may offer. `overhead` is counted only once."""
         fits = [key for key, size, room in claims if self.used + overhead + size <= room]
         if self.made.issuperset(fits):
             return []

@@ -50,7 +50,7 @@ class GitAction(NamedTuple):
 
 
 def record_reflogs(hall: Hall, db: sqlite3.Connection, now: datetime) -> int:
-    """Store what the reflogs have gained, and count it. With no change, no log is opened."""
+    """Store the reflogs' new actions, and return their number. Unchanged logs are not opened."""
     stamps = reflog.stamps(hall)
     if is_copy(db) or stamps == _last_read(db).get("stamps", {}):
         return 0
@@ -94,7 +94,7 @@ def _last_read(db: sqlite3.Connection) -> dict[str, Any]:
 
 
 def remove_reflog_duplicate(db: sqlite3.Connection, own: Event) -> None:
-    """Drop what was picked up of an act that a command is now recording itself."""
+    """Delete the reflog's record of an action that a command is now recording itself."""
     if own.event in (PUSH, DELETE) and own.feature:
         earliest = timestamp(datetime.fromisoformat(own.at).timestamp() - _SAME_ACTION_SECONDS)
         remove(
@@ -106,7 +106,7 @@ def remove_reflog_duplicate(db: sqlite3.Connection, own: Event) -> None:
 
 
 def _is_recorded(db: sqlite3.Connection, action: GitAction, earliest: float) -> bool:
-    """Whether a command recorded it. The last commit of a deleted branch may be news to us."""
+    """Return whether a command recorded the action. A deletion matches whatever its commit."""
     if action.event not in (PUSH, DELETE):
         return False
     found = db.execute(
@@ -130,7 +130,7 @@ def _row(action: GitAction) -> tuple[str | None, ...]:
 
 
 class _ReflogReader:
-    """What entries mean, given the repository's remotes and base branches."""
+    """Turns reflog entries into actions, given the repository's remotes and base branches."""
 
     def __init__(self, hall: Hall, refs: Iterable[str]) -> None:
         self._hall = hall
@@ -165,7 +165,7 @@ class _ReflogReader:
         yield from reversed(found)
 
     def deletion(self, ref: str, tip: str | None) -> GitAction | None:
-        """For a ref whose log is gone. Ask after `acts`, which learns of renames."""
+        """Return the deletion of a ref whose log is gone. Call `actions` first, for renames."""
         name = ref.removeprefix(HEADS)
         if name == ref or name in self._renamed or reflog.exists(self._hall, ref):
             return None
@@ -173,7 +173,7 @@ class _ReflogReader:
         return GitAction(seconds, DELETE, name, f"deleted {name}", {"commit": tip})
 
     def _merges(self, target: str, entry: ReflogLine) -> Iterator[GitAction]:
-        """Catching up with the base, or with one's own remote copy, delivers nothing."""
+        """Yield an entry's merges, except those from the base or from the branch's remote copy."""
         event = MERGE if target in self._bases else INTEGRATE
         for named in _merged_branches(entry.message):
             source = self._previous_branch(target, entry) if named in ("-", "@{-1}") else named

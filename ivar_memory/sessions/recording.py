@@ -1,4 +1,4 @@
-"""The way in to observations: reading them up to date, and recording the tool's own events."""
+"""Opening the observations, brought up to date, and recording the tool's own events."""
 
 import os
 import sqlite3
@@ -27,16 +27,16 @@ _RECORD_TIMEOUT_SECONDS = 0.5
 
 @contextmanager
 def open_observations(hall: Hall, now: datetime) -> Iterator[sqlite3.Connection]:
-    """`memory.db`, with the spool drained, due session pages written and an overdue sweep done."""
+    """Open `memory.db`, after draining the spool, sweeping, and writing due session pages."""
     with open_state(hall) as db:
         catch_up(hall, db, now)
         yield db
 
 
 def catch_up(hall: Hall, db: sqlite3.Connection, now: datetime) -> list[str]:
-    """Do whatever is due, and give the paths of the session pages that were written.
+    """Do whatever is due, and return the paths of the session pages that were written.
 
-    A file that fails, or a full disk, is noted for `doctor`, and keeps nobody from reading.
+    A failing file or a full disk is noted for `doctor`, and the caller can still read.
     """
     step = DRAIN
     try:
@@ -56,14 +56,14 @@ def catch_up(hall: Hall, db: sqlite3.Connection, now: datetime) -> list[str]:
 
 
 def catch_up_if_recorded(hall: Hall, now: datetime) -> None:
-    """`catch_up` for its own sake. Where nothing was ever recorded, it makes no file."""
+    """Run `catch_up`, unless nothing was ever recorded: then it creates no file."""
     if has_observations(hall):
         with open_state(hall) as db:
             catch_up(hall, db, now)
 
 
 def has_observations(hall: Hall) -> bool:
-    """Whether anything may have been recorded. Asking makes no file."""
+    """Return whether anything may have been recorded. This creates no file."""
     return os.path.exists(state_file(hall)) or spool.has_events(hall)
 
 
@@ -79,8 +79,8 @@ def record(
 ) -> None:
     """Store one of the tool's own events, redacted. Never raises.
 
-    Without a `session`, it is that of the worktree's only active one, if there is one.
-    What the database cannot take now waits in the spool.
+    `session` defaults to the worktree's only active session. If the database cannot take the event
+    now, it goes to the spool.
     """
     try:
         known = env_values(hall.root)

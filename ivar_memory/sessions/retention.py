@@ -1,4 +1,4 @@
-"""Letting go: a session's captured events, and its page, 30 days after its last event."""
+"""Deleting a session's captured events, and its page, 30 days after its last event."""
 
 import os
 import sqlite3
@@ -21,10 +21,10 @@ CLOCK_JUMP_DAYS = 180
 
 
 def sweep(hall: Hall, db: sqlite3.Connection, now: datetime) -> int:
-    """Delete what has had its time, and count the events. Drain first: a session may have resumed.
+    """Delete old sessions, and return the number of events deleted.
 
-    Its notes and queries go too, and long-expired handoffs and messages.
-    The tool's other events, and pinned pages, stay.
+    Their notes go too, as do old queries and long-expired handoffs and messages. The tool's other
+    events, and pinned pages, stay. Drain the spool first: a session may have resumed.
     """
     if is_copy(db):
         return 0
@@ -54,7 +54,7 @@ def sweep(hall: Hall, db: sqlite3.Connection, now: datetime) -> int:
 
 
 def clock_has_jumped(db: sqlite3.Connection, now: datetime) -> bool:
-    """Whether the clock may be wrong: far ahead of the last sweep, and not yet so for a day."""
+    """Return whether the clock is far ahead of the last sweep, and has been for under a day."""
     oldest = "SELECT min(last_at) FROM sessions"
     known = read_meta(db, "last_sweep") or db.execute(oldest).fetchone()[0]
     if not known or known > days_before(now, CLOCK_JUMP_DAYS):
@@ -64,7 +64,7 @@ def clock_has_jumped(db: sqlite3.Connection, now: datetime) -> bool:
 
 
 def _jump_noticed_at(db: sqlite3.Connection, now: datetime) -> str | None:
-    """When this leap was first noticed. A note from another time is of another leap."""
+    """Return when this jump was first noticed. A note from an unrelated time is ignored."""
     noticed = read_meta(db, "leap") or ""
     return (
         noticed
@@ -82,7 +82,7 @@ def is_sweep_due(db: sqlite3.Connection, now: datetime) -> bool:
 
 
 def count_sessions_older(db: sqlite3.Connection, now: datetime, days: int) -> int:
-    """How many sessions had their last event more than some days ago."""
+    """Return how many sessions had their last event more than `days` ago."""
     older = "SELECT count(*) FROM sessions WHERE last_at < ?"
     return int(db.execute(older, (days_before(now, days),)).fetchone()[0])
 

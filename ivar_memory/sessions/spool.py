@@ -1,8 +1,8 @@
-"""The spool: captured events that wait for a drain, a file a session. Hooks import this.
+"""The spool: captured events that wait for a drain, in one file per session. Hooks import this.
 
-Writers and drains share no lock. A drain renames a file before it reads it, so a writer that
-still finds its file under the old name after writing knows that the line will be read. One that
-does not writes the line again, and the event's id keeps it from being stored twice.
+Writers and drains share no lock. A drain renames a file before it reads it, so a writer that still
+finds its file under the old name after writing knows that the line will be read. Otherwise it
+writes the line again, and the event's id keeps it from being stored twice.
 """
 
 from __future__ import annotations
@@ -48,7 +48,7 @@ def append(hall: Hall, event: Event) -> None:
 
 
 def note_failure(hall: Hall, hook: str, cause: str) -> None:
-    """Keep a silent hook's own failure for `doctor`. Only the latest stay. Never raises."""
+    """Record a hook's failure for `doctor`. Only the latest are kept. Never raises."""
     try:
         from ivar_memory.base.secrets.redact import env_values, redact
 
@@ -65,7 +65,7 @@ def note_failure(hall: Hall, hook: str, cause: str) -> None:
 
 
 def has_events(hall: Hall) -> bool:
-    """Whether a drain may find anything. This only lists one folder, and never raises."""
+    """Return whether a drain may find anything. This only lists one folder, and never raises."""
     try:
         names = os.listdir(os.path.join(hall.shared_state, "spool", "memory"))
     except OSError:
@@ -74,17 +74,17 @@ def has_events(hall: Hall) -> bool:
 
 
 def spool_folder(hall: Hall) -> str:
-    """The folder, which may not exist. Raises if the way to it leads through a link."""
+    """Return the spool's folder, which may not exist. Raises if its path holds a link."""
     return hall.shared_file("spool", "memory")
 
 
 def own_prefix(folder: str) -> str:
-    """How the names of files made here begin, which one that came with a clone cannot know."""
+    """Return the prefix of the files made in this folder. A cloned file cannot predict it."""
     return checksum(f"{os.stat(folder).st_ino} {folder}") + "-"
 
 
 def checksum(text: str) -> str:
-    """Sixteen hex digits that stand for any text in a file name. `hashlib` is slow to import."""
+    """Return sixteen hex digits for any text, without `hashlib`, which is slow to import."""
     number = int.from_bytes(b"\1" + text.encode(errors="surrogatepass"))
     return f"{number * 0x9E3779B97F4A7C15 % _PRIME:016x}"
 
@@ -98,7 +98,7 @@ def _make_folder(hall: Hall) -> str:
 
 
 def append_bytes(file: str, data: bytes, limit: int) -> bool:
-    """Append all of `data` to the file that has this name afterwards. False when it is full."""
+    """Append `data`, again if the file was renamed meanwhile. Return False if it is full."""
     for _ in range(_ATTEMPTS):
         descriptor = _open_for_append(file)
         try:
@@ -113,6 +113,7 @@ def append_bytes(file: str, data: bytes, limit: int) -> bool:
 
 
 def _still_has_name(file: str, status: os.stat_result) -> bool:
+    """Return whether the name still leads to the file that `status` describes."""
     try:
         return os.path.samestat(os.stat(file), status)
     except FileNotFoundError:
@@ -123,7 +124,7 @@ if sys.platform == "win32":
     import msvcrt
 
     def _open_for_append(file: str) -> int:
-        """Appending is a seek and a write here, so writers take turns at a byte past the end."""
+        """Open and lock the file. Windows appends with a seek and a write, which is not atomic."""
         refuse_link(file)
         for _ in range(_ATTEMPTS):
             descriptor = None
@@ -132,7 +133,7 @@ if sys.platform == "win32":
                 os.lseek(descriptor, 2 * MAX_BYTES, os.SEEK_SET)
                 msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
                 return descriptor
-            except PermissionError:  # Another writer has the turn, or a drain is renaming it.
+            except PermissionError:  # Another writer has the lock, or a drain is renaming it.
                 if descriptor is not None:
                     os.close(descriptor)
                 time.sleep(0.005)

@@ -16,7 +16,7 @@ from ivar_memory.storage.sqlite import Transaction
 
 
 class Stopped(NamedTuple):
-    """`page` is None for a trivial session, and `session` when there was none to stop."""
+    """The result of a stop. `page` is None for a trivial session; `session`, if none was open."""
 
     session: str | None
     page: str | None
@@ -24,7 +24,7 @@ class Stopped(NamedTuple):
 
 
 def stop_session(hall: Hall, db: sqlite3.Connection, now: datetime, name: str | None) -> Stopped:
-    """End a session and write its page. With no name: the worktree's active one, or last idle."""
+    """End a session and write its page. The default is the worktree's active or last idle one."""
     session = (
         find_session(db, name)
         if name

@@ -23,7 +23,7 @@ class Summary(NamedTuple):
 
 
 def summarise(events: list[Observation]) -> Summary | None:
-    """None for a trivial session: one that had only a prompt, or only looked around unasked."""
+    """Return the summary, or None if the session had only one prompt, or only read without one."""
     prompts = [each.text for each in events if each.event == PROMPTED]
     tools = [each for each in events if each.event == TOOL]
     failures = [each.text for each in tools if each.data.get("failed")]
@@ -68,7 +68,7 @@ def _one_line(text: str, length: int) -> str:
 
 
 def _escaped(line: str) -> str:
-    """What was typed opens no HTML, link, heading or code block in the page."""
+    """Escape a line so that it opens no HTML, link, heading or code block in the page."""
     return re.sub(r"<|(?<=\])\(|(?<=\[)\[|^[#`~]", r"\\\g<0>", line)
 
 

@@ -30,7 +30,7 @@ class Timeline(NamedTuple):
 
 
 class Transcript(NamedTuple):
-    """`cursor` fetches what follows, and is None at the end."""
+    """A page of a session's events. `cursor` fetches the next page, and is None on the last."""
 
     session: str
     observations: list[Observation]
@@ -58,14 +58,14 @@ class Sessions(NamedTuple):
 
 
 def observation(row: tuple[Any, ...]) -> Observation:
-    """The record for a row that starts with `COLUMNS`."""
+    """Return the record for a row that starts with `COLUMNS`."""
     return Observation._make((*row[:6], json.loads(row[6])))
 
 
 def timeline(
     db: sqlite3.Connection, limit: int = 20, event: str | None = None, feature: str | None = None
 ) -> Timeline:
-    """The latest events, newest first. `event` is a name, or a family such as `session`."""
+    """Return the latest events, newest first. `event` is a name, or a family such as `session`."""
     rows = db.execute(
         f"""SELECT {COLUMNS} FROM observations
         WHERE (:event IS NULL OR instr(event || '.', :event || '.') = 1)
@@ -82,7 +82,7 @@ def timeline(
 def session_observations(
     db: sqlite3.Connection, session: str, limit: int | None = 50, cursor: str | None = None
 ) -> Transcript:
-    """A session's events, oldest first; all of them without a limit."""
+    """Return a session's events, oldest first. A `limit` of None returns them all."""
     session, most = (
         find_session(db, session),
         _MAX_LIMIT if limit is None else _checked_limit(limit),
@@ -103,7 +103,7 @@ def list_sessions(
     feature: str | None = None,
     agent: str | None = None,
 ) -> Sessions:
-    """The sessions of every worktree, the one last heard from first."""
+    """Return the sessions of every worktree, the most recently active first."""
     rows = db.execute(
         f"""SELECT id, provider, worktree, feature, first_at, last_at, {SESSION_STATE},
             worked, events, page, agent
@@ -126,7 +126,7 @@ def list_sessions(
 
 
 def find_session(db: sqlite3.Connection, name: str) -> str:
-    """The session that has this id, or the only one whose id starts with it."""
+    """Return the session that has this id, or the only one whose id starts with it."""
     name = scrubbed(name)
     if db.execute("SELECT 1 FROM observations WHERE session = ?", (name,)).fetchone():
         return name

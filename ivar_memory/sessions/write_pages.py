@@ -1,4 +1,4 @@
-"""Writing session pages, and writing them again without losing what a person added."""
+"""Writing and updating session pages, without losing what a person added to them."""
 
 import json
 import re
@@ -26,10 +26,10 @@ _EXPIRY = re.compile(r"(?m)^expires_at: (\d{4}-\d\d-\d\dT[\d:]{8}Z)$")
 
 
 def write_due_pages(hall: Hall, db: sqlite3.Connection, now: datetime) -> list[str]:
-    """Write the page of each ended or idle session that has new events, and give their paths.
+    """Write the page of each ended or idle session that has new events, and return their paths.
 
-    With none due, this is one small query. A page that cannot be written stays due: the others
-    are written, and then its error is raised.
+    With none due, this is one small query. A page that cannot be written stays due: the others are
+    written, and then its error is raised.
     """
     due = f"SELECT id FROM sessions WHERE page_due AND {SESSION_STATE} != 'active'"
     sessions = db.execute(due, state_parameters(now)).fetchall()
@@ -47,7 +47,7 @@ def write_due_pages(hall: Hall, db: sqlite3.Connection, now: datetime) -> list[s
 
 
 def write_session_page(hall: Hall, db: sqlite3.Connection, session: str) -> str | None:
-    """Bring one session's page up to date, and give its path. A trivial session has none."""
+    """Bring a session's page up to date, and return its path. A trivial session has none."""
     with Transaction(db):
         row = db.execute(
             "SELECT provider, first_at, last_at, page, page_due FROM sessions WHERE id = ?",
@@ -93,7 +93,7 @@ def _generated_block(body: str) -> str:
 
 
 def _merged(old: str, summary: Summary) -> str:
-    """All outside the markers stays. If text between them was edited, its own lines move out."""
+    """Return the page with a new generated block. Edits inside the old one move to the end."""
     if found := _GENERATED.search(old):
         before, after = old[: found.start()], old[found.end() :]
         edited = "" if checksum(found[2]) == found[1] else found[2]

@@ -6,7 +6,7 @@ from tests.hooks.recordings import RECORDED, STEPS, recorded
 
 
 @pytest.mark.parametrize("name", RECORDED)
-def test_each_recorded_moment_is_answered_under_its_own_event_name(repo, name):
+def test_each_recorded_event_is_answered_under_its_own_event_name(repo, name):
     provider = payloads_of(name)
     for step in STEPS:
         event = provider.read(recorded(repo, step, name))

@@ -30,7 +30,7 @@ def template(role: str, source: str) -> dict[str, Any]:
 
 
 def guessed_template(role: str, tool: str, schema: Mapping[str, Any]) -> dict[str, Any]:
-    """A template that gives the text to the tool's one text argument."""
+    """Return a template that passes the text as the tool's only text argument."""
     properties = schema.get("properties") or {}
     texts = [name for name, shape in properties.items() if _takes_text(shape)]
     names = schema.get("required") or [n for n in texts if n in _USUAL_NAMES[role]] or texts
@@ -50,7 +50,7 @@ def _takes_text(shape: Any) -> bool:
 
 
 def filled(value: Any, text: str, id: str) -> Any:
-    """The template with its placeholders filled. What is filled in is never read again."""
+    """Return the template with its placeholders filled. Those in the filled-in text stay."""
     if isinstance(value, str):
         return _PLACEHOLDER.sub(lambda match: text if match[1] == "text" else id, value)
     if isinstance(value, list):
@@ -61,7 +61,7 @@ def filled(value: Any, text: str, id: str) -> Any:
 
 
 def decoded(text: str) -> Any:
-    """The JSON object or list that the text holds, or else the text."""
+    """Return the JSON object or list that the text holds, or else the text."""
     try:
         return json.loads(text) if text.lstrip().startswith(("{", "[")) else text
     except (ValueError, RecursionError):
@@ -69,7 +69,7 @@ def decoded(text: str) -> Any:
 
 
 def values_of(field: str, value: Any) -> Iterator[Any]:
-    """Whatever stands under the key `field`, at any depth."""
+    """Yield every value under the key `field`, at any depth."""
     if isinstance(value, dict) and field in value:
         yield value[field]
     elif isinstance(value, dict | list):
@@ -78,7 +78,7 @@ def values_of(field: str, value: Any) -> Iterator[Any]:
 
 
 def memories(value: Any) -> Iterator[str]:
-    """One text for each item of a list, or of an object that only wraps lists."""
+    """Yield one text for each item of a list, or of an object that only wraps lists."""
     if isinstance(value, dict) and all(isinstance(item, list) for item in value.values()):
         value = list(value.values())
     if isinstance(value, list):

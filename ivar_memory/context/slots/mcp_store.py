@@ -1,4 +1,7 @@
-"""A slot's store on any MCP memory server. Each operation is one connection."""
+"""A slot's store on any MCP memory server. Each operation is one connection.
+
+Users' databases hold the import path of `McpStore`, so it must not move.
+"""
 
 import hashlib
 import logging
@@ -32,7 +35,7 @@ logging.getLogger("mcp").addHandler(logging.NullHandler())
 
 
 class McpStore:
-    """No operation outlasts the timeout, and no result or error holds the key."""
+    """A `Store` on an MCP server. No call outlasts the timeout, or returns or raises the key."""
 
     def __init__(self, options: Mapping[str, str], key: str | None, timeout: float) -> None:
         _validate(options)
@@ -79,7 +82,7 @@ class McpStore:
         self._call("remove", [id])
 
     def _call(self, role: str, texts: Sequence[str]) -> list[Any]:
-        """The decoded answer of the role's tool to each text."""
+        """Call the role's tool once for each text, and return the decoded answers."""
         if role not in self._tools:
             raise Refusal(
                 "slot.unsupported",
@@ -199,7 +202,7 @@ def _causes(error: BaseException) -> list[BaseException]:
 
 
 def _longest_words(query: str) -> list[str]:
-    """The query's longest words, which tend to be its rarest."""
+    """Return the query's longest words, which tend to be its rarest."""
     words = dict.fromkeys(re.findall(r"\w{3,}", query.lower()))
     return sorted(words, key=len, reverse=True)[:MAX_WORDS]
 

@@ -33,7 +33,7 @@ def bad_option(cause: str, hint: str = "See docs/slots.md for the options.") -> 
 
 
 def program(options: Mapping[str, str], key: str | None, environ: Mapping[str, str]) -> Program:
-    """The local server. Its program is never looked for in the working directory."""
+    """Return the local server's command. It is never looked for in the working directory."""
     command = options["command"]
     try:
         words = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
@@ -65,7 +65,7 @@ def program(options: Mapping[str, str], key: str | None, environ: Mapping[str, s
 
 
 def address(options: Mapping[str, str], key: str | None) -> Address:
-    """The HTTP server. Plain http is for loopback alone."""
+    """Return the HTTP server's address. Plain http is allowed only on loopback."""
     try:
         parts = urlsplit(options["url"])
         valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -110,7 +110,7 @@ async def over_stdio(server: Program, timeout: float, log: IO[str]) -> AsyncIter
 
 @asynccontextmanager
 async def over_http(server: Address, deadline: float) -> AsyncIterator[Any]:
-    """Streams to the server; `deadline` is on anyio's clock. No redirect is followed."""
+    """Open streams to the server, following no redirect. `deadline` is on anyio's clock."""
     import anyio
     import httpx2
     from mcp.client.streamable_http import streamable_http_client

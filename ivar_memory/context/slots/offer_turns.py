@@ -1,6 +1,6 @@
 """The detached process that offers each finished turn to outside stores, at most once.
 
-A turn is an entry from its prompt until it is finished, by a later prompt or by its session's end.
+A prompt opens a turn, which is kept as an entry. A later prompt, or the session's end, finishes it.
 """
 
 import json
@@ -28,9 +28,7 @@ from ivar_memory.storage.events import TOOL
 _TURN = "turn"
 _MAX_TURN = 8000
 _MAX_STEPS = 40
-_END_HOOK_SECONDS = (
-    1.0  # Seconds. A client may stop its MCP server before it reports the session's end.
-)
+_END_HOOK_SECONDS = 1.0  # A client may stop its MCP server before its last hook runs.
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""A script that runs a local MCP server: `tether.py SECONDS BYTES COMMAND...`.
+"""A script that runs a local MCP server: `server_watchdog.py SECONDS BYTES COMMAND...`.
 
 The SDK gives a server a process group of its own, which would outlive us if we were killed, and
 reads all that it writes. This leads that group, and ends it when the server exits, the time is up
@@ -29,7 +29,7 @@ def main(seconds: float, max_bytes: int, command: list[str]) -> None:
 
     def pass_log() -> None:
         _copy(log, sys.stderr.buffer, _LOG_BYTES)
-        while log.read(_LOG_BYTES):  # Or the server would wait for ever to write more.
+        while log.read(_LOG_BYTES):  # Otherwise the server would block on a full pipe.
             pass
 
     threads = [threading.Thread(target=job) for job in (pass_answers, pass_log)]
@@ -41,7 +41,7 @@ def main(seconds: float, max_bytes: int, command: list[str]) -> None:
 
 
 def _copy(source: IO[bytes], target: IO[bytes], room: int) -> bool:
-    """Whether the source ended within `room` bytes."""
+    """Copy up to `room` bytes, and return whether the source ended within them."""
     while room > 0 and (data := source.read(min(room, 1 << 16))):
         target.write(data)
         target.flush()

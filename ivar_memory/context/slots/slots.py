@@ -24,7 +24,7 @@ _HIDDEN_FIELDS = ("text", "slot", "target", "origin_session", "origin_turn")
 
 
 class Slot(NamedTuple):
-    """A slot as it is asked for. Each of `options` is `KEY=VALUE`."""
+    """The settings of a slot to add. Each of `options` is `KEY=VALUE`."""
 
     name: str
     description: str = ""
@@ -39,7 +39,7 @@ class Slot(NamedTuple):
 
 
 def add(entry_store: EntryStore, slot: Slot, now: datetime) -> Entry:
-    """Nothing is saved unless the store passes its check."""
+    """Add a slot and return it. Nothing is saved unless its store passes the check."""
     if fault := validation_error(slot):
         raise BadInput("usage.invalid", fault, "See `ivar-memory slot add --help`.")
     if any(each.key == slot.name for each in memories.list_entries(entry_store, SLOT)):
@@ -67,7 +67,7 @@ def add(entry_store: EntryStore, slot: Slot, now: datetime) -> Entry:
 
 
 def find_slot(entry_store: EntryStore, name: str) -> Entry:
-    """Where a user's slot and a hall's share a name, the hall's."""
+    """Return the slot with this name. If the user and the hall both have one, the hall's wins."""
     found = sorted(
         memories.list_entries(entry_store, SLOT), key=lambda slot: SCOPES.index(slot.scope)
     )
@@ -103,7 +103,7 @@ def check(entry_store: EntryStore, slot: Entry) -> dict[str, Any]:
 
 
 def remove(entry_store: EntryStore, name: str, now: datetime) -> dict[str, Any]:
-    """Its built-in memories go with it. An outside store keeps what it has."""
+    """Remove a slot and its built-in memories. An outside store keeps what it has."""
     slot = find_slot(entry_store, name)
     held = _memories_in(entry_store, slot)
     with Transaction(entry_store.db(slot.scope)):
@@ -148,6 +148,7 @@ def _memories_in(entry_store: EntryStore, slot: Entry) -> list[Entry]:
 
 
 def validation_error(slot: Slot) -> str | None:
+    """Return what is wrong with a slot's settings, or None."""
     if not re.fullmatch(r"[a-z][a-z0-9_-]{0,23}", slot.name):
         fault = "a slot's name is a small letter, then up to 23 more, digits, - or _"
     elif not 0 < slot.timeout <= MAX_TIMEOUT_SECONDS:
@@ -182,7 +183,7 @@ def _options(entry_store: EntryStore, slot: Slot) -> dict[str, str]:
 
 
 def _import_path(store: str) -> str | None:
-    """Looked up once and kept, since `importlib.metadata` is too slow for a hook."""
+    """Return the store's `module:Class`. Slots save it, as looking it up is too slow for a hook."""
     if store == BUILT_IN:
         return None
     from importlib.metadata import entry_points

@@ -1,4 +1,7 @@
-"""What a store must offer. A package names its class in the entry point group below."""
+"""The interface of a slot's store. A package names its class in the entry point group below.
+
+Extensions import `Store` from this module, so it must not move.
+"""
 
 from collections.abc import Mapping
 from typing import Protocol
@@ -7,19 +10,22 @@ GROUP = "ivar_memory.stores"
 
 
 class Store(Protocol):
-    """Made anew for each use, in a process that is killed at the timeout. All text is redacted."""
+    """A store is created for each call, in a process that is killed at the timeout.
+
+    All text that it is given is already redacted.
+    """
 
     def __init__(self, options: Mapping[str, str], key: str | None, timeout: float) -> None:
         """Raises `BadInput` for wrong options."""
 
     def check(self) -> None:
-        """One read-only call. Raises `IvarError` with a cause; a wrong key: `slot.key_refused`."""
+        """Make one read-only call. Raises `IvarError`, with `slot.key_refused` for a wrong key."""
 
     def recall(self, query: str) -> list[str]:
-        """The memories that bear on a query, best first."""
+        """Return the memories that are relevant to a query, best first."""
 
     def capture(self, turn: str) -> None:
-        """The finished turn is offered; a store may ignore it."""
+        """Take the text of a finished turn. A store may ignore it."""
 
     def save(self, text: str) -> str | None:
         """Keep a memory, and return its id where the store gives one."""

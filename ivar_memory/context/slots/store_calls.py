@@ -1,4 +1,4 @@
-"""Asking outside stores, each in a process that is killed at its timeout. Hooks import this."""
+"""Calling outside stores, each in a process that is killed at its timeout. Hooks import this."""
 
 from __future__ import annotations
 
@@ -19,11 +19,11 @@ if TYPE_CHECKING:
     from ivar_memory.base.user import User
     from ivar_memory.context.standing.entries import Entry
 
-_TIMEOUT_FACTORS = {"check": 3, "capture": 3}  # Timeouts, for what no turn waits for.
+_TIMEOUT_FACTORS = {"check": 3, "capture": 3}  # No turn waits for these, so they get longer.
 
 
 class StoreCall:
-    """A call of one method of a slot's store, under way from the moment that it is made."""
+    """A call of one method of a slot's store. Creating it starts the call in the background."""
 
     def __init__(self, user: User, slot: Entry, method: str, *arguments: str) -> None:
         require_store_enabled(user, slot.data["store"])
@@ -42,7 +42,7 @@ class StoreCall:
         self._process = start_process(user, "store_process", job, self._output)
 
     def answer(self) -> Any:
-        """What the method returned. Raises `IvarError`, at the deadline at the latest."""
+        """Wait for the method's result. Raises `IvarError`, at the deadline at the latest."""
         hint = f"Try it with `ivar-memory slot check {self._name}`, or give it a longer --timeout."
         with self._output as output:
             try:
@@ -101,7 +101,7 @@ def start_process(
 
 
 def kill_tree(root: int) -> None:
-    """End a process that `start` made, and all that it started, in whatever process group."""
+    """End a process that `start_process` made, and all its descendants in any process group."""
     if sys.platform == "win32":
         program = os.path.join(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")
         subprocess.run([program, "/T", "/F", "/PID", str(root)], capture_output=True)

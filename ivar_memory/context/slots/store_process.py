@@ -21,7 +21,7 @@ def main() -> None:
     job = json.load(sys.stdin)
     output = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(2, 1)  # What a store prints is no part of the reply.
-    # Whoever asked may be killed before it can end this process.
+    # The caller may be killed before it can end this process.
     threading.Timer(job["deadline"] - time.time() + 1, kill_tree, [os.getpid()]).start()
     try:
         with output:

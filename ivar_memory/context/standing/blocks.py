@@ -1,4 +1,4 @@
-"""Standing context comes in blocks. This renders memories and notes. Hooks import it."""
+"""The blocks of standing context, and those for memories and notes. Hooks import this module."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ class Block:
 
 
 def memory_block(memories: Sequence[Entry], budget: int, slot: str = "", about: str = "") -> Block:
-    """At most `budget` characters. What does not fit is named."""
+    """Return a block of at most `budget` characters, which names the memories that do not fit."""
     opening = f'<persistent-memory slot="{slot}">' if slot else "<persistent-memory>"
     head = [opening, f"{safe_line(shortened(about, 80))} {NOTICE}".strip()]
     tail = "</persistent-memory>"
@@ -78,7 +78,7 @@ def notes_block(notes: Sequence[Entry]) -> Block:
 
 
 def escape_tags(text: str) -> str:
-    """Text with its lines and its code intact, that can open or close none of our tags."""
+    """Return the text with its lines and code intact, but unable to open or close our tags."""
     if "<" not in text:
         return text
     first, *rest = text.split("<")
@@ -87,7 +87,7 @@ def escape_tags(text: str) -> str:
 
 
 def _left_out_line(left_out: Sequence[Entry], room: int) -> str:
-    """By their first words where there is room, else by id, else by number."""
+    """Return a line that names the entries, with their first words if there is room."""
     start = f"{len(left_out)} more did not fit (`ivar-memory remember --list`): "
     names = ", ".join(f"{each.id} {safe_line(shortened(each.text, 30))}" for each in left_out)
     if len(start + names) > room:

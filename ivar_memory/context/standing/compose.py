@@ -27,9 +27,10 @@ def compose(
     query: str = "",
     on_outside: Callable[[list[Entry]], None] | None = None,
 ) -> list[Block]:
-    """The blocks for a hall, an agent and a session, each within its budget.
+    """Return the blocks for a hall, an agent and a session, each within its budget.
 
-    Outside stores are asked only with a `query`. `on_outside` is told of the slots that have one.
+    Outside stores are asked only with a `query`. `on_outside` is called with the slots that have an
+    outside store.
     """
     hall, entries = entry_store.hall, entry_store.meant_for(audience)
     blocks = []
@@ -60,7 +61,7 @@ def compose(
 
 
 def text_of(entry_store: EntryStore, blocks: Iterable[Block]) -> str:
-    """The blocks as they leave the tool. A pinned file may have gained a secret since."""
+    """Return the blocks' text. Pinned files are redacted, as they may have gained a secret."""
     return "\n\n".join(
         _redacted(entry_store, each.text) if each.file else each.text for each in blocks
     )

@@ -1,6 +1,6 @@
-"""The one table of scoped entries. Hooks import this module.
+"""The table of memories, pins, notes and slots. Hooks import this module.
 
-It stands on two databases: the hall's `memory.db`, and `user.db` in the user's data folder for
+It is kept in two databases: the hall's `memory.db`, and `user.db` in the user's data folder for
 what holds in every hall. Neither comes with a repository, so a repository can add nothing to them.
 """
 
@@ -39,7 +39,7 @@ _COLUMNS = ("id", "kind", "slot", "agent", "session", "key", "text", "data", *_H
 
 
 class Entry:
-    """A memory, a pin, a note or a slot. `state.ENTRIES` says what each field means."""
+    """A memory, a pin, a note or a slot. `memory_db.ENTRIES` says what each field means."""
 
     __slots__ = (*_COLUMNS, "scope")
 
@@ -69,7 +69,7 @@ class Entry:
 
 
 class Audience:
-    """Whom context is for. A subagent gets only what is addressed to its own name or session."""
+    """The agent and session that get context. A subagent gets only what is addressed to it."""
 
     __slots__ = ("agent", "is_subagent", "session")
 
@@ -87,9 +87,9 @@ class Audience:
 
 
 class EntryStore:
-    """`with EntryStore(hall, user) as entries:` opens each database when it is first needed.
+    """The entries of both databases. Use it in a `with`: each is opened when first needed.
 
-    Reading makes no file. Outside a repository there is no hall, and only the user's shelf.
+    Reading creates no file. Outside a repository there is no hall, and only the user's database.
     """
 
     def __init__(
@@ -102,7 +102,7 @@ class EntryStore:
     ) -> None:
         self.hall = hall
         self.user = user
-        self.warnings: list[str] = []  # For a door that can show them.
+        self.warnings: list[str] = []  # For a caller that can show them.
         self._timeout = timeout
         self._state = hall and memory_db.open_state(hall, timeout)
         self._with_user = with_user
@@ -124,7 +124,7 @@ class EntryStore:
             raise _explained(self._user_file, error) from error
 
     def entries(self, where: str = "1", values: Iterable[object] = ()) -> list[Entry]:
-        """Those of both databases that meet an SQL condition, oldest first."""
+        """Return the entries of both databases that meet an SQL condition, oldest first."""
         query = f"SELECT {', '.join(_COLUMNS)} FROM entries WHERE {where} ORDER BY rowid"
         given, found = tuple(values), []
         for database in filter(self.has_database, (USER, HALL)):
@@ -140,7 +140,7 @@ class EntryStore:
         return [entry for entry in found if audience.gets(entry)]
 
     def add(self, entry: Entry) -> Entry:
-        """The entry; or, with nothing changed, the one that it would duplicate."""
+        """Store the entry and return it. For a duplicate, return the stored one instead."""
         db = self.db(entry.scope)
         same = "kind = ? AND slot = ? AND agent = ? AND session = ? AND key = ?"
         row = [
@@ -163,7 +163,7 @@ class EntryStore:
         self.db(entry.scope).execute("DELETE FROM entries WHERE id = ?", (entry.id,))
 
     def count_recall(self, entries: Iterable[Entry], at: str) -> None:
-        """A count is not worth a failure: a locked or read-only shelf goes without."""
+        """Count one more recall of each entry. A locked or read-only database is skipped."""
         recalled = list(entries)
         for scope, db in self._open.items():
             rows = [(at, each.id) for each in recalled if (each.scope == USER) == (scope == USER)]
@@ -176,7 +176,7 @@ class EntryStore:
                 continue
 
     def db(self, scope: str) -> sqlite3.Connection:
-        """The database of a scope, made if need be."""
+        """Return the database of a scope, creating it if need be."""
         database = self._last_used = USER if scope == USER else HALL
         if database not in self._open:
             if database == USER:
@@ -192,7 +192,7 @@ class EntryStore:
         return bool(self.hall and os.path.exists(memory_db.state_file(self.hall)))
 
     def secrets(self) -> Known:
-        """The values in the hall's `.env` files, read once."""
+        """Return the values in the hall's `.env` files, which are read once."""
         if self._secrets is None:
             from ivar_memory.base.secrets.redact import env_values
 

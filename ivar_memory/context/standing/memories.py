@@ -17,7 +17,7 @@ MAX_NAME = 100
 
 
 class Fact(NamedTuple):
-    """`session` is the caller's: the origin, and for the scope `session` also the owner."""
+    """A fact to remember. `session` is the caller's; with the scope `session`, it owns the fact."""
 
     text: str
     category: str = "fact"
@@ -29,7 +29,7 @@ class Fact(NamedTuple):
 
 
 class Saved(NamedTuple):
-    """`created` is false for a duplicate, which changes nothing."""
+    """A saved entry. `created` is false for a duplicate, which changes nothing."""
 
     entry: Entry
     created: bool
@@ -57,7 +57,7 @@ def remember(entry_store: EntryStore, fact: Fact, now: datetime) -> Saved:
 
 
 def save(entry_store: EntryStore, entry: Entry, session: str | None, now: datetime) -> Saved:
-    """Store any entry with its origin, and say so in the timeline."""
+    """Store an entry with the session and turn that it came from, and record an event."""
     if session and entry_store.hall:
         entry.origin_session = scrubbed(session)
         turns = "SELECT count(*) FROM observations WHERE session = ? AND event = ?"
@@ -87,7 +87,7 @@ def forget(
 
 
 def list_entries(entry_store: EntryStore, kind: str, agent: str | None = None) -> list[Entry]:
-    """All of a kind; with `agent`, those for that agent or for all."""
+    """Return the entries of a kind. With `agent`, only those for that agent or for all agents."""
     found = entry_store.entries("kind = ?", [kind])
     return [each for each in found if not agent or each.agent.casefold() in ("", agent.casefold())]
 
@@ -127,7 +127,7 @@ def one_of(name: str, value: str, choices: Sequence[str]) -> str:
 def _record_change(
     entry_store: EntryStore, verb: str, entry: Entry, session: str | None, now: datetime
 ) -> None:
-    """By id alone, so that what is forgotten is gone."""
+    """Record an event that holds only the entry's id, so that a forgotten text leaves no trace."""
     if entry_store.hall:
         data = {"id": entry.id, "scope": entry.scope}
         record(entry_store.hall, f"{entry.kind}.{verb}", entry.id, now, session=session, data=data)

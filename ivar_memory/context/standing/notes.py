@@ -25,7 +25,7 @@ def change_todos(
     done: Sequence[str] = (),
     remove: Sequence[str] = (),
 ) -> list[dict[str, object]]:
-    """The list after all of these changes, or none of them. Items are named by id or by text."""
+    """Make all of the changes or none, and return the list. Items are named by id or by text."""
     texts = [" ".join(checked_text(entry_store, text, MAX_TODO).split()) for text in add]
     db = entry_store.db(SESSION)
     with Transaction(db):
@@ -46,7 +46,7 @@ def change_state(
     key: str | None = None,
     value: str | None = None,
 ) -> dict[str, str]:
-    """All of the state, after setting `key` to `value`. An empty value deletes the key."""
+    """Set `key` to `value`, and return the whole state. An empty value deletes the key."""
     if value is not None:
         key = checked_text(entry_store, key or "", MAX_NAME)
         if value.strip():

@@ -25,7 +25,7 @@ class Unreadable(Exception):
 
 
 def pin_blocks(hall: Hall, pins: Iterable[Entry]) -> Iterator[Block]:
-    """A block for each pin, not yet redacted. One that cannot be shown is a marker."""
+    """Yield a block for each pin, not yet redacted. If it cannot be shown, the block says why."""
     room = MAX_PINS_BYTES
     for pin in pins:
         path, name = pin.data["path"], pin.text if pin.data["path"] else "text"

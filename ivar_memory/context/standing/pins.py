@@ -29,7 +29,7 @@ def pin_text(entry_store: EntryStore, text: str, agent: str | None, now: datetim
 def pin_file(
     entry_store: EntryStore, target: str, folder: str, agent: str | None, now: datetime
 ) -> tuple[Saved, str | None]:
-    """Pin `path` or `path#symbol`, and say why it cannot be shown just now, if that is so."""
+    """Pin `path` or `path#symbol`. Also return why it cannot be shown now, or None."""
     assert entry_store.hall
     path, symbol = _path_and_symbol(entry_store, checked_text(entry_store, target, 1000), folder)
     name = f"{path}#{symbol}" if symbol else path
@@ -57,7 +57,7 @@ def unpin(entry_store: EntryStore, name: str, folder: str, now: datetime) -> Ent
 
 
 def _path_and_symbol(entry_store: EntryStore, target: str, folder: str) -> tuple[str, str | None]:
-    """Relative to the hall where it lies inside, so that each worktree shows its own copy."""
+    """Split a target. A path in the hall is made relative, so each worktree shows its own copy."""
     assert entry_store.hall
     written, mark, symbol = target.rpartition("#")
     if not mark or os.path.lexists(os.path.join(folder, target)):

@@ -1,4 +1,4 @@
-"""Which standing context to inject at a moment. Hooks import this module.
+"""Which standing context to inject for a hook's event. Hooks import this module.
 
 What a hook injects stays in the conversation. So all of it comes at the start and after a
 compaction, and then a block comes again only on the first turn after it has changed.
@@ -42,10 +42,10 @@ def standing_text(
     room: int,
     log: offers.OfferLog,
 ) -> str:
-    """The text to inject, in at most `room` bytes. A failure here costs nothing else."""
+    """Return the text to inject, in at most `room` bytes. On a failure, it is empty."""
     if event.kind not in ("started", "subagent", "prompted"):
         return ""
-    for with_user in (True, False):  # A fault in the user's shelf does not hide the hall's.
+    for with_user in (True, False):  # If `user.db` is unusable, try again without it.
         try:
             with EntryStore(
                 hall, User(environ), _TIMEOUT_SECONDS, with_user=with_user
@@ -114,7 +114,7 @@ def _digest(text: str) -> str:
 
 
 def _file_reference(hall: Hall, block: Block, text: str) -> str:
-    """Where a client would cut a block short, it is told which file to read instead."""
+    """Return a line that names a file to read, in place of a block that is too long to inject."""
     file = block.file
     if file is None:
         file = os.path.join(

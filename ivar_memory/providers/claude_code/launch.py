@@ -1,4 +1,4 @@
-"""Claude Code has a flag for everything. Skills travel in a plugin."""
+"""Launching Claude Code. It has a flag for everything but skills, which go in a plugin."""
 
 import os
 import re
@@ -14,14 +14,14 @@ _RESUME = ("--resume", "-r", "--continue", "-c", "--session-id", "--from-pr")
 
 def plan(request: LaunchRequest, environ: Mapping[str, str]) -> Plan:
     files, flags = {}, []
-    # It takes one appended prompt, so the person's own sends ours through the brief.
+    # It takes only one appended prompt. If the user passed one, ours goes through the brief.
     has_own_prompt = bool(request.instructions) and launch_parts.has_flag(
         request.arguments, *_APPEND
     )
     if request.instructions and not has_own_prompt:
         files[request.path("instructions.md")] = request.instructions
         flags.append(f"--append-system-prompt-file={request.path('instructions.md')}")
-        # Or a resumed conversation keeps the system prompt that it began with.
+        # Without this, a resumed conversation keeps the system prompt that it began with.
         flags += launch_parts.flag_unless_given(request, "off", "--system-prompt-snapshot")
     if request.servers:
         files[request.path("mcp.json")] = launch_parts.mcp_json(request.servers)
@@ -41,4 +41,4 @@ def has_conversation(session: str, environ: Mapping[str, str], root: str) -> boo
     project = re.sub(r"[^A-Za-z0-9]", "-", root)
     if any(os.path.basename(os.path.dirname(file)) == project for file in found):
         return True
-    return None if found else False  # Whether it looks in another folder's project is its call.
+    return None if found else False  # It may or may not resume another project's conversation.

@@ -16,8 +16,9 @@ _MAX_NAME = 200  # Claude Code cuts a longer folder name, and adds a hash.
 
 
 def folder(hall: Hall, user: User, *, worktree: str | None = None, reserve: bool = False) -> str:
+    """Return the memory folder, which all worktrees share and which needs no reserving."""
     home = user.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(user.home, ".claude")
-    # A repository's settings can name any folder too, so only the person's own count.
+    # A repository's settings can name any folder too, so only the user's settings are trusted.
     settings = parse_object(text_in_file(os.path.join(home, "settings.json")))
     chosen = text_at(settings, "autoMemoryDirectory")
     chosen = user.home + chosen[1:] if chosen[:2] in ("~/", "~\\") else chosen
@@ -31,7 +32,7 @@ def folder(hall: Hall, user: User, *, worktree: str | None = None, reserve: bool
 
 
 def project_name(path: str) -> str:
-    """JavaScript counts UTF-16 units, so an emoji becomes two dashes."""
+    """Return Claude Code's folder name for a path. Each UTF-16 unit counts as a character."""
     data = path.encode("utf-16-be", "surrogatepass")
     units = [int.from_bytes(data[at : at + 2]) for at in range(0, len(data), 2)]
     name = re.sub("[^a-zA-Z0-9]", "-", "".join(map(chr, units)))

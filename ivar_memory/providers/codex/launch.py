@@ -75,7 +75,7 @@ def _holds_secret(url: str) -> bool:
 
 
 def _local_server(server: LaunchServer, file: str) -> tuple[str, str]:
-    """A private file with the command, and the entry that starts it: `-c` is open to `ps`."""
+    """Return a private file's content and the entry that runs it, as `ps` shows `-c` to anyone."""
     starter = os.path.join(os.path.dirname(__file__), "start_server.py")
     entry = f"{{command={_toml(sys.executable)},args={_toml(['-I', '-S', starter, file])}}}"
     content = launch_parts.as_json({"command": [server.command, *server.args], "env": server.env})
@@ -83,7 +83,7 @@ def _local_server(server: LaunchServer, file: str) -> tuple[str, str]:
 
 
 def _remote_server(server: LaunchServer, prefix: str) -> tuple[str, dict[str, str]]:
-    """The entry, and the variables that hold its headers."""
+    """Return the server's entry, and the environment variables that hold its headers."""
     names = {header: f"{prefix}_{number}" for number, header in enumerate(server.headers)}
     pairs = ",".join(f"{_toml(header)}={_toml(name)}" for header, name in names.items())
     entry = f"{{url={_toml(server.url)},env_http_headers={{{pairs}}}}}"
@@ -91,7 +91,7 @@ def _remote_server(server: LaunchServer, prefix: str) -> tuple[str, dict[str, st
 
 
 def _arguments_with_resume(request: LaunchRequest, settings: list[str]) -> tuple[list[str], bool]:
-    """All arguments, with `resume ID` where the prompt would begin, and whether they resume."""
+    """Return all arguments, with `resume ID` before the prompt, and whether they resume."""
     arguments = request.arguments
     at = _next_operand(arguments, 0)
     if arguments[at : at + 1] in (["exec"], ["e"]):
@@ -104,7 +104,7 @@ def _arguments_with_resume(request: LaunchRequest, settings: list[str]) -> tuple
 
 
 def _next_operand(arguments: list[str], at: int) -> int:
-    """The place of the next argument that is neither an option nor an option's value."""
+    """Return the index of the next argument that is neither an option nor an option's value."""
     while at < len(arguments) and arguments[at].startswith("-"):
         if arguments[at] in ("-", "--"):
             break
@@ -113,7 +113,7 @@ def _next_operand(arguments: list[str], at: int) -> int:
 
 
 def _toml(value: object) -> str:
-    """JSON's strings and arrays are TOML's, but for a few characters."""
+    """Return a string or a list as TOML, which is JSON with a few more characters escaped."""
     text = json.dumps(value, ensure_ascii=False)
     # TOML forbids DEL. On Windows the shim passes through cmd.exe, which would obey the others.
     escaped = "[\x7f&|<>^%!]" if IS_WINDOWS else "\x7f"

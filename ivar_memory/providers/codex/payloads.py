@@ -25,7 +25,7 @@ reply = claude_format.reply
 
 
 def _exit_status(payload: Payload) -> int | None:
-    """A command's payload has only its output. The status is near the end of the transcript."""
+    """Return a command's exit status from the end of the transcript, as the payload lacks it."""
     call, path = text_at(payload, "tool_use_id"), text_at(payload, "transcript_path")
     if not (call and os.path.isfile(path) and os.access(path, os.R_OK)):
         return None

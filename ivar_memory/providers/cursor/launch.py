@@ -1,4 +1,7 @@
-"""Cursor's terminal agent, from reports. No flag is known for instructions, servers or skills."""
+"""Launching Cursor's terminal agent. No flag is known for instructions, servers or skills.
+
+The flags here come from reports, not from running it.
+"""
 
 from collections.abc import Mapping
 

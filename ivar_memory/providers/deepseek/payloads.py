@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 def read(payload: Payload) -> HookEvent | None:
     event = claude_format.read(payload)
-    if event and event.tool in ("bash", "pwsh"):  # Only the output's last line tells of failure.
+    if event and event.tool in ("bash", "pwsh"):  # A failure shows only in the last line.
         output, _, last = text_at(payload, "tool_response").rstrip().rpartition("\n")
         status = last.removeprefix("[exit code: ").removesuffix("]")
         if last == f"[exit code: {status}]" and status != "0":

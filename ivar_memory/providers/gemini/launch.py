@@ -39,7 +39,7 @@ def has_conversation(session: str, environ: Mapping[str, str], root: str) -> boo
 
 
 def _belongs_to(root: str, project: str) -> bool:
-    """It resumes only a project's own conversations. One that names no root may be any's."""
+    """Return whether a project folder is this checkout's. One that names no checkout may be."""
     try:
         with open(os.path.join(project, ".project_root"), encoding="utf-8") as file:
             named = file.read().strip()

@@ -17,6 +17,7 @@ _OWNER_FILE = ".project_root"
 
 
 def folder(hall: Hall, user: User, *, worktree: str | None = None, reserve: bool = False) -> str:
+    """Return the worktree's memory folder. With `reserve`, mark it as this worktree's."""
     root = os.path.normcase(worktree or hall.root)
     project = _project_folder(root, user)
     if reserve and not os.path.exists(marker := os.path.join(project, _OWNER_FILE)):
@@ -25,7 +26,7 @@ def folder(hall: Hall, user: User, *, worktree: str | None = None, reserve: bool
 
 
 def _project_folder(root: str, user: User) -> str:
-    """The registry's folder, else one that is marked as this checkout's, else the first free."""
+    """Return the registered folder, else one marked as this checkout's, else the first free one."""
     home = os.path.join(user.environ.get("GEMINI_CLI_HOME") or user.home, ".gemini")
     projects = os.path.join(home, "tmp")
     registry = object_at(

@@ -34,13 +34,13 @@ def read(payload: Payload) -> HookEvent | None:
 
 
 def reply(event: HookEvent, text: str) -> dict[str, object] | None:
-    """A tool's error replaces what a hook adds. A command's exit status is no such error."""
+    """Return no reply after a tool's error, which replaces it. A command's failure does not."""
     has_run = event.tool == "run_shell_command" and (event.error or "").startswith("Exit code ")
     return claude_format.reply(event, text) if event.error is None or has_run else None
 
 
 def _shell_failure(report: str) -> str | None:
-    """The status is a line among the last of the report that the model gets."""
+    """Return a failed command's status and output, from the report that the model gets."""
     output, found, rest = report.rpartition("\nExit Code: ")
     status, *trailer = rest.split("\n")
     is_report = all(line.startswith(("Signal", "Background", "Process", "</")) for line in trailer)

@@ -1,4 +1,4 @@
-"""OMP, from its source. Servers and skills travel in a plugin of Claude Code's format."""
+"""Launching OMP, as its source describes it. Servers and skills go in a Claude Code plugin."""
 
 from collections.abc import Mapping
 
@@ -10,7 +10,7 @@ _RESUME = ("--resume", "-r", "--session", "--continue", "-c", "--fork", "--no-se
 
 def plan(request: LaunchRequest, environ: Mapping[str, str]) -> Plan:
     files, flags = {}, []
-    # It takes one appended prompt, so the person's own sends ours through the brief.
+    # It takes only one appended prompt. If the user passed one, ours goes through the brief.
     has_own_prompt = bool(request.instructions) and launch_parts.has_flag(
         request.arguments, "--append-system-prompt"
     )

@@ -28,6 +28,6 @@ reply = claude_format.reply
 
 
 def _without_selectors(path: str) -> str:
-    """`src/app.py:10-20:raw` reads a part of `src/app.py`."""
+    """Return `src/app.py` for `src/app.py:10-20:raw`."""
     folder, name = os.path.split(path)
     return os.path.join(folder, name.partition(":")[0])

@@ -57,7 +57,7 @@ def _server_entry(server: LaunchServer) -> dict[str, object]:
 
 
 def _merge_with_environment(settings: dict[str, Any], environ: Mapping[str, str]) -> str:
-    """The variable's value: the person's own settings in it, and then ours."""
+    """Return the variable's new value: the user's own settings in it, merged with ours."""
     try:
         own = json.loads(environ.get(VARIABLE, "").strip() or "{}")
     except ValueError:

@@ -50,7 +50,7 @@ def read(payload: Payload) -> HookEvent | None:
     return event
 
 
-# Our plugin takes `additionalContext` out of it, and finds it a place after any tool.
+# Our plugin takes `additionalContext` out of it, and can inject it after any tool.
 reply = claude_format.reply
 
 
@@ -65,7 +65,7 @@ def _hook_of(payload: Payload) -> str:
 
 
 def _unquoted(prompt: str) -> str:
-    """`opencode run` puts quotes around a prompt of several words."""
+    """Remove the quotes that `opencode run` puts around a prompt of several words."""
     inner = prompt[1:-1]
     is_wrapped = " " in inner and prompt == f'"{inner}"' and '"' not in inner.replace('\\"', "")
     return inner.replace('\\"', '"') if is_wrapped else prompt

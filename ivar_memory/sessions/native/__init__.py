@@ -1,1 +1,1 @@
-"""The clients' own memory files, and the mirror that outlives a checkout."""
+"""The clients' own memory files, and a mirror of them that survives a moved checkout."""

@@ -10,7 +10,7 @@ MAX_BYTES = 1024 * 1024
 
 _MAX_DEPTH = 5
 _MAX_PART = 255
-# What any system refuses or reads as something else, so that a mirror can be copied anywhere.
+# Names that some system refuses or misreads. Without them, a mirror can be copied anywhere.
 _NOT_PORTABLE = re.compile(
     r'[\x00-\x1f\x7f\ud800-\udfff\\:*?"<>|]|\A\.|[. ]\Z'
     r"|\A(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³]) *(?:\.|\Z)",
@@ -30,7 +30,7 @@ def checked_name(name: str, extra_depth: int = 0) -> str:
 
 
 def file_in(folder: str, name: str) -> str:
-    """The path of a file in the folder, which no link leads out of."""
+    """Return the path of a file in the folder. Raises if any part of the name is a link."""
     for part in checked_name(name).split("/"):
         parent, folder = folder, os.path.join(folder, part)
         if _is_link(parent, part):
@@ -40,7 +40,7 @@ def file_in(folder: str, name: str) -> str:
 
 
 def names_in(folder: str, depth: int = _MAX_DEPTH) -> Iterator[str]:
-    """Its regular files. Links and hidden files are left out."""
+    """Yield the names of the folder's regular files. Links and hidden files are left out."""
     try:
         with os.scandir(folder) as listing:
             entries = [entry for entry in listing if _is_portable(entry.name)]
@@ -54,7 +54,7 @@ def names_in(folder: str, depth: int = _MAX_DEPTH) -> Iterator[str]:
 
 
 def content_of(file: str) -> bytes | None:
-    """At most one byte over the limit; None where there is no regular file."""
+    """Return a file's content, up to one byte over the limit, or None if it is no regular file."""
     if not os.path.isfile(file):
         return None
     try:
@@ -65,7 +65,7 @@ def content_of(file: str) -> bytes | None:
 
 
 def make_private_folder(folder: str) -> None:
-    """Unlike `os.makedirs`, this gives the mode to every folder that it makes."""
+    """Create a folder and its parents for the owner alone. `os.makedirs` leaves parents open."""
     if not os.path.isdir(folder):
         make_private_folder(os.path.dirname(folder))
         os.makedirs(folder, mode=0o700, exist_ok=True)
@@ -76,7 +76,7 @@ def _is_portable(part: str) -> bool:
 
 
 def _is_link(folder: str, name: str) -> bool:
-    """Windows' junctions count too."""
+    """Return whether it is a symbolic link or a Windows junction."""
     path = os.path.join(folder, name)
     leads_to = os.path.dirname(os.path.realpath(path))
     return os.path.islink(path) or leads_to != os.path.realpath(folder)

@@ -23,7 +23,7 @@ class NativeText(NamedTuple):
 
 
 def mirrors_of(hall: Hall, user: User, provider: str | None, agent: str | None) -> list[Mirror]:
-    """That client's, or every client's."""
+    """Return the provider's mirror, or every provider's if none is named."""
     if provider and provider not in WITH_MEMORY_FOLDER:
         message = f"`{provider[:60]}` is no client whose memory files are known"
         raise BadInput(
@@ -49,7 +49,10 @@ def read_file(mirrors: list[Mirror], name: str) -> NativeText:
 
 
 def write_file(mirrors: list[Mirror], name: str, content: str) -> NativeFile:
-    """Among several clients, the one that has this file takes it, else the only one with any."""
+    """Write a memory file and its copy in the mirror.
+
+    Among several clients, it goes to the one that has this file, else to the only one that has any.
+    """
     known = env_values(mirrors[0].hall.root)
     if sure_secret(name[:2000], known):
         raise _secret_error("the name holds a secret")

@@ -1,4 +1,4 @@
-"""One client's memory folder, as one agent has it: the live files, and copies behind them."""
+"""One client's memory folder for one agent: the live files, and the mirror's copies of them."""
 
 import hashlib
 import os
@@ -22,7 +22,7 @@ from ivar_memory.sessions.native.repository_id import repository_id
 
 
 class NativeFile(NamedTuple):
-    """`source` is `live` or `mirror`. A file too large, or not copied, is not `mirrored`."""
+    """A memory file. `source` is `live` or `mirror`, and `mirrored` says whether it has a copy."""
 
     name: str
     provider: str
@@ -42,15 +42,16 @@ class Mirror:
         self._repository: str | None = None
 
     def has_files(self) -> bool:
-        """Asking writes nothing."""
+        """Return whether there is any file, live or copied. This writes nothing."""
         return any(names_in(self.live)) or any(
             self._names_of_copies(self._copies_folder(create=False))
         )
 
     def refresh(self) -> dict[str, NativeFile]:
-        """Copy the live files that have changed, and give every file by name.
+        """Copy the live files that have changed, and return every file by name.
 
-        A full or read-only mirror hides no file: what went wrong is left in `failure`.
+        If the mirror is full or read-only, the files are still returned and the error is kept in
+        `failure`.
         """
         names = list(names_in(self.live))
         try:
@@ -90,7 +91,7 @@ class Mirror:
         return written
 
     def remove(self, name: str) -> None:
-        """Other agents' copies go too: all of a live file, else those that hold the same."""
+        """Delete the file and every agent's copy; with no live file, only identical copies."""
         live, data = file_in(self.live, name), self.content(name)
         is_live = os.path.isfile(live)
         files = []
@@ -105,7 +106,7 @@ class Mirror:
                 os.unlink(file)
 
     def _save_copy(self, copies: str, name: str, data: bytes) -> bool:
-        """After a failure, as where a file has become a folder, the older copy stays."""
+        """Copy a file to the mirror, and return whether it worked. If not, the old copy stays."""
         try:
             if content_of(file := file_in(copies, name)) != data:
                 make_private_folder(os.path.dirname(file))
@@ -116,7 +117,7 @@ class Mirror:
         return True
 
     def _name_on_disk(self, name: str) -> str:
-        """Where the disk ignores case, a file keeps the name that it had."""
+        """Return the file's name as listed, which may differ where the disk ignores case."""
         names, file = list(names_in(self.live)), file_in(self.live, name)
         same = (other for other in names if os.path.samefile(file_in(self.live, other), file))
         return name if name in names else next(same, name)
@@ -125,7 +126,7 @@ class Mirror:
         return list(names_in(copies)) if copies else []
 
     def _copies_folder(self, *, create: bool) -> str | None:
-        """The client is part of the key because each has a MEMORY.md of its own."""
+        """Return the folder of the copies: one per client, as each has a MEMORY.md of its own."""
         if create or not self._repository:
             self._repository = repository_mirror(self.hall, self.user, create=create)
         if not self._repository:
@@ -134,7 +135,7 @@ class Mirror:
 
 
 def repository_mirror(hall: Hall, user: User, *, create: bool) -> str | None:
-    """The folder of all of this repository's copies. Without `create`, it may have none."""
+    """Return the folder of all of this repository's copies. Without `create`, it may be None."""
     home = os.path.join(user.data_folder, "native")
     if not (create or os.path.isdir(home)):
         return None

@@ -1,8 +1,8 @@
-"""A name for a repository that a move keeps and that a fresh clone finds again.
+"""An id for a repository, which survives a move and which a fresh clone finds again.
 
-The name is random, and kept in git's own folder. The data folder leads to it from the remote's
-address, or from the first commit while there is no remote. The first commit alone would not do:
-a shallow clone lacks it, and projects that began as one template share it.
+The id is random, and kept in git's own folder. Pointer files in the data folder map the remote's
+address to it, or the first commit while there is no remote. The first commit alone would not do: a
+shallow clone lacks it, and projects that began as one template share it.
 """
 
 import hashlib
@@ -23,7 +23,7 @@ _ADDRESS = re.compile(r"(?:\w[\w+]*://(?:[^/]*@)?([^/:]+)(?::\d*)?|(?:[^/]*@)?([
 
 
 def repository_id(hall: Hall, pointers: str, *, create: bool) -> str | None:
-    """`marks` is the folder of ways to a name. Without `create`, nothing is written."""
+    """Return the id. `pointers` is the pointer files' folder. Only `create` writes anything."""
     own = os.path.join(hall.common_dir, _ID_FILE)
     found = _read_id(own)
     if found and not create:
@@ -42,7 +42,7 @@ def repository_id(hall: Hall, pointers: str, *, create: bool) -> str | None:
     if not create:
         return found
     found = found or os.urandom(16).hex()
-    with suppress(OSError):  # Where git's folder is read-only, the marks still lead here.
+    with suppress(OSError):  # Where git's folder is read-only, the pointers still find the id.
         found = _write_id_once(own, found)
     if pointer := by_remote or by_commit:
         make_private_folder(pointers)
@@ -54,7 +54,7 @@ def repository_id(hall: Hall, pointers: str, *, create: bool) -> str | None:
 
 
 def normalized_remote(url: str, root: str) -> str:
-    """One spelling for SSH and HTTPS, without credentials. A folder gives its absolute path."""
+    """Return one spelling for SSH and HTTPS, without credentials, or a folder's absolute path."""
     if url.startswith("file://"):
         url = unquote(url.removeprefix("file://"))
         url = url.lstrip("/") if os.name == "nt" else url
@@ -97,7 +97,7 @@ def _read_id(file: str | None) -> str | None:
 
 
 def _write_id_once(file: str, name: str) -> str:
-    """The name in the file. Of two processes that find it missing, the first decides."""
+    """Write the id unless the file has one, and return the file's. The first writer wins."""
     if not _read_id(file):
         with suppress(FileExistsError):
             write_atomic(file, name.encode(), replace=os.path.exists(file))
