@@ -23,8 +23,8 @@ from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import all_places
 from ivar_memory.pages.read import parse_page
 from ivar_memory.repo.hall import MEMORY, Hall
-from ivar_memory.search.listing import Listed
-from ivar_memory.search.query import similar
+from ivar_memory.search.query import Listed
+from ivar_memory.search.similarity import similar
 from ivar_memory.sessions.recording import PAGE_WRITTEN, record
 from ivar_memory.staleness.drift_marks import refresh_for_hooks
 from ivar_memory.storage.sqlite import Transaction

@@ -11,8 +11,7 @@ from ivar_memory.base.records import counted
 from ivar_memory.cli.output import Line, Piece
 
 if TYPE_CHECKING:
-    from ivar_memory.search.listing import Listed
-    from ivar_memory.search.query import Explanation, Hit, Results
+    from ivar_memory.search.query import Explanation, Hit, Listed, Results
     from ivar_memory.search.reindex import Reindexed
     from ivar_memory.search.related import Citing, Related
     from ivar_memory.search.show import Shown

@@ -138,9 +138,7 @@ def _own_checkpoint(db: sqlite3.Connection, event: HookEvent) -> list[str]:
 def _pinned(
     hall: Hall, index: sqlite3.Connection, offers: OfferLog, now: float, room: int
 ) -> list[str]:
-    live, values = read.worth_offering(now)
-    rows = index.execute(f"SELECT id FROM pages WHERE pinned AND {live} ORDER BY path", values)
-    pages = [page for (page,) in rows]
+    pages = read.pinned_pages(index, now)
     cards = list(filter(None, (card(hall, index, page) for page in pages[:MAX_PINNED])))
     cards = cards[: _count_fitting([line for _, line in cards], room)]
     if not cards:

@@ -6,7 +6,9 @@ import os
 
 from ivar_memory.base.files import blob_id, read_inside
 from ivar_memory.context.frame import shortened
+from ivar_memory.index.read import first_anchors, page_row, sections_of
 from ivar_memory.index.stamps import code_stamp, git_stamp, stamp
+from ivar_memory.storage.sqlite import read_meta
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,16 +24,11 @@ _ADVICE_HEADINGS = ("fix", "solution", "decision", "guidance", "resolution", "wo
 
 def card(hall: Hall, db: sqlite3.Connection, page: int) -> tuple[str, str] | None:
     """Return a page's path and its line, or None if its file differs from the indexed one."""
-    path, indexed, key, kind, title = db.execute(
-        "SELECT path, stamp, key, kind, title FROM pages WHERE id = ?", (page,)
-    ).fetchone()
+    path, indexed, key, kind, title = page_row(db, page)
     if not _is_as_indexed(hall, path, indexed, key):
         return None
-    sections = db.execute(
-        "SELECT heading, text FROM sections WHERE page = ? ORDER BY line", (page,)
-    )
     line = f'- {kind} "{shortened(title, _MAX_TITLE)}" ({path})'
-    if text := gist(sections):
+    if text := gist(sections_of(db, page)):
         line += f": {text}"
     if broken := _broken_anchor(hall, db, page):
         line += f" [May be outdated: broken anchor `{shortened(broken, 60)}`]"
@@ -81,21 +78,17 @@ def _is_as_indexed(hall: Hall, path: str, indexed: str | None, key: str) -> bool
 
 def _broken_anchor(hall: Hall, db: sqlite3.Connection, page: int) -> str | None:
     """Return an anchor that the index knows is broken, or whose file or name has gone since."""
-    anchors = db.execute(
-        "SELECT text, path, symbol, broken, stamp FROM anchors WHERE page = ? AND position < 20",
-        (page,),
-    )
-    for text, stored, symbol, broken, indexed in anchors:
+    for text, stored, symbol, broken, indexed in first_anchors(db, page):
         path = os.fsdecode(stored)
         now = code_stamp(hall, path)
         if broken or (
             now == "absent" and indexed != "absent" and not _sparse_checkout_changed(hall, db)
         ):
-            return str(text)
+            return text
         if symbol and now != indexed:
             source = read_inside(hall.root, hall.file(path), _MAX_READ_BYTES)
             if source is not None and not _may_define(path, source, symbol):
-                return str(text)
+                return text
     return None
 
 
@@ -103,8 +96,7 @@ def _sparse_checkout_changed(hall: Hall, db: sqlite3.Connection) -> bool:
     """Return whether a sparse checkout may have been narrowed since the anchors were bound."""
     if not os.path.exists(os.path.join(hall.git_dir, "info", "sparse-checkout")):
         return False
-    same = db.execute("SELECT 1 FROM meta WHERE name = 'git' AND value = ?", (git_stamp(hall),))
-    return not same.fetchone()
+    return read_meta(db, "git") != git_stamp(hall)
 
 
 def _may_define(path: str, source: bytes, symbol: str) -> bool:

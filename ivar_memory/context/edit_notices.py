@@ -1,12 +1,12 @@
 """Find the cited code that has changed since the index bound the pages to it."""
 
 import sqlite3
-import zlib
 from collections.abc import Iterator, Sequence
 
 from ivar_memory.anchors.parsing.fingerprints import file_form, symbol_forms
 from ivar_memory.anchors.parsing.symbols import outline
 from ivar_memory.base.files import read_inside
+from ivar_memory.index.read import cited_copy
 from ivar_memory.index.schema import MAX_CITED_BYTES
 from ivar_memory.pages.places import place_of
 from ivar_memory.repo.config import Settings
@@ -22,16 +22,12 @@ def changed_citations(
 
     This follows each page's `stale` setting, and leaves quotes to the review.
     """
-    row = db.execute("SELECT content FROM cited_code WHERE path = ?", (path,)).fetchone()
     new = read_inside(hall.root, hall.file(path), MAX_CITED_BYTES + 1)
     if new is None:
         yield from ((citation, "gone") for citation in citations)
         return
-    if (
-        not (row and row[0])
-        or len(new) > MAX_CITED_BYTES
-        or new == (old := zlib.decompress(row[0]))
-    ):
+    old = cited_copy(db, path)
+    if old is None or len(new) > MAX_CITED_BYTES or new == old:
         return
     modes = {page: _stale_setting(page, hall.settings) for page, _, _ in citations}
     names = {symbol for _, _, symbol in citations if symbol}

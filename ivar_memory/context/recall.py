@@ -9,7 +9,7 @@ import sqlite3
 
 from ivar_memory.context.cards import card
 from ivar_memory.context.frame import framed, shortened
-from ivar_memory.index.read import open_as_is, worth_offering
+from ivar_memory.index.read import citations_of_file, open_as_is, pages_about_file, worth_offering
 from ivar_memory.sessions import spool
 from ivar_memory.storage.events import RECALLED, Event
 
@@ -27,9 +27,6 @@ MAX_PAGES = 3
 _ROOM = {"prompt": 1200, "file": 1650, "error": TURN_CHARACTERS, "edit": TURN_CHARACTERS}
 _MAX_FILES = 5
 _MAX_CHECKED = 12
-
-_RANK = """pinned DESC, kind = 'update', max(symbol IS NOT NULL) DESC, kind != 'gotcha',
-    count(*) DESC, pages.path"""
 
 
 class _Offer:
@@ -104,11 +101,7 @@ class _PageFinder:
         return found[:MAX_PAGES]
 
     def _citing(self, path: str) -> list[int]:
-        rows = self._db.execute(
-            f"""SELECT id, pages.path FROM anchors JOIN pages ON id = page
-            WHERE anchors.path = ? AND {self._condition} GROUP BY id ORDER BY {_RANK}""",
-            (path, *self._values),
-        )
+        rows = pages_about_file(self._db, path, self._condition, self._values)
         return [page for page, own in rows if own != path and own not in self._offered]
 
     def _cards(self, occasion: str, heading: str, pages: list[int]) -> list[_Offer]:
@@ -122,12 +115,7 @@ class _PageFinder:
 
     def _edit_notices(self, path: str) -> list[_Offer]:
         """Return a notice for each page whose cited code changed, even a page offered before."""
-        rows = self._db.execute(
-            f"""SELECT pages.path, text, symbol, id FROM anchors JOIN pages ON id = page
-            WHERE anchors.path = ? AND NOT broken AND kind != 'update' AND {self._condition}
-            ORDER BY symbol IS NULL, pinned DESC, pages.path""",
-            (path, *self._values),
-        )
+        rows = citations_of_file(self._db, path, self._condition, self._values)
         ids = {row[:3]: row[3] for row in rows if f"{row[0]}\0{row[1]}" not in self._offered}
         if not ids:
             return []

@@ -11,6 +11,7 @@ import sqlite3
 from itertools import pairwise
 
 from ivar_memory.context.common_words import EVERYDAY_WORDS, FILLER_WORDS
+from ivar_memory.index import read
 from ivar_memory.index.terms import words
 from ivar_memory.search.ranking.candidates import COLUMN_WEIGHTS
 from ivar_memory.search.ranking.matching import Term, offsets, pages_having, stems
@@ -68,7 +69,7 @@ def pages_for_prompt(
     if not terms:
         return []
     titled = {term: pages_having(db, term.text, "title tags") for term in terms}
-    allowed = {page for (page,) in db.execute(f"SELECT id FROM pages WHERE {condition}", values)}
+    allowed = read.live_pages(db, condition, values)
     distinctive = {
         t: allowed & (pages_with if t.pages <= _MAX_PAGES_PER_TERM else titled)[t] for t in terms
     }
@@ -82,7 +83,7 @@ def pages_for_prompt(
     scores: dict[int, float] = {}
     for page, sentence in candidates:
         found = {term: located[term].get(page, {}) for term in sentence if term.pages}
-        length = db.execute("SELECT length FROM pages WHERE id = ?", (page,)).fetchone()[0]
+        length = read.length_of(db, page)
         in_title = {term for term in found if page in titled[term]}
         evidence = _evidence(sentence, found, in_title, length)
         if evidence >= _threshold(sentence, floor):
@@ -147,7 +148,7 @@ def _is_noise(term: str) -> bool:
 
 def _weighed(db: sqlite3.Connection, asked: list[dict[str, float]]) -> tuple[list[Sentence], Pages]:
     """Return the sentences with their terms weighed by rarity, and each term's pages."""
-    page_count = db.execute("SELECT count(*) FROM pages").fetchone()[0] + _EXTRA_PAGES
+    page_count = read.page_count(db) + _EXTRA_PAGES
     stem_of = stems(db, (word for shares in asked for word in shares))
     terms = {stem: Term(word, stem) for word, stem in stem_of.items()}
     pages_with = {term: pages_having(db, term.text) for term in terms.values()}

@@ -11,6 +11,7 @@ import sqlite3
 from itertools import pairwise
 
 from ivar_memory.context.common_words import ERROR_WORDS, EVERYDAY_WORDS, FILLER_WORDS
+from ivar_memory.index import read
 from ivar_memory.index.terms import terms, words
 from ivar_memory.search.ranking.matching import pages_having
 
@@ -55,14 +56,13 @@ def pages_for_error(
     db: sqlite3.Connection, error: str, command: str, condition: str, values: Sequence[object]
 ) -> list[int]:
     """Return the ids of up to two gotchas that quote the error. `condition` is SQL on `pages`."""
-    query = f"SELECT id FROM pages WHERE kind = 'gotcha' AND ({condition})"
-    gotchas = {page for (page,) in db.execute(query, values)}
+    gotchas = read.live_gotchas(db, condition, values)
     if not gotchas:
         return []
     messages = _messages(error)
     scores = {}
     for page, matching in _candidates(db, messages, gotchas).items():
-        title = db.execute("SELECT title FROM pages WHERE id = ?", (page,)).fetchone()[0]
+        title = read.title_of(db, page)
         scores[page] = max(
             (
                 _score(message, quote, f"{command[:MAX_LINE]} {messages[message]}", title, text)
@@ -194,12 +194,10 @@ def _quotes(db: sqlite3.Connection, page: int, message: Words) -> Iterator[tuple
     """Yield a page's symptoms and quotes that share a word with the message, as words and text."""
     keys = [word for word in message if _weight(word) == 1] or [max(message, key=len)]
     pairs = set(pairwise(message))
-    title, fields = db.execute(
-        "SELECT pages.title, fields FROM pages, words WHERE id = ?1 AND words.rowid = ?1", (page,)
-    ).fetchone()
+    title, fields = read.title_of(db, page), read.field_terms(db, page)
     yield _stable_words(title.lower()), title
     yield _stable_words(_without_parts(fields[: 10 * MAX_LINE])), ""
-    for heading, text in db.execute("SELECT heading, text FROM sections WHERE page = ?", (page,)):
+    for heading, text in read.sections_of(db, page):
         plain = text.lower().replace("_", "").replace("-", "")
         if plain.isascii() and not any(key in plain for key in keys):
             continue

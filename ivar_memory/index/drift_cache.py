@@ -24,7 +24,7 @@ def look_up(
         """SELECT id, path, kind, spans = '[]', bound_to || ?, judged_in, drifted
         FROM pages JOIN details ON details.page = id LEFT JOIN drift ON drift.page = id
         WHERE path IN (SELECT value FROM json_each(?)) AND kind != 'session'""",
-        (surroundings(index), json.dumps(list(pages))),
+        (review_stamp(index), json.dumps(list(pages))),
     )
     outdated = {}
     for page, path, kind, cites_nothing, state, judged_in, drifted in rows.fetchall():
@@ -54,7 +54,7 @@ def citing_pages(index: Index) -> list[str]:
     return [path for (path,) in index.db.execute("SELECT path FROM pages WHERE bound_to != ''")]
 
 
-def surroundings(index: Index) -> str:
+def review_stamp(index: Index) -> str:
     """What a note depends on besides the state of the code."""
     return f" {_receipts_stamp(index)} {index.hall.settings.written!a}"
 

@@ -1,12 +1,86 @@
 """An index that a long-lived process keeps open between requests."""
 
+import ctypes
 import os
+import sys
+from contextlib import suppress
 
+from ivar_memory.base.errors import EnvironmentFailure
 from ivar_memory.index.database import Index
-from ivar_memory.index.identity import index_file
-from ivar_memory.index.refresh import refresh
-from ivar_memory.index.watch import Watch
-from ivar_memory.repo.hall import Hall
+from ivar_memory.index.freshness import tops
+from ivar_memory.index.pages import refresh
+from ivar_memory.index.schema import index_file
+from ivar_memory.pages.sessions import FOLDER, session_folder
+from ivar_memory.repo.hall import MEMORY, Hall
+
+# Modify, attrib, close after write, both halves of a move, create, delete, delete and move self.
+_CHANGES = 0xFCE
+# ext4, btrfs, XFS, ZFS, F2FS, tmpfs and overlayfs. Others can be changed from another machine.
+_LOCAL = {0xEF53, 0x9123683E, 0x58465342, 0x2FC12FC1, 0xF2F52010, 0x01021994, 0x794C7630}
+_MOST_FOLDERS = 500  # A user's programs share a limited number of watches.
+
+
+class Watch:
+    _libc: ctypes.CDLL
+
+    def __init__(self) -> None:
+        self._descriptor = -1
+        self._inodes: dict[str, int] | None = None
+        self._is_complete = False
+        if sys.platform == "linux":
+            with suppress(OSError, AttributeError):
+                self._libc = ctypes.CDLL(None)
+                self._descriptor = self._libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
+
+    def may_have_changed(self, hall: Hall) -> bool:
+        """False only if the pages are as they were when this was last asked."""
+        if self._descriptor < 0:
+            return True
+        inodes = _inodes(hall)
+        if not self._take_events() and inodes == self._inodes:
+            return not self._is_complete
+        self._inodes, self._is_complete = inodes, False
+        with suppress(OSError, EnvironmentFailure):
+            places = (*tops(hall), session_folder(hall))
+            self._is_complete = self._cover(list(filter(os.path.exists, places)))
+        return True
+
+    def close(self) -> None:
+        if self._descriptor >= 0:
+            os.close(self._descriptor)
+        self._descriptor = -1
+
+    def _take_events(self) -> bool:
+        found = False
+        with suppress(BlockingIOError):
+            while os.read(self._descriptor, 1 << 16):
+                found = True
+        return found
+
+    def _cover(self, pending: list[str]) -> bool:
+        """Watch these paths and the folders below. False if a change could still go unseen."""
+        for _ in range(_MOST_FOLDERS):
+            if not pending:
+                return True
+            if not self._add(path := pending.pop()):
+                return False
+            if not os.path.isdir(path):
+                continue
+            with os.scandir(path) as listing:
+                for entry in listing:
+                    if entry.name.startswith("."):
+                        continue
+                    if entry.is_dir(follow_symlinks=False):
+                        pending.append(entry.path)
+                    elif entry.is_symlink() or entry.stat().st_nlink > 1:
+                        return False  # It can be written under another name.
+        return False
+
+    def _add(self, path: str) -> bool:
+        name, system = os.fsencode(path), (ctypes.c_ulong * 64)()  # `f_type` comes first.
+        if self._libc.statfs(name, system) or system[0] not in _LOCAL:
+            return False
+        return bool(self._libc.inotify_add_watch(self._descriptor, name, _CHANGES) >= 0)
 
 
 class KeptIndex:
@@ -47,6 +121,16 @@ class KeptIndex:
             self._refreshed_for = None
             refresh(index.hall, index.db)
             self._refreshed_for = state
+
+
+def _inodes(hall: Hall) -> dict[str, int]:
+    """The places of pages that exist, with their inodes: no event says that a parent has moved."""
+    paths = [hall.file(MEMORY), *(hall.file(source.path) for source in hall.settings.sources)]
+    found = {}
+    for path in (*paths, os.path.join(hall.shared_state, FOLDER)):
+        with suppress(OSError):
+            found[path] = os.stat(path).st_ino
+    return found
 
 
 def _identity(hall: Hall) -> tuple[str, int]:

@@ -2,10 +2,10 @@
 
 import itertools
 import json
+import re
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from ivar_memory.index.comments import without_comments
 from ivar_memory.index.pages import Rows
 from ivar_memory.index.schema import MARKDOWN_LINK, WIKI_LINK, as_text, tag_key
 from ivar_memory.index.terms import terms
@@ -18,6 +18,13 @@ _PAGE_COST = 200  # In bytes: even an empty page takes some time and memory.
 _MANY = 2000  # With fewer pages, starting other processes gains nothing.
 
 Label = TypeVar("Label")
+
+_CODE_OR_COMMENT = (
+    r"(?ms)^[ \t>]*(?P<fence>`{3,}+|~{3,}+)[^`\n]*$.*?(?:^[ \t>]*(?P=fence)|\Z)"
+    r"|(?P<ticks>`++)[^\n]{1,500}?(?P=ticks)"
+    r"|(?P<comment>(?<!\\)<!--.*?-->)"
+    r"|(?<!\\)<!--.*"  # Never closed, and so none after it is.
+)
 
 
 def rows_of(place: Place, data: bytes) -> Rows:
@@ -64,6 +71,17 @@ def rows_of_each(
 
     batches = in_parallel(elsewhere, pages, _BATCH_BYTES, lambda page: len(page[2]) + _PAGE_COST)
     return itertools.chain.from_iterable(batches)
+
+
+def without_comments(markdown: str) -> str:
+    """Lines keep their numbers. A comment that is shown as code, or never closed, stays."""
+    if "<!--" not in markdown:
+        return markdown
+    return re.sub(_CODE_OR_COMMENT, _blanked, markdown)
+
+
+def _blanked(found: re.Match[str]) -> str:
+    return ("\n" * found[0].count("\n") or " ") if found["comment"] else found[0]
 
 
 def _rows_of_all(pages: list[tuple[Place, bytes]]) -> list[Rows]:

@@ -5,13 +5,21 @@ from __future__ import annotations
 import os
 import sqlite3
 
-from ivar_memory.index.identity import belongs, index_file, sources_key
+from ivar_memory.index.schema import belongs, index_file, sources_key
 from ivar_memory.index.stamps import git_stamp, stamp
 from ivar_memory.storage.events import timestamp
-from ivar_memory.storage.sqlite import connect_read_only, files_of, read_meta
+from ivar_memory.storage.sqlite import (
+    DamagedIndex,
+    connect_read_only,
+    files_of,
+    read_meta,
+    storable,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
     from ivar_memory.repo.hall import Hall
 
 _TIMEOUT_SECONDS = 0.02
@@ -57,3 +65,124 @@ def is_behind(hall: Hall, db: sqlite3.Connection | None) -> bool:
 def has_unbound(db: sqlite3.Connection) -> bool:
     unbound = "SELECT 1 FROM pages WHERE bound_to IS NULL AND kind != 'session'"
     return db.execute(unbound).fetchone() is not None
+
+
+def page_count(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM pages").fetchone()[0])
+
+
+def live_pages(db: sqlite3.Connection, live: str, values: Sequence[object]) -> set[int]:
+    """Return the ids of the pages that meet a condition such as that of `worth_offering`."""
+    return {page for (page,) in db.execute(f"SELECT id FROM pages WHERE {live}", values)}
+
+
+def live_gotchas(db: sqlite3.Connection, live: str, values: Sequence[object]) -> set[int]:
+    return live_pages(db, f"kind = 'gotcha' AND ({live})", values)
+
+
+def pinned_pages(db: sqlite3.Connection, now: float) -> list[int]:
+    """Return the ids of the pinned pages that are worth offering, in the order of their paths."""
+    live, values = worth_offering(now)
+    rows = db.execute(f"SELECT id FROM pages WHERE pinned AND {live} ORDER BY path", values)
+    return [page for (page,) in rows]
+
+
+def page_row(db: sqlite3.Connection, page: int) -> tuple[str, str | None, str, str, str]:
+    """Return a page's path, stamp, blob id, kind and title."""
+    query = "SELECT path, stamp, key, kind, title FROM pages WHERE id = ?"
+    path, indexed_stamp, key, kind, title = db.execute(query, (page,)).fetchone()
+    return path, indexed_stamp, key, kind, title
+
+
+def title_of(db: sqlite3.Connection, page: int) -> str:
+    return page_row(db, page)[-1]
+
+
+def length_of(db: sqlite3.Connection, page: int) -> int:
+    """Return the number of terms in a page's body."""
+    return int(db.execute("SELECT length FROM pages WHERE id = ?", (page,)).fetchone()[0])
+
+
+def field_terms(db: sqlite3.Connection, page: int) -> str:
+    """Return the terms of a page's other front matter, with spaces between them."""
+    return str(db.execute("SELECT fields FROM words WHERE rowid = ?", (page,)).fetchone()[0])
+
+
+def sections_of(db: sqlite3.Connection, page: int) -> Iterable[tuple[str, str]]:
+    """Return the heading and text of each section of a page, in order."""
+    query = "SELECT heading, text FROM sections WHERE page = ? ORDER BY start, rowid"
+    return db.execute(query, (page,))
+
+
+def successor_of(db: sqlite3.Connection, page: int) -> str | None:
+    """Return the path of a page that supersedes this one."""
+    query = "SELECT min(path) FROM successors JOIN pages ON id = successor WHERE page = ?"
+    path: str | None = db.execute(query, (page,)).fetchone()[0]
+    return path
+
+
+def first_anchors(
+    db: sqlite3.Connection, page: int
+) -> Iterable[tuple[str, str | bytes, str | None, int, str | None]]:
+    """Return the text, path, symbol, `broken` and stamp of up to 20 anchors, broken ones first."""
+    return db.execute(
+        "SELECT text, path, symbol, broken, stamp FROM anchors WHERE page = ? AND position < 20",
+        (page,),
+    )
+
+
+def anchors_on(
+    db: sqlite3.Connection, path: str, symbol: str | None = None
+) -> list[tuple[int, int]]:
+    """The page and position of each anchor on a target or inside it, in one indexed lookup.
+
+    A folder's path ends with `/`, and the hall's top is `/`.
+    """
+    values: tuple[str | bytes, ...]
+    # Names that start with a prefix sort between it and the prefix with its next last letter.
+    if path == "/":
+        where, values = "1", ()
+    elif path.endswith("/"):
+        where, values = "path >= ? AND path < ?", (storable(path), storable(path[:-1] + "0"))
+    elif symbol:
+        where = "path = ? AND (symbol = ? OR (symbol >= ? AND symbol < ?))"
+        values = (storable(path), symbol, f"{symbol}.", f"{symbol}/")
+    else:
+        where, values = "path = ?", (storable(path),)
+    return db.execute(f"SELECT page, position FROM anchors WHERE {where}", values).fetchall()
+
+
+def pages_about_file(
+    db: sqlite3.Connection, path: str, live: str, values: Sequence[object]
+) -> Iterable[tuple[int, str]]:
+    """Return the id and path of each live page that cites a file, the most useful first."""
+    return db.execute(
+        f"""SELECT id, pages.path FROM anchors JOIN pages ON id = page
+        WHERE anchors.path = ? AND {live} GROUP BY id
+        ORDER BY pinned DESC, kind = 'update', max(symbol IS NOT NULL) DESC, kind != 'gotcha',
+            count(*) DESC, pages.path""",
+        (path, *values),
+    )
+
+
+def citations_of_file(
+    db: sqlite3.Connection, path: str, live: str, values: Sequence[object]
+) -> Iterable[tuple[str, str, str | None, int]]:
+    """Return the page's path, the text, the symbol and the page's id of each unbroken anchor."""
+    return db.execute(
+        f"""SELECT pages.path, text, symbol, id FROM anchors JOIN pages ON id = page
+        WHERE anchors.path = ? AND NOT broken AND kind != 'update' AND {live}
+        ORDER BY symbol IS NULL, pinned DESC, pages.path""",
+        (path, *values),
+    )
+
+
+def cited_copy(db: sqlite3.Connection, path: str) -> bytes | None:
+    """Return a cited file as it was when its pages were bound, or None if no copy was kept."""
+    import zlib
+
+    row = db.execute("SELECT content FROM cited_code WHERE path = ?", (path,)).fetchone()
+    try:
+        return zlib.decompress(row[0]) if row and row[0] else None
+    except (zlib.error, TypeError) as error:
+        raise DamagedIndex(f"its copy of {path} is garbled") from error

@@ -2,6 +2,13 @@
 
 from __future__ import annotations
 
+import json
+import os
+import sqlite3
+
+from ivar_memory.repo.hall import Hall
+from ivar_memory.storage.sqlite import has_code, label, read_meta
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -88,6 +95,27 @@ NULLABLE = (
 
 # `id IN ({LISTED})` takes any number of ids as one value, so SQLite compiles the statement once.
 LISTED = "SELECT value FROM json_each(?)"
+
+
+def index_file(hall: Hall) -> str:
+    return os.path.join(hall.local_state, FILE)
+
+
+def belongs(db: sqlite3.Connection, hall: Hall) -> bool:
+    """Whether this release made the database, in this very checkout."""
+    is_alike = label(db) == (APPLICATION_ID, VERSION) and not has_code(db)
+    return is_alike and read_meta(db, "checkout") == checkout_key(hall)
+
+
+def checkout_key(hall: Hall) -> str:
+    """What an index that came with a clone, and could lie to the gate, cannot have known."""
+    folders = filter(os.path.isdir, (hall.git_dir, hall.local_state))
+    return ascii([hall.root, *(os.stat(folder).st_ino for folder in folders)])
+
+
+def sources_key(hall: Hall) -> str:
+    """The settings that decide which files are pages, as the index notes them."""
+    return json.dumps([[each.path, each.kind, each.stale] for each in hall.settings.sources])
 
 
 def listed(pages: Iterable[int]) -> str:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from ivar_memory.base.errors import IvarError
 from ivar_memory.index.database import Index, open_index
-from ivar_memory.index.refresh import refresh
+from ivar_memory.index.pages import refresh
 from ivar_memory.repo import config
 from ivar_memory.repo.hall import Hall
 from ivar_memory.search.query import DEFAULT_LIMIT, MAX_LIMIT, Filters, Results, search

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ivar_memory.base.errors import BadInput
 from ivar_memory.base.records import Notice
 from ivar_memory.index.database import Index, healing
-from ivar_memory.index.refresh import places
+from ivar_memory.index.pages import places
 from ivar_memory.pages.names import PageNames
 from ivar_memory.search.query import Hit, search
 from ivar_memory.search.questions import Question

@@ -15,13 +15,12 @@ from ivar_memory.anchors.trees import last_part
 from ivar_memory.base.errors import BadInput
 from ivar_memory.base.secrets.redact import env_values, redact
 from ivar_memory.index.anchors import bind
-from ivar_memory.index.citing import anchors_on
 from ivar_memory.index.database import Index, healing
+from ivar_memory.index.read import anchors_on
 from ivar_memory.index.terms import STOP_WORDS
 from ivar_memory.pages.expiry import timestamp
 from ivar_memory.repo.hall import MEMORY
-from ivar_memory.search.listing import Listed
-from ivar_memory.search.query import one_line, search
+from ivar_memory.search.query import Listed, one_line, search
 
 MAX_FILES = 10
 MAX_SYMBOLS = 20

@@ -11,10 +11,10 @@ from ivar_memory.anchors.model import Anchor
 from ivar_memory.base.errors import BadInput
 from ivar_memory.index.anchors import freshen, keep_bound, stored_anchors
 from ivar_memory.index.database import Index, healing
+from ivar_memory.index.read import successor_of
 from ivar_memory.index.schema import LISTED, as_text, tag_key
 from ivar_memory.pages.expiry import is_expired, timestamp
 from ivar_memory.pages.kinds import KINDS, TIERS
-from ivar_memory.search.listing import Listed, successor_of
 from ivar_memory.search.ranking.candidates import CANDIDATES
 from ivar_memory.search.ranking.exact import clues_in, code_names, is_one_quotation
 from ivar_memory.search.ranking.excerpt import excerpt, literal_excerpt
@@ -29,6 +29,14 @@ DEFAULT_LIMIT = 10
 MAX_LIMIT = 20
 MAX_ANCHORS = 10
 WEAK = 0.4  # A hit that has less of the query's weight is marked.
+
+
+class Listed(NamedTuple):
+    """A page as a list names it."""
+
+    path: str
+    kind: str
+    title: str
 
 
 class Filters(NamedTuple):
@@ -99,7 +107,7 @@ def search(
     """The best pages for a text, none of which is syntax. A limit above 20 counts as 20."""
     if limit < 1:
         raise BadInput("usage.invalid", f"the limit is {limit}", f"Give 1 to {MAX_LIMIT}.")
-    where, values = _condition(filters, now)
+    where, values = sql_condition(filters, now)
     text = one_line(text)
     if code_names(text):
         keep_bound(index)
@@ -129,17 +137,6 @@ def one_line(text: str) -> str:
     return " ".join(as_text(clipped(text.strip())).replace("\0", " ").split())
 
 
-@healing
-def similar(index: Index, title: str, body: str, now: datetime) -> list[Listed]:
-    """The few live pages that a new one would repeat. Usually there are none."""
-    from ivar_memory.search.similarity import alike
-
-    where, values = _condition(Filters(), now)
-    live = f"{where} AND kind != 'session' AND id NOT IN (SELECT page FROM successors)"
-    with ReadTransaction(index.db):
-        return alike(index.db, title, body, live, values)
-
-
 def _hit(
     db: sqlite3.Connection, match: Match, text: str, terms: list[Term], now: datetime, explain: bool
 ) -> Hit:
@@ -163,7 +160,7 @@ def _hit(
 @healing
 def list_pages(index: Index, now: datetime, filters: Filters) -> list[Listed]:
     """Every page that passes the filters, by path. Session pages only when asked for."""
-    condition, values = _condition(filters, now)
+    condition, values = sql_condition(filters, now)
     if not (filters.kinds or filters.tier):
         condition += " AND kind != 'session'"
     rows = index.db.execute(
@@ -172,7 +169,7 @@ def list_pages(index: Index, now: datetime, filters: Filters) -> list[Listed]:
     return list(map(Listed._make, rows))
 
 
-def _condition(filters: Filters, now: datetime) -> tuple[str, list[object]]:
+def sql_condition(filters: Filters, now: datetime) -> tuple[str, list[object]]:
     kinds = {_one_of("kind", kind, KINDS) for kind in filters.kinds} or set(KINDS)
     if filters.tier is not None:
         kinds &= set(TIERS[_one_of("tier", filters.tier, tuple(TIERS))])

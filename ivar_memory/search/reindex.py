@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 from ivar_memory.base.errors import EnvironmentFailure
 from ivar_memory.index.anchors import bind_all
-from ivar_memory.index.database import Index, healing
-from ivar_memory.index.file import empty
-from ivar_memory.index.refresh import refresh
+from ivar_memory.index.database import Index, empty, healing
+from ivar_memory.index.pages import refresh
 from ivar_memory.index.schema import FILE
 from ivar_memory.repo.hall import STATE_VARIABLE, Hall
 from ivar_memory.staleness.drift_marks import mark_all_pages

@@ -9,11 +9,10 @@ from typing import NamedTuple
 from ivar_memory.anchors.model import Anchor, Target
 from ivar_memory.base.errors import BadInput
 from ivar_memory.index.anchors import bind, stored_anchors
-from ivar_memory.index.citing import anchors_on
 from ivar_memory.index.database import Index, healing
+from ivar_memory.index.read import anchors_on, successor_of
 from ivar_memory.index.schema import as_text
 from ivar_memory.pages.expiry import is_expired
-from ivar_memory.search.listing import successor_of
 from ivar_memory.storage.sqlite import ReadTransaction
 
 _LINE = re.compile(r"(?::\d+(?:[-:]\d+)?|#L\d+(?:-L?\d+)?)$")

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from ivar_memory.anchors.model import Anchor
 from ivar_memory.index.anchors import bind, freshen, stored_anchors
 from ivar_memory.index.database import Index, healing
-from ivar_memory.index.refresh import places
+from ivar_memory.index.pages import places
+from ivar_memory.index.read import successor_of
 from ivar_memory.index.schema import MARKDOWN_LINK
 from ivar_memory.pages.expiry import is_expired
 from ivar_memory.pages.model import Relation
@@ -16,7 +17,6 @@ from ivar_memory.pages.names import PageNames, link_path
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import read_bytes
 from ivar_memory.pages.read import parse_page
-from ivar_memory.search.listing import successor_of
 from ivar_memory.staleness.drift_marks import drift_marks
 
 

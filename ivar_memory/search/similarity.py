@@ -5,12 +5,15 @@ import re
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from functools import cache
 
+from ivar_memory.index.database import Index, healing
 from ivar_memory.index.terms import STOP_WORDS, terms
-from ivar_memory.search.listing import Listed
+from ivar_memory.search.query import Filters, Listed, sql_condition
 from ivar_memory.search.ranking.matching import pages_with, rarity, stems
 from ivar_memory.search.ranking.scoring import rank
+from ivar_memory.storage.sqlite import ReadTransaction
 
 MAX_PAGES = 3
 _CANDIDATES = 5
@@ -27,7 +30,16 @@ _SCAFFOLD = re.compile(r"(?m)^#+ .*|<!--(?s:.*?)(?:-->|\Z)")
 Vector = dict[str, float]
 
 
-def alike(
+@healing
+def similar(index: Index, title: str, body: str, now: datetime) -> list[Listed]:
+    """The few live pages that a new one would repeat. Usually there are none."""
+    where, values = sql_condition(Filters(), now)
+    live = f"{where} AND kind != 'session' AND id NOT IN (SELECT page FROM successors)"
+    with ReadTransaction(index.db):
+        return _alike(index.db, title, body, live, values)
+
+
+def _alike(
     db: sqlite3.Connection, title: str, body: str, where: str, values: Sequence[object]
 ) -> list[Listed]:
     """The pages whose title or text is much the same, the closest first."""

@@ -7,7 +7,7 @@ from itertools import islice
 from ivar_memory.anchors.code import Code
 from ivar_memory.anchors.model import Target
 from ivar_memory.anchors.trees import Tree
-from ivar_memory.index.undrifted import MOST_PATHSPECS, log_to_last_edits
+from ivar_memory.index.unchanged import MOST_PATHSPECS, log_to_last_edits
 from ivar_memory.repo.git import Git, Listing
 from ivar_memory.repo.log import Changes, read_log
 from ivar_memory.repo.log import Commit as Commit

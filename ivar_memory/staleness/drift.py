@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ivar_memory.anchors.model import Binding, files_in
 from ivar_memory.anchors.parsing.fingerprints import fingerprint
 from ivar_memory.index.database import Index, page_facts
-from ivar_memory.index.undrifted import with_same_blobs
+from ivar_memory.index.unchanged import with_same_blobs
 from ivar_memory.repo.git import Git
 from ivar_memory.staleness import receipts
 from ivar_memory.staleness.base import Request

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
+from ivar_memory.index import reports
 from ivar_memory.index.anchors import bind
 from ivar_memory.index.database import Index, healing, open_index
 from ivar_memory.pages.kinds import KINDS
@@ -50,9 +51,8 @@ def status(hall: Hall, now: datetime) -> Status:
 
 @healing
 def _counts(index: Index) -> tuple[dict[str, int], Anchors | None]:
-    by_kind = dict(index.db.execute("SELECT kind, count(*) FROM pages GROUP BY kind"))
+    by_kind = reports.page_counts_by_kind(index.db)
     pages = {kind: by_kind.get(kind, 0) for kind in KINDS}
     if by_kind and not bind(index):
         return pages, None
-    counts = index.db.execute("SELECT count(*), coalesce(sum(broken), 0) FROM anchors").fetchone()
-    return pages, Anchors(*counts)
+    return pages, Anchors(*reports.anchor_counts(index.db))

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
+from ivar_memory.index import reports
 from ivar_memory.index.database import Index, healing, open_index
-from ivar_memory.index.schema import MARKDOWN_LINK, WIKI_LINK
 from ivar_memory.install import clients
 from ivar_memory.install.wiring import is_wired
 from ivar_memory.providers import PROVIDERS
@@ -37,11 +37,7 @@ class RecentPage(NamedTuple):
 def totals(hall: Hall, now: datetime) -> Totals:
     counted = status(hall, now)
     with open_index(hall, verify=False) as index:
-        cited = "count(DISTINCT path), count(DISTINCT path || '#' || symbol), count(*) FROM anchors"
-        files, symbols, mentions = index.db.execute(f"SELECT {cited}").fetchone()
-        links = "SELECT count(*) FROM links WHERE via NOT IN (?, ?)"
-        (relations,) = index.db.execute(links, (WIKI_LINK, MARKDOWN_LINK)).fetchone()
-    return Totals(counted, files, symbols, mentions, relations)
+        return Totals(counted, *reports.citation_counts(index.db))
 
 
 def wiring(hall: Hall) -> list[tuple[str, str]]:
@@ -58,12 +54,8 @@ def wiring(hall: Hall) -> list[tuple[str, str]]:
 
 @healing
 def recent_pages(index: Index, kind: str | None = None, limit: int = 8) -> list[RecentPage]:
-    """The pages whose files changed last. A stamp starts with that time, and a new one has none."""
-    rows = index.db.execute(
-        """SELECT path, kind, title FROM pages WHERE kind = coalesce(nullif(?, ''), kind)
-        ORDER BY stamp IS NULL DESC, stamp DESC LIMIT ?""",
-        (kind, limit),
-    ).fetchall()
+    """The pages whose files changed last."""
+    rows = reports.newest_pages(index.db, kind, limit)
     times = changed_at(index, [path for path, _, _ in rows])
     return [RecentPage(path, kind, title, times[path]) for path, kind, title in rows]
 
@@ -71,8 +63,5 @@ def recent_pages(index: Index, kind: str | None = None, limit: int = 8) -> list[
 @healing
 def changed_at(index: Index, paths: Iterable[str]) -> dict[str, float]:
     """When each page's file was last written on this machine, in seconds."""
-    times = {}
-    for path in paths:
-        row = index.db.execute("SELECT stamp FROM pages WHERE path = ?", (path,)).fetchone()
-        times[path] = int(row[0].split()[0]) / 1e9 if row and row[0] else time.time()
-    return times
+    times = {path: reports.modified_at(index.db, path) for path in paths}
+    return {path: time.time() if at is None else at for path, at in times.items()}

@@ -14,8 +14,9 @@ from ivar_memory.anchors.model import Anchor
 from ivar_memory.base.files import read_inside
 from ivar_memory.base.secrets.redact import redact
 from ivar_memory.base.text import decode
-from ivar_memory.index.comments import without_comments
+from ivar_memory.index import reports
 from ivar_memory.index.database import Index
+from ivar_memory.index.parsing import without_comments
 from ivar_memory.pages.names import PageNames, link_path
 from ivar_memory.repo.hall import Hall
 from ivar_memory.search.show import Shown
@@ -102,15 +103,8 @@ def _indent(line: str) -> int:
 
 
 def graph_around(index: Index, page: Shown) -> Graph:
-    sharing = index.db.execute(
-        """SELECT path FROM pages JOIN (
-            SELECT page, count(*) AS shared FROM anchors WHERE path IN (
-                SELECT path FROM anchors WHERE page = (SELECT id FROM pages WHERE path = :own)
-            ) GROUP BY page
-        ) ON id = page WHERE path != :own ORDER BY shared DESC, path LIMIT :most""",
-        {"own": page.path, "most": _MAX_NODES},
-    )
-    others = [*dict.fromkeys([*page.backlinks, *(path for (path,) in sharing)])][:_MAX_NODES]
+    sharing = reports.pages_citing_same_files(index.db, page.path, _MAX_NODES)
+    others = [*dict.fromkeys([*page.backlinks, *sharing])][:_MAX_NODES]
     cited = [*{anchor.symbol or anchor.path: anchor.broken for anchor in page.anchors}.items()]
     cited = cited[:_MAX_NODES]
     height = _ROW_HEIGHT * max(len(others), len(cited), 1)

@@ -9,9 +9,10 @@ from ivar_memory.base.user import User
 from ivar_memory.handoffs.handoffs import list_handoffs
 from ivar_memory.handoffs.items import Party
 from ivar_memory.handoffs.queue import QueueAccess
+from ivar_memory.index import reports
 from ivar_memory.index.database import Index
 from ivar_memory.index.kept_open import KeptIndex
-from ivar_memory.index.refresh import places
+from ivar_memory.index.pages import places
 from ivar_memory.pages.kinds import KINDS
 from ivar_memory.pages.names import PageNames
 from ivar_memory.repo.hall import Hall, find_hall
@@ -51,7 +52,7 @@ class Site:
         return self._kept.current(self.hall())
 
     def names(self, index: Index) -> PageNames:
-        paths = index.db.execute("SELECT group_concat(path || kind) FROM pages").fetchone()
+        paths = reports.names_key(index.db)
         if not self._names or self._names[0] != paths:
             self._names = paths, PageNames(places(index.db).values())
         return self._names[1]

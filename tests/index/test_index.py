@@ -13,8 +13,7 @@ import pytest
 
 from ivar_memory.base.errors import EnvironmentFailure
 from ivar_memory.base.files import blob_id
-from ivar_memory.index import file as store
-from ivar_memory.index import refresh, stamps
+from ivar_memory.index import database, pages, stamps
 from ivar_memory.index.database import open_index, page_facts
 from ivar_memory.index.freshness import summary
 from ivar_memory.index.read import open_as_is
@@ -68,8 +67,8 @@ def test_an_edit_within_one_tick_of_the_clock_is_seen(repo, monkeypatch):
     second = time.time_ns() // 10**9 * 10**9
     times = dict.fromkeys(("st_mtime_ns", "st_ctime_ns"), second)
     frozen = os.stat_result(tuple(file.stat()), times)
-    monkeypatch.setattr(refresh, "scan", lambda _: {"docs/memory/gotcha/a.md": frozen})
-    monkeypatch.setattr(refresh, "summary", lambda _: (time.time_ns(), "the same"))
+    monkeypatch.setattr(pages, "scan", lambda _: {"docs/memory/gotcha/a.md": frozen})
+    monkeypatch.setattr(pages, "summary", lambda _: (time.time_ns(), "the same"))
     assert found(repo, "first") == ["a"]
     file.write_bytes(b"other")
     assert found(repo, "other") == ["a"]
@@ -132,12 +131,12 @@ def test_an_index_killed_halfway_is_finished_by_the_next_command(indexed):
     dying = """if True:
         import os
         from ivar_memory.repo.hall import find_hall
-        from ivar_memory.index import file as store, refresh
+        from ivar_memory.index import database, pages
         hall = find_hall(".", {})
-        db = store.open_file(hall)
+        db = database.open_file(hall)
         db.execute("PRAGMA cache_size = 1")
         db.set_trace_callback(lambda sql: "page-30" in sql and os._exit(9))
-        refresh.refresh(hall, db)
+        pages.refresh(hall, db)
     """
     assert subprocess.run([sys.executable, "-c", dying], cwd=indexed.root).returncode == 9
     with open_index(indexed.hall) as index:
@@ -164,7 +163,7 @@ def test_an_index_with_a_view_that_never_ends_is_not_read(indexed):
 
 
 def test_an_sqlite_that_is_too_old_is_named(repo, monkeypatch):
-    monkeypatch.setattr(store, "OLDEST_SQLITE", (99, 0))
+    monkeypatch.setattr(database, "OLDEST_SQLITE", (99, 0))
     with pytest.raises(EnvironmentFailure, match=r"SQLite 99\.0 or newer"):
         found(repo, "quorum")
 
@@ -266,7 +265,7 @@ def test_search_works_in_a_read_only_checkout(indexed):
 
 
 def test_an_index_in_memory_starts_from_the_file(indexed):
-    with closing(store.open_memory(indexed.hall, seeded=True)) as db:
+    with closing(database.open_memory(indexed.hall, seeded=True)) as db:
         assert db.execute("SELECT symbol FROM anchors").fetchall() == [("Pool.acquire",)]
 
 
@@ -329,13 +328,13 @@ def test_what_hooks_need_for_ranking_imports_nothing_slow(indexed):
         import sys
         sys.path.append(sys.argv[1])
         from ivar_memory.storage.sqlite import connect_read_only
-        from ivar_memory.index import citing, stamps
+        from ivar_memory.index import read, stamps
         from ivar_memory.search.ranking import scoring
         db = connect_read_only(".ivar/index.db")
-        print(len(scoring.rank(db, "quorum")[1]), len(citing.anchors_on(db, "pool.py", "Pool")))
+        print(len(scoring.rank(db, "quorum")[1]), len(read.anchors_on(db, "pool.py", "Pool")))
         print({"typing", "dataclasses", "pathlib"} & set(sys.modules))
     """
-    checkout = Path(store.__file__).parents[2]
+    checkout = Path(database.__file__).parents[2]
     output = subprocess.check_output(
         [sys.executable, "-S", "-c", script, checkout], cwd=indexed.root
     )

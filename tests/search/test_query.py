@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from ivar_memory.base.errors import BadInput
 from ivar_memory.index.database import open_index
-from ivar_memory.search.query import similar
+from ivar_memory.search.similarity import similar
 from tests.repos import NOW
 from tests.search.asking import POOL, found, hits, slugs
 

@@ -1,6 +1,6 @@
 import pytest
 
-from ivar_memory.index.comments import without_comments
+from ivar_memory.index.parsing import without_comments
 from tests.search.asking import POOL, found, hits
 
 

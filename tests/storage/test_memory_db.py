@@ -21,7 +21,8 @@ def refusal(repo):
 
 def test_processes_that_open_a_new_database_together_all_succeed(repo):
     script = (
-        "import sys; from ivar_memory import hall, state; sys.stdin.read()\n"
+        "import sys; from ivar_memory.repo import hall\n"
+        "from ivar_memory.storage import memory_db; sys.stdin.read()\n"
         "from ivar_memory.storage.sqlite import write_meta\n"
         "with memory_db.open_state(hall.find_hall('.', {})) as db:\n"
         "    write_meta(db, 'opened' + sys.argv[1], '')"

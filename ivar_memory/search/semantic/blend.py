@@ -1,14 +1,17 @@
 """Blending what pages mean with the words that they have, half and half."""
 
+import os
 import sqlite3
 from collections.abc import Sequence
+from contextlib import suppress
 from heapq import nlargest
 
 from ivar_memory.base.errors import IvarError
+from ivar_memory.base.files import read_inside, write_atomic
 from ivar_memory.index.database import Index
+from ivar_memory.repo.hall import Hall, prepare_state
 from ivar_memory.search.ranking.candidates import with_successors
 from ivar_memory.search.ranking.scoring import Match
-from ivar_memory.search.semantic import notice
 from ivar_memory.search.semantic.choice import required
 from ivar_memory.search.semantic.model import Array, Model, load
 
@@ -18,6 +21,8 @@ MAX_BY_MEANING = 5
 
 _SECTIONS = 8
 _OPENING = 240  # Characters of a section.
+
+_WARNED_FILE = "semantic.warned"
 
 
 def with_meaning(
@@ -43,9 +48,9 @@ def with_meaning(
             if page not in by_page
         ]
     except IvarError as problem:
-        notice.say_once(index, problem)
+        _warn_once(index, problem)
         return matches
-    notice.forget(index.hall)
+    reset_warning(index.hall)
     for match in (*matches, *added):
         if match.page in near:
             match.parts = {name: part * (1 - SHARE) for name, part in match.parts.items()}
@@ -64,3 +69,21 @@ def _at_nearest_section(db: sqlite3.Connection, model: Model, query: Array, matc
         start, _ = max(sections, key=lambda section: float(model.embed(section[1]) @ query))
         match.passage = [start]
     return match
+
+
+def _warn_once(index: Index, problem: IvarError) -> None:
+    """Where local state cannot be written, it is said every time."""
+    hall, code = index.hall, problem.code.encode()
+    with suppress(OSError, IvarError):
+        file = hall.shared_file(_WARNED_FILE)
+        if read_inside(hall.shared_state, file, 100) == code:
+            return
+        prepare_state(hall.shared_state)
+        write_atomic(file, code, replace=True)
+    index.warn(f"searching by words alone: {problem.message}. {problem.hint}")
+
+
+def reset_warning(hall: Hall) -> None:
+    """All is well, so the next fault is news."""
+    with suppress(OSError, IvarError):
+        os.unlink(hall.shared_file(_WARNED_FILE))

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from ivar_memory.index.database import open_index
 from ivar_memory.repo.hall import Hall, prepare_state
-from ivar_memory.search.semantic import notice, vectors
+from ivar_memory.search.semantic import vectors
+from ivar_memory.search.semantic.blend import reset_warning
 from ivar_memory.search.semantic.choice import remember, remembered, require_extra
 from ivar_memory.search.semantic.fetch import DEFAULT_MODEL, obtain
 from ivar_memory.storage.sqlite import ReadTransaction
@@ -39,7 +40,7 @@ def embed_pages(
     else:  # Any that are there came from elsewhere.
         vectors.discard(hall)
     remember(hall, model.choice)
-    notice.forget(hall)
+    reset_warning(hall)
     with open_index(hall, verify=False) as index:
         pages = dict(index.db.execute("SELECT key, id FROM pages"))
         missing = sorted(pages.keys() - vectors.stored(hall, model, pages).keys())

@@ -11,8 +11,9 @@ from ivar_memory.base.secrets.redact import env_values, redact
 from ivar_memory.base.text import decode, encoding_of
 from ivar_memory.context.cards import gist
 from ivar_memory.context.frame import safe_line, shortened
+from ivar_memory.index import reports
 from ivar_memory.index.database import Index, healing
-from ivar_memory.index.read import worth_offering
+from ivar_memory.index.read import sections_of
 from ivar_memory.install.formats.text_edits import appended, match_line_ends
 from ivar_memory.pages.places import all_places
 from ivar_memory.pages.read import read_page
@@ -62,12 +63,7 @@ def update_digest(index: Index, now: datetime) -> list[str]:
 
 @healing
 def _digest(index: Index, now: datetime) -> str:
-    live, values = worth_offering(now.timestamp())
-    pages = index.db.execute(
-        f"""SELECT id, path, title FROM pages WHERE {live} AND kind != 'update'
-        ORDER BY pinned DESC, kind != 'gotcha', kind != 'decision', path""",
-        values,
-    ).fetchall()
+    pages = reports.digest_pages(index.db, now.timestamp())
     known = env_values(index.hall.root)
     lines = [
         BEGIN,
@@ -78,9 +74,8 @@ def _digest(index: Index, now: datetime) -> str:
     ]
     room = MAX_DIGEST - len("\n".join([*lines, END])) - 80
     for shown, (page, path, title) in enumerate(pages):
-        sections = "SELECT heading, text FROM sections WHERE page = ? ORDER BY line"
         # No code spans: they would be anchors, where this file is a source.
-        about = redact(f"{title}: {gist(index.db.execute(sections, (page,)))}", known)
+        about = redact(f"{title}: {gist(sections_of(index.db, page))}", known)
         line = safe_line(f"- {shortened(about.replace('`', '').rstrip(': '), 200)} ({path})")
         if (room := room - len(line) - 1) < 0:
             lines.append(f"- … and {len(pages) - shown:,} more: search with ivar-memory query.")

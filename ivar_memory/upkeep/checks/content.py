@@ -8,8 +8,8 @@ from itertools import groupby
 from ivar_memory.authoring.lint import check_pages
 from ivar_memory.base.errors import IvarError
 from ivar_memory.base.records import counted
-from ivar_memory.index import file
-from ivar_memory.index.database import open_index
+from ivar_memory.index import reports
+from ivar_memory.index.database import open_index, open_memory
 from ivar_memory.pages.places import scan
 from ivar_memory.repo.git import SUBMODULE_MODE, Git
 from ivar_memory.repo.hall import Hall
@@ -19,7 +19,7 @@ from ivar_memory.upkeep.checks.problem import Problem, attempt, first_few
 
 def invalid_pages(hall: Hall) -> Iterator[Problem]:
     # A copy of the index, so that looking changes nothing.
-    with closing(file.open_memory(hall, seeded=not attempt(lambda: index_file(hall)))) as db:
+    with closing(open_memory(hall, seeded=not attempt(lambda: index_file(hall)))) as db:
         errors = [issue for issue in check_pages(hall, db).issues if issue.severity == "error"]
     for path, (first, *others) in groupby(errors, key=lambda issue: issue.path):
         more = f" (and {counted(len(others), 'more error')})" if others else ""
@@ -62,7 +62,7 @@ def semantic_search(hall: Hall) -> Iterator[Problem]:
     try:
         model = Model(required(hall))
         with open_index(hall) as index:
-            keys = {key for (key,) in index.db.execute("SELECT key FROM pages")}
+            keys = reports.page_keys(index.db)
         missing = len(keys) - len(stored(hall, model, keys))
     except IvarError as problem:
         yield Problem(problem.code, "warning", problem.message, problem.hint)

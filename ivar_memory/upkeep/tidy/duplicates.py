@@ -7,7 +7,8 @@ from collections import defaultdict
 from itertools import pairwise
 from typing import NamedTuple
 
-from ivar_memory.index.read import worth_offering
+from ivar_memory.index import reports
+from ivar_memory.index.read import sections_of
 
 MIN_SIMILARITY = 0.5  # The share of their word pairs that two pages have in common.
 _SKETCH_SIZE = 8
@@ -26,10 +27,7 @@ def near_duplicates(db: sqlite3.Connection, now: float) -> list[DuplicatePair]:
     Only pages that share two of their smallest hashes are compared, as similar pages nearly always
     do.
     """
-    live, values = worth_offering(now)
-    paths = dict(
-        db.execute(f"SELECT id, path FROM pages WHERE {live} AND kind != 'update'", values)
-    )
+    paths = reports.lasting_paths(db, now)
     buckets = defaultdict(list)
     for page in paths:
         if len(pairs := _word_pairs(db, page)) >= _MIN_WORD_PAIRS:
@@ -50,8 +48,8 @@ def near_duplicates(db: sqlite3.Connection, now: float) -> list[DuplicatePair]:
 
 def _word_pairs(db: sqlite3.Connection, page: int) -> set[int]:
     """Return the hashes of a page's word pairs, without headings, which come from templates."""
-    texts = db.execute("SELECT text FROM sections WHERE page = ?", (page,))
+    texts = sections_of(db, page)
     words = [
-        word.strip(b".,;:!?()`*") for (text,) in texts for word in text.lower().encode().split()
+        word.strip(b".,;:!?()`*") for _, text in texts for word in text.lower().encode().split()
     ]
     return {zlib.crc32(second, zlib.crc32(first)) for first, second in pairwise(words)}

@@ -8,10 +8,9 @@ from typing import NamedTuple
 from ivar_memory.context.standing.blocks import MEMORY
 from ivar_memory.context.standing.entries import EntryStore
 from ivar_memory.context.standing.memories import forget, list_entries
+from ivar_memory.index import reports
 from ivar_memory.index.anchors import bind
 from ivar_memory.index.database import Index, healing, open_index
-from ivar_memory.index.read import worth_offering
-from ivar_memory.pages.expiry import timestamp
 from ivar_memory.repo.hall import Hall
 from ivar_memory.search.query import search
 from ivar_memory.sessions.recording import has_observations, open_observations
@@ -61,19 +60,12 @@ def tidy(hall: Hall, entry_store: EntryStore, now: datetime, *, dry_run: bool = 
 @healing
 def _survey(index: Index, recalled: set[str], asked: Counter[str], now: datetime) -> Survey:
     bind(index)
-
-    def paths(condition: str, *values: object) -> list[str]:
-        rows = index.db.execute(f"SELECT path FROM pages WHERE {condition} ORDER BY path", values)
-        return [path for (path,) in rows]
-
-    live, values = worth_offering(now.timestamp())
-    live += " AND kind != 'update'"
-    gone = "(SELECT min(broken) FROM anchors WHERE page = id)"
+    db, seconds = index.db, now.timestamp()
     return Survey(
-        duplicates=near_duplicates(index.db, now.timestamp()),
-        expired=paths("kind != 'session' AND expires_at <= ?", timestamp(now)),
-        anchors_gone=paths(f"{live} AND {gone}", *values),
-        never_recalled=[p for p in paths(f"{live} AND NOT pinned", *values) if p not in recalled],
+        duplicates=near_duplicates(db, seconds),
+        expired=reports.expired_paths(db, now),
+        anchors_gone=reports.paths_with_only_broken_anchors(db, seconds),
+        never_recalled=[p for p in reports.unpinned_paths(db, seconds) if p not in recalled],
         unanswered=[
             Unanswered(query, times)
             for query, times in asked.most_common(_MAX_QUERIES)

@@ -7,9 +7,8 @@ from ivar_memory.anchors.binder import Binder
 from ivar_memory.anchors.model import Binding, files_in
 from ivar_memory.anchors.trees import Tree
 from ivar_memory.base.errors import EnvironmentFailure
-from ivar_memory.index.affected import Change
 from ivar_memory.index.database import Index
-from ivar_memory.index.drift_cache import surroundings
+from ivar_memory.index.drift_cache import review_stamp
 from ivar_memory.repo.hall import RECEIPTS
 from ivar_memory.repo.log import Commit, read_log
 
@@ -24,9 +23,9 @@ def cited_files(bindings: Sequence[Binding]) -> Cited:
     return None if any(each.is_missing for each in bindings) else tuple(files_in(bindings))
 
 
-def settle(index: Index, binder: Binder, pages: Mapping[str, tuple[int, Cited]]) -> None:
+def record_unchanged(index: Index, binder: Binder, pages: Mapping[str, tuple[int, Cited]]) -> None:
     """Start the drift notes of pages that were just bound. Those left open are for the rules."""
-    tree, state = binder.tree, binder.stamp + surroundings(index)
+    tree, state = binder.tree, binder.stamp + review_stamp(index)
     with suppress(EnvironmentFailure):  # As in a partial clone.
         head = Tree.of_commit(tree.git, binder.tip).keys
         listed = pages.keys() & tree.keys.keys()
@@ -43,17 +42,14 @@ def settle(index: Index, binder: Binder, pages: Mapping[str, tuple[int, Cited]])
         )
 
 
-def stay_settled(index: Index, change: Change, code: str) -> list[int]:
-    """Carry the notes that a change leaves true. Returns the pages that it wrote."""
-    around = surroundings(index)
-    vouches = any(path.startswith(f"{RECEIPTS}/") for path in change.paths)
-    if not vouches:
+def keep_unchanged(index: Index, old_code: str, new_code: str, paths: Collection[str]) -> None:
+    """Carry the answers of `record_unchanged` over a change of `paths` that has no receipt."""
+    if not any(path.startswith(f"{RECEIPTS}/") for path in paths):
+        rest = review_stamp(index)
         index.db.execute(
             "UPDATE drift SET judged_in = ? WHERE settled AND judged_in = ?",
-            (code + around, change.since + around),
+            (new_code + rest, old_code + rest),
         )
-    rows = index.db.execute("SELECT id, path FROM pages")
-    return [page for page, path in rows if path in change.paths]
 
 
 def with_same_blobs(

@@ -1,0 +1,208 @@
+"""Which pages a change of the code can reach, so that only those are bound again.
+
+A citation is resolved by looking up a few names. If no version of a changed file bears, defines
+or imports any of them, the citation resolves as it did.
+"""
+
+import json
+import os
+import sqlite3
+import time
+import zlib
+from collections.abc import Callable, Collection, Iterable
+from contextlib import closing
+from functools import cache
+from itertools import islice
+from typing import NamedTuple
+
+from ivar_memory.anchors.binder import Binder
+from ivar_memory.anchors.catalogue import Catalogue
+from ivar_memory.anchors.citations import composed, read_citation
+from ivar_memory.anchors.languages import language_of
+from ivar_memory.anchors.model import anchors_in
+from ivar_memory.anchors.parsing.syntax import missing_grammars
+from ivar_memory.anchors.trees import Tree, last_part
+from ivar_memory.base.errors import EnvironmentFailure
+from ivar_memory.index.database import Index
+from ivar_memory.index.pages import with_progress
+from ivar_memory.index.schema import LISTED, MAX_CITED_BYTES, listed
+from ivar_memory.index.stamps import code_stamp, git_stamp
+from ivar_memory.index.unchanged import cited_files, keep_unchanged, record_unchanged
+from ivar_memory.pages.model import Span
+from ivar_memory.repo.git import Listing
+from ivar_memory.repo.log import read_log
+from ivar_memory.storage.sqlite import decoding_rows, read_meta, storable, write_meta
+
+# Past these, binding every page is the quicker way.
+_MOST_COMMITS = 200
+_MOST_VERSIONS = 1000
+
+_ANYTHING = "*"  # What history alone has is judged by its age, which every commit changes.
+_SIGILS = "$!?"
+
+Stamps = Callable[[str], str | None]
+
+
+class _Change(NamedTuple):
+    """The way from the state `since` to the binder's."""
+
+    since: str
+    paths: set[str]
+    reached: list[int]
+
+
+class _State(NamedTuple):
+    stamp: str
+    tip: str | None
+    setting: list[str]  # What any citation may depend on.
+    keys: dict[str, str]
+
+
+def bind_pages(index: Index, pages: Collection[int] | None) -> Binder:
+    """Bind the given pages, or all, and any that were never bound. Call it in a transaction."""
+    hall, db = index.hall, index.db
+    git_state, started = git_stamp(hall), time.time_ns()
+    binder = Binder.of_working_tree(hall, db)
+    _carry_over(index, binder)
+    # As it was when first asked for, or None if it may have changed since git listed it.
+    stamp_of = cache(lambda path: code_stamp(hall, path, started, time.time_ns()))
+    _restamp_files(index, binder.stamp, stamp_of)
+    scope = "1" if pages is None else f"id IN ({','.join(map(str, pages))})"
+    outdated = db.execute(
+        f"""SELECT id, path, spans FROM pages JOIN details ON page = id
+        WHERE bound_to IS NULL OR ({scope} AND bound_to NOT IN ('', ?))""",
+        (binder.stamp,),
+    ).fetchall()
+    if outdated:
+        _bind_each(index, binder, outdated, stamp_of)
+    if pages is None and read_meta(db, "git") != git_state:
+        write_meta(db, "git", git_state)
+    return binder
+
+
+def _carry_over(index: Index, binder: Binder) -> None:
+    """Count the pages that the code's last change cannot reach as bound to its new state."""
+    if change := _note_change(index.db, binder):
+        keep_unchanged(index, change.since, binder.stamp, change.paths)
+        rows = index.db.execute("SELECT id, path FROM pages")
+        written = [page for page, path in rows if path in change.paths]
+        index.db.execute(
+            f"UPDATE pages SET bound_to = ? WHERE bound_to = ? AND id NOT IN ({LISTED})",
+            (binder.stamp, change.since, listed(change.reached + written)),
+        )
+
+
+def _bind_each(
+    index: Index, binder: Binder, pages: list[tuple[int, str, str]], stamp_of: Stamps
+) -> None:
+    db, cited = index.db, {}
+    ids = listed(page for page, _, _ in pages)
+    db.execute(f"DELETE FROM anchors WHERE page IN ({LISTED})", (ids,))
+    db.execute(f"UPDATE pages SET bound_to = ? WHERE id IN ({LISTED})", (binder.stamp, ids))
+    for page, path, written in with_progress(pages, len(pages), "Finding anchors"):
+        with decoding_rows():
+            spans = list(map(Span._make, json.loads(written)))
+        bindings = binder.bind(path, spans)
+        anchors = [
+            (page, position, text, storable(file), symbol, line, int(broken), at, stamp_of(file))
+            for position, (text, file, symbol, line, broken, at) in enumerate(anchors_in(bindings))
+        ]
+        db.executemany("INSERT INTO anchors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", anchors)
+        db.execute("REPLACE INTO mentions VALUES (?, ?)", (page, _mentions(binder, path, spans)))
+        cited[path] = page, cited_files(bindings)
+    _copy_cited_files(index, binder.tree)
+    record_unchanged(index, binder, cited)
+
+
+def _copy_cited_files(index: Index, tree: Tree) -> None:
+    db = index.db
+    db.execute("DELETE FROM cited_code WHERE path NOT IN (SELECT path FROM anchors)")
+    copied = dict(db.execute("SELECT path, key FROM cited_code"))
+    cited = (path for (path,) in db.execute("SELECT DISTINCT path FROM anchors"))
+    due = [path for path in cited if path in tree.keys and tree.keys[path] != copied.get(path)]
+    for path, data in tree.read_each(due):
+        kept = zlib.compress(data, 1) if data is not None and len(data) <= MAX_CITED_BYTES else b""
+        db.execute("REPLACE INTO cited_code VALUES (?, ?, ?)", (path, tree.keys[path], kept))
+
+
+def _restamp_files(index: Index, code: str, stamp_of: Stamps) -> None:
+    """Note the times of the files that anchors found in this state of the code point at."""
+    current = "+page IN (SELECT id FROM pages WHERE bound_to = ?)"
+    rows = index.db.execute(f"SELECT DISTINCT path, stamp FROM anchors WHERE {current}", (code,))
+    for path, old in rows.fetchall():
+        if (new := stamp_of(os.fsdecode(path))) != old:
+            index.db.execute(
+                """UPDATE anchors SET stamp = ?
+                WHERE path = ? AND (SELECT bound_to FROM pages WHERE id = page) = ?""",
+                (new, path, code),
+            )
+
+
+def _mentions(binder: Binder, page: str, spans: Iterable[Span]) -> str:
+    """The names that binding a page looked up, with "/" between them. Bind it first."""
+    names = {_ANYTHING} if page in binder.cites_history else set()
+    for span in spans:
+        if citation := read_citation(page, span):
+            names.update(citation.name, citation.member[-1:], [last_part(citation.path or "")])
+    return _ascii("/".join({name.strip(_SIGILS) for name in names if name}))
+
+
+def _note_change(db: sqlite3.Connection, binder: Binder) -> _Change | None:
+    """Note the binder's state. None when it is the last one noted, or any page may be reached."""
+    if read_meta(db, "code") == binder.stamp:
+        return None
+    tree, noted = binder.tree, read_meta(db, "tree")
+    setting = [tree.git.shallow_edge(), *sorted(tree.links), "", *sorted(tree.submodules)]
+    new = _State(binder.stamp, binder.tip, [*setting, *missing_grammars(tree.keys)], tree.keys)
+    write_meta(db, "tree", json.dumps(new))
+    write_meta(db, "code", binder.stamp)
+    with decoding_rows():
+        old = _State(*json.loads(noted)) if noted else None
+    if not old or old.setting != new.setting:
+        return None
+    try:
+        versions = _versions(binder, old)
+    except EnvironmentFailure:  # The old tip is gone, or a partial clone lacks its trees.
+        return None
+    if versions is None:
+        return None
+    paths = {path for path, _ in versions}
+    sources = {(path, key) for path, key in versions if language_of(path)}
+    earlier = {f"{key}/{path}": key for path, key in sources - tree.keys.items()}
+    if len(earlier) > _MOST_VERSIONS or not all(map(str.isalnum, earlier.values())):
+        return None
+    if any(last_part(path) == ".gitignore" for path in paths):
+        return None
+    names = {_ANYTHING, *(part for path in paths for part in path.split("/"))}
+    names |= {last_part(path).rpartition(".")[0] for path, _ in sources}
+    if sources:
+        names |= binder.catalogue.names_in(paths)
+        names |= Catalogue(Tree(tree.git, Listing(earlier, {}, set())), db).names_in(earlier)
+    names = {_ascii(name.strip(_SIGILS)) for name in names if name}
+    rows = db.execute("SELECT page, names FROM mentions")
+    reached = [page for page, mentioned in rows if not names.isdisjoint(mentioned.split("/"))]
+    return _Change(old.stamp, paths, reached)
+
+
+def _versions(binder: Binder, old: _State) -> set[tuple[str, str]] | None:
+    """Every changed file with every key that it had on the way; None if history was rewritten."""
+    git, keys = binder.tree.git, binder.tree.keys
+    versions = old.keys.items() ^ keys.items()
+    if old.tip == binder.tip:
+        return versions
+    if not (old.tip and binder.tip and git.is_ancestor(old.tip, binder.tip)):
+        return None
+    with closing(read_log(git, f"{old.tip}..{binder.tip}", ())) as log:
+        commits = list(islice(log, _MOST_COMMITS + 1))
+    if len(commits) > _MOST_COMMITS:
+        return None
+    before, after = (Tree.of_commit(git, tip).keys for tip in (old.tip, binder.tip))
+    versions |= before.items() ^ after.items()  # A merge lists less than it brings.
+    for _, changes in commits:
+        versions |= {(path, key) for path in changes for key in changes[path] if key.strip("0")}
+    return versions
+
+
+def _ascii(name: str) -> str:
+    """A file's name need not be text that SQLite takes, nor be composed as a citation is."""
+    return composed(name).encode("ascii", "backslashreplace").decode()
