@@ -14,7 +14,7 @@ from ivar_memory.authoring.slugs import checked_slug, next_number, slug_for
 from ivar_memory.base.errors import BadInput, EnvironmentFailure
 from ivar_memory.base.files import write_atomic
 from ivar_memory.base.secrets.redact import env_values, sure_secret
-from ivar_memory.index.anchors import keep_bound, stored_anchors
+from ivar_memory.index.anchors import ensure_bound, stored_anchors
 from ivar_memory.index.database import open_index
 from ivar_memory.pages.kinds import NUMBERED, split_number
 from ivar_memory.pages.model import Page
@@ -142,7 +142,7 @@ def _anchors_of(hall: Hall, page: Page) -> Anchored:
     """
     try:
         with open_index(hall, verify=False) as index:
-            keep_bound(index)
+            ensure_bound(index)
             cites = [
                 each.text for each in stored_anchors(index, page.place.path) if not each.broken
             ]

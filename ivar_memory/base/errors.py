@@ -28,7 +28,7 @@ _SQLITE_HINTS = (
 
 
 class IvarError(Exception):
-    """A failure that a door reports without a traceback."""
+    """A failure that is reported to the user without a traceback."""
 
     status = 3
 
@@ -55,7 +55,7 @@ class BadInput(IvarError):
 
 
 class EnvironmentFailure(IvarError):
-    """Git, the disk or a database let the command down."""
+    """Git, the disk or a database failed."""
 
     status = 3
 
@@ -67,14 +67,14 @@ def from_os_error(error: OSError) -> EnvironmentFailure:
 
 
 def sqlite_hint(error: BaseException) -> str | None:
-    """One of the hints above, which also tells the kind of the fault; None for any other kind."""
+    """Return the hint above that fits an SQLite error, or None. Callers also classify by it."""
     signs = (getattr(error, "sqlite_errorname", ""), str(error))
     found = (hint for starts, hint in _SQLITE_HINTS for sign in signs if sign.startswith(starts))
     return next(found, None)
 
 
 def explained(error: Exception) -> IvarError:
-    """Any failure, as a door reports it."""
+    """Convert any exception to the error that is shown to the user."""
     import sqlite3
 
     if isinstance(error, IvarError):

@@ -1,4 +1,4 @@
-"""Reading and writing files without surprises: encodings, links, half-written files."""
+"""Reading and writing files safely: links are checked, and no file is left half written."""
 
 import os
 import time
@@ -7,7 +7,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-_ATTEMPTS = 100
+_WINDOWS_RETRIES = 100
 
 
 def blob_id(data: bytes) -> str:
@@ -24,7 +24,7 @@ def is_inside(root: str, path: str) -> bool:
 
 
 def read_inside(root: str, path: str, limit: int) -> bytes | None:
-    """The start of a regular file under `root`; None for anything else."""
+    """Return up to `limit` bytes of a regular file under `root`, or None for anything else."""
     try:
         if os.path.isfile(path) and is_inside(root, path):
             with open(path, "rb") as file:
@@ -46,52 +46,54 @@ def write_atomic(
         path = os.path.realpath(path)
     # Git never adds a file of this name, so what a killed writer leaves cannot be committed.
     scratch = os.path.join(os.path.dirname(path), f".{os.urandom(8).hex()}.tmp")
-    draft = os.path.join(scratch, ".git")
+    temporary = os.path.join(scratch, ".git")
     try:
         os.makedirs(scratch)
-        with open(draft, "xb") as file:
+        with open(temporary, "xb") as file:
             if replace and os.path.exists(path):
-                os.chmod(draft, os.stat(path).st_mode & 0o7777)
+                os.chmod(temporary, os.stat(path).st_mode & 0o7777)
             elif mode is not None:
-                os.chmod(draft, mode)
+                os.chmod(temporary, mode)
             file.writelines([data] if isinstance(data, bytes) else data)
             file.flush()
             os.fsync(file.fileno())
         if replace:
-            _replace(draft, path)
+            _replace(temporary, path)
         else:
-            _publish(draft, path)
+            _publish(temporary, path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, path) from error
     finally:
-        if os.path.lexists(draft):
-            os.unlink(draft)
+        if os.path.lexists(temporary):
+            os.unlink(temporary)
         if os.path.lexists(scratch):
             os.rmdir(scratch)
 
 
-def _replace(draft: str, path: str) -> None:
-    """Windows replaces no file that another process has open, as a hook or a virus scanner may."""
-    for _ in range(_ATTEMPTS if os.name == "nt" else 0):
+def _replace(temporary: str, path: str) -> None:
+    """Replace a file, retrying on Windows, which refuses while another process has it open."""
+    retries = _WINDOWS_RETRIES if os.name == "nt" else 0
+    for _ in range(retries):
         try:
-            return os.replace(draft, path)
+            return os.replace(temporary, path)
         except PermissionError:
             time.sleep(0.02)
-    return os.replace(draft, path)
+    return os.replace(temporary, path)
 
 
-def _publish(draft: str, path: str) -> None:
+def _publish(temporary: str, path: str) -> None:
+    """Move a file to `path`, and raise FileExistsError if something is already there."""
     try:
-        (os.rename if os.name == "nt" else os.link)(draft, path)  # Neither replaces a file.
+        (os.rename if os.name == "nt" else os.link)(temporary, path)  # Neither replaces a file.
     except FileExistsError:
         raise
     except OSError:  # A file system without hard links: claim the name, then fill it.
         open(path, "xb").close()
-        os.replace(draft, path)
+        os.replace(temporary, path)
 
 
 def template(name: str) -> str:
-    """A file of `templates/`, which a wheel carries inside the package and a checkout beside it."""
+    """Return a file of `templates/`: inside the package in a wheel, beside it in a checkout."""
     package = os.path.dirname(os.path.dirname(__file__))
     folder = os.path.join(package, "_templates")
     if not os.path.isdir(folder):

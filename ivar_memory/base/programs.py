@@ -8,7 +8,7 @@ from ivar_memory.base.files import is_inside
 
 
 def on_path(name: str, environ: Mapping[str, str], root: str | None = None) -> str | None:
-    """Unlike `shutil.which`, it passes over the working folder and whatever lies under `root`.
+    """Find a program like `shutil.which`, but never in the working folder or under `root`.
 
     A name with a folder in it is taken as it is.
     """

@@ -1,9 +1,9 @@
-"""Results are named tuples. Their JSON, and how they count and cut, is the same at every door."""
+"""Turning results, which are named tuples, into JSON, and small helpers for wording them."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-_MOST_NAMED = 20
+_MAX_NAMED = 20
 _SCALARS = frozenset((str, int, float, bool, type(None)))
 
 
@@ -30,13 +30,14 @@ def plain(value: Any) -> Any:
 
 
 def counted(number: int, noun: str) -> str:
+    """Return a number with its noun, such as "1 page" or "1,200 pages"."""
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def some_of(names: Sequence[str]) -> str:
-    """A list for one sentence, however long it is."""
-    more = f" and {len(names) - _MOST_NAMED:,} more" if names[_MOST_NAMED:] else ""
-    return ", ".join(names[:_MOST_NAMED]) + more
+    """Join the first 20 names with commas, and say how many more there are."""
+    more = f" and {len(names) - _MAX_NAMED:,} more" if len(names) > _MAX_NAMED else ""
+    return ", ".join(names[:_MAX_NAMED]) + more
 
 
 def elided(text: str, limit: int) -> str:

@@ -1,4 +1,4 @@
-"""The person's own folders and settings, which no repository can touch. Hooks import this.
+"""The user's own folders and settings, which no repository can change. Hooks import this.
 
 The default folders are those of `platformdirs`, which is too slow for a hook to import.
 """
@@ -50,7 +50,7 @@ class User:
         )
 
     def agent(self, given: str | None = None, provider: str | None = None) -> str:
-        """The agent's name; none when nothing names one."""
+        """Return the agent's name, or an empty string if nothing names one."""
         return (given or self.environ.get(AGENT_VARIABLE) or provider or "").strip()
 
     def _platform_folder(self, variable: str, below_home: str) -> str:

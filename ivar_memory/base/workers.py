@@ -1,4 +1,4 @@
-"""Doing much parsing on all cores. Run as a module, this is one worker.
+"""Parsing on several cores. Run as a module, this is one worker process.
 
 Parsing holds the interpreter's lock, so it takes processes. `multiprocessing` would start them
 with the repository on their import path, where a file such as `pickle.py` would be run.
@@ -15,7 +15,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 
-_MOST_WORKERS = 4
+_MAX_WORKERS = 4
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -27,9 +27,9 @@ def in_parallel(
     size: int,
     weight: Callable[[Item], int] = lambda item: 1,
 ) -> Iterator[Result]:
-    """`work` for each batch, in order, with only a few batches in memory at a time."""
+    """Yield the result of `work` for each batch, in order, keeping only a few in memory."""
     remaining = iter(items)
-    workers = min(os.cpu_count() or 1, _MOST_WORKERS)
+    workers = min(os.cpu_count() or 1, _MAX_WORKERS)
     with ThreadPoolExecutor(workers) as pool:
         running: deque[Future[Result]] = deque()
         while batch := take(remaining, size, weight):
@@ -41,7 +41,7 @@ def in_parallel(
 
 
 def take(items: Iterator[Item], size: int, weight: Callable[[Item], int]) -> list[Item]:
-    """The next items, until together they weigh `size`."""
+    """Take items until their weights add up to `size`."""
     taken = []
     for item in items:
         taken.append(item)
@@ -53,9 +53,9 @@ def take(items: Iterator[Item], size: int, weight: Callable[[Item], int]) -> lis
 def ask_worker(
     function: Callable[..., Result], calls: list[Any], seconds: float
 ) -> list[Result] | None:
-    """A new process's answer to each call, up to one that crashed it or took too long.
+    """Run the calls in a new process, and return the results before any crash or timeout.
 
-    None when it never started, which no call is to blame for.
+    Returns None if the process never started, which is the fault of no call.
     """
     command = [sys.executable, "-P", "-m", __name__]
     job = pickle.dumps((function, calls, seconds))

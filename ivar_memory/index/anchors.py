@@ -1,4 +1,4 @@
-"""The index's copy of each page's anchors, and keeping it as fresh as its reader needs."""
+"""Reading the stored anchors, and deciding when pages must be bound again."""
 
 from __future__ import annotations
 
@@ -31,8 +31,8 @@ def stored_anchors(index: Index, page_path: str) -> list[Anchor]:
     ]
 
 
-def freshen(index: Index, pages: Collection[int]) -> None:
-    """Bind again if file times say that these pages' anchors may have changed. Else run no git."""
+def rebind_if_changed(index: Index, pages: Collection[int]) -> None:
+    """Bind these pages again if file times show a change. Otherwise run no git."""
     if read_meta(index.db, "git") != git_stamp(index.hall):
         bind_all(index)
     elif _may_be_outdated(index, pages):
@@ -40,8 +40,8 @@ def freshen(index: Index, pages: Collection[int]) -> None:
 
 
 @healing
-def keep_bound(index: Index) -> None:
-    """Bind new pages, and all of them once git has moved. Else run no git."""
+def ensure_bound(index: Index) -> None:
+    """Bind new pages, or all pages if git's state has changed. Otherwise run no git."""
     if read_meta(index.db, "git") != git_stamp(index.hall):
         bind_all(index)
     elif has_unbound(index.db):
@@ -49,7 +49,7 @@ def keep_bound(index: Index) -> None:
 
 
 def bind_all(index: Index) -> None:
-    """Bind every page. While none cites anything, run no git."""
+    """Bind every page. If no page cites anything, run no git."""
     if index.db.execute("SELECT 1 FROM pages WHERE bound_to IS NOT ''").fetchone():
         bind(index)
     else:
@@ -58,7 +58,7 @@ def bind_all(index: Index) -> None:
 
 
 def bind(index: Index, pages: Collection[int] | None = None) -> Binder | None:
-    """Bind some pages, or all, to the working tree; in any case those that were never bound.
+    """Bind the given pages, or all, to the working tree, and also any that were never bound.
 
     Without a working git this warns, leaves the anchors as they were, and returns None.
     """

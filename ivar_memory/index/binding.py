@@ -1,7 +1,8 @@
-"""Which pages a change of the code can reach, so that only those are bound again.
+"""Binding pages to the working tree and storing their anchors.
 
-A citation is resolved by looking up a few names. If no version of a changed file bears, defines
-or imports any of them, the citation resolves as it did.
+After a change of the code, only the pages that it can affect are bound again. A citation is
+resolved by looking up a few names. If no version of a changed file is named after, defines or
+imports any of them, the citation resolves as it did.
 """
 
 import json
@@ -33,18 +34,18 @@ from ivar_memory.repo.git import Listing
 from ivar_memory.repo.log import read_log
 from ivar_memory.storage.sqlite import decoding_rows, read_meta, storable, write_meta
 
-# Past these, binding every page is the quicker way.
-_MOST_COMMITS = 200
-_MOST_VERSIONS = 1000
+# Above these limits it is quicker to bind every page.
+_MAX_COMMITS = 200
+_MAX_VERSIONS = 1000
 
-_ANYTHING = "*"  # What history alone has is judged by its age, which every commit changes.
+_ANY_CHANGE = "*"  # For pages that cite deleted code: each commit changes that code's age.
 _SIGILS = "$!?"
 
 Stamps = Callable[[str], str | None]
 
 
 class _Change(NamedTuple):
-    """The way from the state `since` to the binder's."""
+    """The paths that changed since the state `since`, and the pages that they may affect."""
 
     since: str
     paths: set[str]
@@ -54,7 +55,7 @@ class _Change(NamedTuple):
 class _State(NamedTuple):
     stamp: str
     tip: str | None
-    setting: list[str]  # What any citation may depend on.
+    context: list[str]  # What any citation may depend on.
     keys: dict[str, str]
 
 
@@ -63,8 +64,8 @@ def bind_pages(index: Index, pages: Collection[int] | None) -> Binder:
     hall, db = index.hall, index.db
     git_state, started = git_stamp(hall), time.time_ns()
     binder = Binder.of_working_tree(hall, db)
-    _carry_over(index, binder)
-    # As it was when first asked for, or None if it may have changed since git listed it.
+    _keep_unaffected_pages(index, binder)
+    # A file's stamp when first asked for, or None if it may have changed since git listed it.
     stamp_of = cache(lambda path: code_stamp(hall, path, started, time.time_ns()))
     _restamp_files(index, binder.stamp, stamp_of)
     scope = "1" if pages is None else f"id IN ({','.join(map(str, pages))})"
@@ -80,8 +81,8 @@ def bind_pages(index: Index, pages: Collection[int] | None) -> Binder:
     return binder
 
 
-def _carry_over(index: Index, binder: Binder) -> None:
-    """Count the pages that the code's last change cannot reach as bound to its new state."""
+def _keep_unaffected_pages(index: Index, binder: Binder) -> None:
+    """Mark the pages that the last change cannot affect as bound to the new state of the code."""
     if change := _note_change(index.db, binder):
         keep_unchanged(index, change.since, binder.stamp, change.paths)
         rows = index.db.execute("SELECT id, path FROM pages")
@@ -126,7 +127,7 @@ def _copy_cited_files(index: Index, tree: Tree) -> None:
 
 
 def _restamp_files(index: Index, code: str, stamp_of: Stamps) -> None:
-    """Note the times of the files that anchors found in this state of the code point at."""
+    """Update the stamps of the cited files, for the pages that are bound to the state `code`."""
     current = "+page IN (SELECT id FROM pages WHERE bound_to = ?)"
     rows = index.db.execute(f"SELECT DISTINCT path, stamp FROM anchors WHERE {current}", (code,))
     for path, old in rows.fetchall():
@@ -140,7 +141,7 @@ def _restamp_files(index: Index, code: str, stamp_of: Stamps) -> None:
 
 def _mentions(binder: Binder, page: str, spans: Iterable[Span]) -> str:
     """The names that binding a page looked up, with "/" between them. Bind it first."""
-    names = {_ANYTHING} if page in binder.cites_history else set()
+    names = {_ANY_CHANGE} if page in binder.cites_history else set()
     for span in spans:
         if citation := read_citation(page, span):
             names.update(citation.name, citation.member[-1:], [last_part(citation.path or "")])
@@ -148,17 +149,17 @@ def _mentions(binder: Binder, page: str, spans: Iterable[Span]) -> str:
 
 
 def _note_change(db: sqlite3.Connection, binder: Binder) -> _Change | None:
-    """Note the binder's state. None when it is the last one noted, or any page may be reached."""
+    """Store the binder's state and return the change; None if nothing can be carried over."""
     if read_meta(db, "code") == binder.stamp:
         return None
     tree, noted = binder.tree, read_meta(db, "tree")
-    setting = [tree.git.shallow_edge(), *sorted(tree.links), "", *sorted(tree.submodules)]
-    new = _State(binder.stamp, binder.tip, [*setting, *missing_grammars(tree.keys)], tree.keys)
+    context = [tree.git.shallow_edge(), *sorted(tree.links), "", *sorted(tree.submodules)]
+    new = _State(binder.stamp, binder.tip, [*context, *missing_grammars(tree.keys)], tree.keys)
     write_meta(db, "tree", json.dumps(new))
     write_meta(db, "code", binder.stamp)
     with decoding_rows():
         old = _State(*json.loads(noted)) if noted else None
-    if not old or old.setting != new.setting:
+    if not old or old.context != new.context:
         return None
     try:
         versions = _versions(binder, old)
@@ -169,11 +170,11 @@ def _note_change(db: sqlite3.Connection, binder: Binder) -> _Change | None:
     paths = {path for path, _ in versions}
     sources = {(path, key) for path, key in versions if language_of(path)}
     earlier = {f"{key}/{path}": key for path, key in sources - tree.keys.items()}
-    if len(earlier) > _MOST_VERSIONS or not all(map(str.isalnum, earlier.values())):
+    if len(earlier) > _MAX_VERSIONS or not all(map(str.isalnum, earlier.values())):
         return None
     if any(last_part(path) == ".gitignore" for path in paths):
         return None
-    names = {_ANYTHING, *(part for path in paths for part in path.split("/"))}
+    names = {_ANY_CHANGE, *(part for path in paths for part in path.split("/"))}
     names |= {last_part(path).rpartition(".")[0] for path, _ in sources}
     if sources:
         names |= binder.catalogue.names_in(paths)
@@ -185,7 +186,7 @@ def _note_change(db: sqlite3.Connection, binder: Binder) -> _Change | None:
 
 
 def _versions(binder: Binder, old: _State) -> set[tuple[str, str]] | None:
-    """Every changed file with every key that it had on the way; None if history was rewritten."""
+    """Return each changed file with each blob it had, or None if history cannot tell cheaply."""
     git, keys = binder.tree.git, binder.tree.keys
     versions = old.keys.items() ^ keys.items()
     if old.tip == binder.tip:
@@ -193,8 +194,8 @@ def _versions(binder: Binder, old: _State) -> set[tuple[str, str]] | None:
     if not (old.tip and binder.tip and git.is_ancestor(old.tip, binder.tip)):
         return None
     with closing(read_log(git, f"{old.tip}..{binder.tip}", ())) as log:
-        commits = list(islice(log, _MOST_COMMITS + 1))
-    if len(commits) > _MOST_COMMITS:
+        commits = list(islice(log, _MAX_COMMITS + 1))
+    if len(commits) > _MAX_COMMITS:
         return None
     before, after = (Tree.of_commit(git, tip).keys for tip in (old.tip, binder.tip))
     versions |= before.items() ^ after.items()  # A merge lists less than it brings.
@@ -204,5 +205,5 @@ def _versions(binder: Binder, old: _State) -> set[tuple[str, str]] | None:
 
 
 def _ascii(name: str) -> str:
-    """A file's name need not be text that SQLite takes, nor be composed as a citation is."""
+    """Return a name in composed form and escaped to ASCII, which SQLite always accepts."""
     return composed(name).encode("ascii", "backslashreplace").decode()

@@ -1,4 +1,8 @@
-"""The index: a cache of the pages that follows the files, and is rebuilt on any doubt."""
+"""Opening the index, and rebuilding it when it is outdated or damaged.
+
+The file keeps SQLite's rollback journal and not a write-ahead log, so that it can be read from a
+folder that cannot be written to.
+"""
 
 import json
 import os
@@ -17,9 +21,9 @@ from ivar_memory.index.schema import (
     NULLABLE,
     TABLES,
     VERSION,
-    belongs,
     checkout_key,
     index_file,
+    is_own_index,
 )
 from ivar_memory.pages.model import Relation, Span
 from ivar_memory.pages.place import Place
@@ -73,7 +77,7 @@ class Index:
         self._open()
 
     def rebuild(self) -> None:
-        """Start again from the files."""
+        """Replace the index with a new one, and read every page into it."""
         self.db.close()
         self._open(discard=self._build)
         refresh(self.hall, self.db)
@@ -88,12 +92,12 @@ class Index:
             raise DamagedIndex(verdict)
 
     def warn(self, message: str) -> None:
-        """Standard error is free behind every door, whatever its answer looks like."""
+        """Print a warning on standard error, which no entry point uses for its answer."""
         shown = "".join(letter if letter.isprintable() else " " for letter in message)
         print(f"warning: {shown}", file=sys.stderr)
 
     def heal(self, work: Callable[[], Result]) -> Result:
-        """Do work that is safe to repeat: on this index, else a rebuilt one, else one in memory."""
+        """Run repeatable work. On damage, run it again on a rebuilt index, then in memory."""
         if self._healing:
             return work()
         self._healing = True
@@ -206,7 +210,7 @@ def healing(
 
 @healing
 def page_facts(index: Index) -> dict[str, PageFacts]:
-    """Every page of the repository, by path. Session pages are none."""
+    """Return the facts of every page by its path, leaving out session pages."""
     rows = index.db.execute(
         """SELECT path, place, key, title, expires_at, relations, spans, body_line
         FROM pages JOIN details ON page = id WHERE kind != 'session' ORDER BY path"""
@@ -246,7 +250,7 @@ def check_owner(hall: Hall) -> None:
 
 
 def open_file(hall: Hall, discard: str | None = None) -> sqlite3.Connection:
-    """This checkout's index, made anew unless it is usable and is not the build `discard`."""
+    """Open the index file. Make a new one if it is unusable or its build id is `discard`."""
     prepare_state(hall.local_state)
     file = index_file(hall)
     if os.path.exists(file) and not os.access(file, os.W_OK):
@@ -264,14 +268,14 @@ def open_file(hall: Hall, discard: str | None = None) -> sqlite3.Connection:
 
 
 def open_memory(hall: Hall, *, seeded: bool) -> sqlite3.Connection:
-    """An index that lasts for one command. A seeded one starts as a copy of a usable file."""
+    """Open an index in memory. If `seeded`, it starts as a copy of a usable file."""
     if seeded:
         db = connect(":memory:")
         with (
             suppress(sqlite3.Error, UnicodeDecodeError),
             closing(connect_read_only(index_file(hall))) as file,
         ):
-            if belongs(file, hall):
+            if is_own_index(file, hall):
                 file.backup(db)
                 _tune(db)
                 return db
@@ -279,7 +283,7 @@ def open_memory(hall: Hall, *, seeded: bool) -> sqlite3.Connection:
     return _open_new(":memory:", hall)
 
 
-def empty(db: sqlite3.Connection, hall: Hall) -> None:
+def recreate_tables(db: sqlite3.Connection, hall: Hall) -> None:
     """Make every table anew in the same file, which other processes may have open."""
     with Transaction(db):
         # Virtual tables go first, and take their own tables with them.
@@ -292,7 +296,7 @@ def empty(db: sqlite3.Connection, hall: Hall) -> None:
 
 def _open_if_usable(hall: Hall, discard: str | None) -> sqlite3.Connection | None:
     def policy(db: sqlite3.Connection) -> None:
-        if not belongs(db, hall) or read_meta(db, "build") == discard:
+        if not is_own_index(db, hall) or read_meta(db, "build") == discard:
             raise DamagedIndex("it is outdated, or was built in another checkout")
         _tune(db)
 

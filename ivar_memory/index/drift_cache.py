@@ -1,4 +1,4 @@
-"""The index's note of which pages have drifted."""
+"""The cached answers to whether each page has drifted."""
 
 import json
 import os
@@ -55,7 +55,7 @@ def citing_pages(index: Index) -> list[str]:
 
 
 def review_stamp(index: Index) -> str:
-    """What a note depends on besides the state of the code."""
+    """Return a text that changes when the receipts or the settings do."""
     return f" {_receipts_stamp(index)} {index.hall.settings.written!a}"
 
 

@@ -1,7 +1,7 @@
-"""One short text that changes whenever a page does. Most of a query in a large hall is this.
+"""Telling whether any page has changed. This takes most of a query's time in a large hall.
 
-It covers all markdown in the places of pages and never asks which of it is a page, which takes
-a third less time than listing the pages.
+It looks at all markdown in the folders of pages without asking which files are pages, which takes a
+third less time than listing the pages.
 """
 
 import os
@@ -18,11 +18,10 @@ from ivar_memory.repo.hall import MEMORY, Hall
 _TIMES = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
 _HAS_DESCRIPTORS = os.scandir in os.supports_fd
 
-Summary = tuple[int, str]  # When it was begun, in nanoseconds, and the text.
 
-
-def summary(hall: Hall) -> Summary:
-    started, sessions, pending = time.time_ns(), scan_sessions(hall), tops(hall)
+def summary(hall: Hall) -> tuple[int, str]:
+    """Return the starting time in nanoseconds, and a text that changes whenever a page does."""
+    started, sessions, pending = time.time_ns(), scan_sessions(hall), page_roots(hall)
     # A hash of numbers is the same in each process.
     names, times = [*sessions], [hash(_TIMES(status)) for status in sessions.values()]
     while pending:
@@ -34,8 +33,8 @@ def summary(hall: Hall) -> Summary:
     return started, f"{hash(tuple(times))} {zlib.crc32(os.fsencode(chr(0).join(names)))}"
 
 
-def tops(hall: Hall) -> list[str]:
-    """The folders and files that hold the hall's pages, less any that a link leads out of it."""
+def page_roots(hall: Hall) -> list[str]:
+    """Return the folders and files that hold pages, except those linked to outside the hall."""
     paths = (*sorted(spellings(hall, MEMORY)), *(source.path for source in hall.settings.sources))
     return [file for file in map(hall.file, paths) if is_inside(hall.root, file)]
 

@@ -7,20 +7,34 @@ from contextlib import suppress
 
 from ivar_memory.base.errors import EnvironmentFailure
 from ivar_memory.index.database import Index
-from ivar_memory.index.freshness import tops
+from ivar_memory.index.freshness import page_roots
 from ivar_memory.index.pages import refresh
 from ivar_memory.index.schema import index_file
 from ivar_memory.pages.sessions import FOLDER, session_folder
 from ivar_memory.repo.hall import MEMORY, Hall
 
 # Modify, attrib, close after write, both halves of a move, create, delete, delete and move self.
-_CHANGES = 0xFCE
+_CHANGE_EVENTS = 0xFCE
 # ext4, btrfs, XFS, ZFS, F2FS, tmpfs and overlayfs. Others can be changed from another machine.
-_LOCAL = {0xEF53, 0x9123683E, 0x58465342, 0x2FC12FC1, 0xF2F52010, 0x01021994, 0x794C7630}
-_MOST_FOLDERS = 500  # A user's programs share a limited number of watches.
+_LOCAL_FILE_SYSTEMS = {
+    0xEF53,
+    0x9123683E,
+    0x58465342,
+    0x2FC12FC1,
+    0xF2F52010,
+    0x01021994,
+    0x794C7630,
+}
+_MAX_FOLDERS = 500  # A user's programs share a limited number of watches.
 
 
 class Watch:
+    """Tells whether pages may have changed, without reading the times of each file.
+
+    Linux queues an inotify event before the write that causes it returns, so an empty queue proves
+    that nothing changed. On other systems the answer is always that they may have.
+    """
+
     _libc: ctypes.CDLL
 
     def __init__(self) -> None:
@@ -41,8 +55,8 @@ class Watch:
             return not self._is_complete
         self._inodes, self._is_complete = inodes, False
         with suppress(OSError, EnvironmentFailure):
-            places = (*tops(hall), session_folder(hall))
-            self._is_complete = self._cover(list(filter(os.path.exists, places)))
+            places = (*page_roots(hall), session_folder(hall))
+            self._is_complete = self._watch_all(list(filter(os.path.exists, places)))
         return True
 
     def close(self) -> None:
@@ -57,9 +71,9 @@ class Watch:
                 found = True
         return found
 
-    def _cover(self, pending: list[str]) -> bool:
+    def _watch_all(self, pending: list[str]) -> bool:
         """Watch these paths and the folders below. False if a change could still go unseen."""
-        for _ in range(_MOST_FOLDERS):
+        for _ in range(_MAX_FOLDERS):
             if not pending:
                 return True
             if not self._add(path := pending.pop()):
@@ -78,13 +92,13 @@ class Watch:
 
     def _add(self, path: str) -> bool:
         name, system = os.fsencode(path), (ctypes.c_ulong * 64)()  # `f_type` comes first.
-        if self._libc.statfs(name, system) or system[0] not in _LOCAL:
+        if self._libc.statfs(name, system) or system[0] not in _LOCAL_FILE_SYSTEMS:
             return False
-        return bool(self._libc.inotify_add_watch(self._descriptor, name, _CHANGES) >= 0)
+        return bool(self._libc.inotify_add_watch(self._descriptor, name, _CHANGE_EVENTS) >= 0)
 
 
 class KeptIndex:
-    """For one thread. It holds the index of the hall that was last asked for."""
+    """Keeps open the index of the hall that was last asked for. Use it from one thread."""
 
     def __init__(self) -> None:
         self._open: tuple[Index, Watch] | None = None
@@ -92,13 +106,13 @@ class KeptIndex:
         self._refreshed_for: object = None
 
     def current(self, hall: Hall) -> Index:
-        """The hall's index, its pages up to date, and unverified: use `healing` functions."""
+        """Return the hall's index with its pages up to date. Read it with `healing` functions."""
         hall.settings  # noqa: B018  Bad settings are refused before any file is made.
-        if self._file != _identity(hall):  # Another worktree, or someone made the file anew.
+        if self._file != _root_and_inode(hall):  # Another worktree, or someone made the file anew.
             self.close()
         if self._open is None:
             self._open = Index(hall), Watch()
-            self._file = _identity(hall)
+            self._file = _root_and_inode(hall)
             if problem := self._open[0].problem:
                 self._open[0].warn(f"{problem.message}. {problem.hint}")
         index, watch = self._open
@@ -124,7 +138,7 @@ class KeptIndex:
 
 
 def _inodes(hall: Hall) -> dict[str, int]:
-    """The places of pages that exist, with their inodes: no event says that a parent has moved."""
+    """Return the inode of each folder or file of pages. No event says that a parent has moved."""
     paths = [hall.file(MEMORY), *(hall.file(source.path) for source in hall.settings.sources)]
     found = {}
     for path in (*paths, os.path.join(hall.shared_state, FOLDER)):
@@ -133,7 +147,7 @@ def _inodes(hall: Hall) -> dict[str, int]:
     return found
 
 
-def _identity(hall: Hall) -> tuple[str, int]:
+def _root_and_inode(hall: Hall) -> tuple[str, int]:
     try:
         return hall.root, os.lstat(index_file(hall)).st_ino
     except OSError:

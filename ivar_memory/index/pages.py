@@ -1,4 +1,4 @@
-"""Putting one page into the index's tables, and taking it out."""
+"""Storing pages in the index, and keeping them up to date with their files."""
 
 import itertools
 import json
@@ -26,11 +26,11 @@ Files = dict[str, os.stat_result]
 
 Item = TypeVar("Item")
 
-_FEW = 500
+_MIN_ITEMS_FOR_BAR = 500
 
 
 class Rows(NamedTuple):
-    """What a page's bytes put in each table, as plain values that are quick to pass on."""
+    """A page's rows for each table, as plain values that a worker process can send quickly."""
 
     path: str
     page: tuple[str, str, bool, str | None, int]
@@ -43,8 +43,8 @@ class Rows(NamedTuple):
 
 
 def refresh(hall: Hall, db: sqlite3.Connection) -> None:
-    """Takes no write lock when nothing has changed, and is all or nothing when something has."""
-    # Taken first, the summary is out of date if a file changes while the pages are read.
+    """Update the pages in one transaction. If nothing has changed, take no write lock."""
+    # The summary comes first, so a file that changes during the refresh causes another.
     sources, (started, now) = sources_key(hall), summary(hall)
     if (read_meta(db, "sources"), read_meta(db, "files")) == (sources, now):
         return
@@ -52,22 +52,23 @@ def refresh(hall: Hall, db: sqlite3.Connection) -> None:
         if read_meta(db, "sources") != sources:
             _remove_all(db)
             write_meta(db, "sources", sources)
-        sessions, is_sure = _trusted_sessions(hall, db)
-        if _follow_files(hall, db, scan(hall) | sessions, started):
+        sessions, is_reliable = _trusted_sessions(hall, db)
+        if _sync_pages(hall, db, scan(hall) | sessions, started):
             _find_successors(db)
-        is_sure &= not db.execute("SELECT 1 FROM pages WHERE stamp IS NULL").fetchone()
-        write_meta(db, "files", now if is_sure else "")
+        is_reliable &= not db.execute("SELECT 1 FROM pages WHERE stamp IS NULL").fetchone()
+        write_meta(db, "files", now if is_reliable else "")
 
 
 def places(db: sqlite3.Connection) -> dict[int, Place]:
+    """Return each page's place by its id."""
     found = db.execute("SELECT page, place FROM details")
     with decoding_rows():
         return {page: Place(*json.loads(place)) for page, place in found}
 
 
 def with_progress(items: Iterable[Item], total: int, label: str) -> Iterable[Item]:
-    """The same items. The bar is on standard error, and is gone when they are."""
-    if total < _FEW or not (sys.stderr and sys.stderr.isatty()):
+    """Return the items, showing a progress bar if they are many and stderr is a terminal."""
+    if total < _MIN_ITEMS_FOR_BAR or not (sys.stderr and sys.stderr.isatty()):
         return items
     from rich.console import Console
     from rich.progress import track
@@ -76,28 +77,28 @@ def with_progress(items: Iterable[Item], total: int, label: str) -> Iterable[Ite
 
 
 def _trusted_sessions(hall: Hall, db: sqlite3.Connection) -> tuple[Files, bool]:
-    """The session pages, less any that came with the repository, and whether git could tell."""
+    """Return the session pages that git does not track, and whether git could be asked."""
     found = scan_sessions(hall)
     known = dict(db.execute("SELECT path, stamp FROM pages WHERE kind = 'session'"))
     changed = {path for path, status in found.items() if known.get(path) != stamp(status)}
     if not changed:
         return found, True
-    from ivar_memory.storage.memory_db import committed_state, is_among
+    from ivar_memory.storage.memory_db import committed_state, is_or_is_under
 
     try:
         committed = committed_state(hall)
     except EnvironmentFailure:
         return {path: status for path, status in found.items() if path in known}, False
-    foreign = {path for path in changed if is_among(path[len(STATE) + 1 :], committed)}
+    foreign = {path for path in changed if is_or_is_under(path[len(STATE) + 1 :], committed)}
     return {path: status for path, status in found.items() if path not in foreign}, True
 
 
-def _follow_files(hall: Hall, db: sqlite3.Connection, found: Files, started: int) -> bool:
-    """`found` was listed after `started`. Returns whether any page came, went or changed."""
+def _sync_pages(hall: Hall, db: sqlite3.Connection, found: Files, started: int) -> bool:
+    """Store the files in `found`, listed after `started`. Return whether any page changed."""
     known, scanned = dict(db.execute("SELECT path, stamp FROM pages")), time.time_ns()
     due = sorted(path for path, status in found.items() if known.get(path) != stamp(status))
     touched: list[tuple[str | None, str]] = []
-    keys = {path: _row(db, path) for path in due if path in known}
+    keys = {path: _id_and_key(db, path) for path in due if path in known}
 
     def read() -> Iterator[tuple[tuple[str, str | None, bool], Place, bytes]]:
         for path in with_progress(due, len(due), "Reading pages"):
@@ -120,19 +121,19 @@ def _follow_files(hall: Hall, db: sqlite3.Connection, found: Files, started: int
         from ivar_memory.index.parsing import rows_of_each
 
         for facts, new in rows_of_each(itertools.chain(changed, edited), len(due)):
-            key, new_stamp, has_returns = facts
+            key, new_stamp, has_carriage_returns = facts
             if old := keys.get(new.path):
-                _replace(db, old[0], new, key, new_stamp, has_returns=has_returns)
+                _replace(db, old[0], new, key, new_stamp, has_carriage_returns=has_carriage_returns)
             else:
                 _add(db, new, key, new_stamp)
     db.executemany("UPDATE pages SET stamp = ? WHERE path = ?", touched)
     gone = known.keys() - found.keys()
     for path in gone:
-        _remove(db, _row(db, path)[0])
+        _remove(db, _id_and_key(db, path)[0])
     return bool(changed or gone)
 
 
-def _row(db: sqlite3.Connection, path: str) -> tuple[int, str]:
+def _id_and_key(db: sqlite3.Connection, path: str) -> tuple[int, str]:
     page_id, key = db.execute("SELECT id, key FROM pages WHERE path = ?", (path,)).fetchone()
     return page_id, key
 
@@ -153,7 +154,7 @@ def _find_successors(db: sqlite3.Connection) -> None:
 
 
 def _add(db: sqlite3.Connection, rows: Rows, key: str, stamp: str | None) -> int | None:
-    """Returns the page's id."""
+    """Insert a page, and return its id."""
     page = db.execute(
         "INSERT INTO pages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (rows.path, stamp, key, *rows.page, "" if rows.spans == "[]" else None),
@@ -174,9 +175,15 @@ def _add(db: sqlite3.Connection, rows: Rows, key: str, stamp: str | None) -> int
 
 
 def _replace(
-    db: sqlite3.Connection, old: int, rows: Rows, key: str, stamp: str | None, *, has_returns: bool
+    db: sqlite3.Connection,
+    old: int,
+    rows: Rows,
+    key: str,
+    stamp: str | None,
+    *,
+    has_carriage_returns: bool,
 ) -> None:
-    """An edit that leaves the citations as they were keeps the anchors, and so needs no git."""
+    """Store an edited page. If its citations are the same it keeps its anchors, without git."""
     bound_to, old_spans = db.execute(
         "SELECT bound_to, spans FROM pages JOIN details ON page = id WHERE id = ?", (old,)
     ).fetchone()
@@ -186,14 +193,14 @@ def _replace(
     cited = [(text, is_link) for text, _, is_link in spans]
     lines = {text: line for text, line, _ in reversed(spans)}
     # A text that is both a link and a code span could have its anchor on either line.
-    is_alike = bound_to and before == cited and len(lines) == len(set(cited))
+    cites_the_same = bound_to and before == cited and len(lines) == len(set(cited))
     kept = {
         table: db.execute(f"SELECT * FROM {table} WHERE page = ?", (old,)).fetchall()
-        for table in (("anchors", "mentions", "drift") if is_alike else ())
+        for table in (("anchors", "mentions", "drift") if cites_the_same else ())
     }
     _remove(db, old)
     new = _add(db, rows, key, stamp)
-    if not is_alike:
+    if not cites_the_same:
         return
     db.execute("UPDATE pages SET bound_to = ? WHERE id = ?", (bound_to, new))
     for table, kept_rows in kept.items():
@@ -207,7 +214,7 @@ def _replace(
     db.execute(
         """UPDATE drift SET drifted = 0, settled = 0,
         judged_in = CASE WHEN committed != ? AND NOT ? THEN judged_in END WHERE page = ?""",
-        (key, has_returns, new),
+        (key, has_carriage_returns, new),
     )
 
 

@@ -1,4 +1,4 @@
-"""A page as the index takes it: parsed, and split into terms. This is most of indexing's time."""
+"""Parsing pages into the rows of the index. This takes most of the time of indexing."""
 
 import itertools
 import json
@@ -15,7 +15,7 @@ from ivar_memory.pages.read import parse_page
 
 _BATCH_BYTES = 2_000_000
 _PAGE_COST = 200  # In bytes: even an empty page takes some time and memory.
-_MANY = 2000  # With fewer pages, starting other processes gains nothing.
+_MIN_PAGES_FOR_WORKERS = 2000  # With fewer pages, starting other processes gains nothing.
 
 Label = TypeVar("Label")
 
@@ -58,23 +58,23 @@ def rows_of(place: Place, data: bytes) -> Rows:
 def rows_of_each(
     pages: Iterable[tuple[Label, Place, bytes]], count: int
 ) -> Iterator[tuple[Label, Rows]]:
-    """Each page's rows, in order, beside its label. `count` is about how many there are."""
-    if count < _MANY:
+    """Yield each page's label and rows, in order. `count` is roughly how many pages there are."""
+    if count < _MIN_PAGES_FOR_WORKERS:
         return ((label, rows_of(place, data)) for label, place, data in pages)
     from ivar_memory.base.workers import ask_worker, in_parallel
 
-    def elsewhere(batch: list[tuple[Label, Place, bytes]]) -> Iterator[tuple[Label, Rows]]:
+    def in_worker(batch: list[tuple[Label, Place, bytes]]) -> Iterator[tuple[Label, Rows]]:
         # As one call, since each answer would interrupt the thread that writes the index.
         work = [(place, data) for _, place, data in batch]
         (found,) = ask_worker(_rows_of_all, [(work,)], seconds=0) or [_rows_of_all(work)]
         return zip((label for label, _, _ in batch), found, strict=True)
 
-    batches = in_parallel(elsewhere, pages, _BATCH_BYTES, lambda page: len(page[2]) + _PAGE_COST)
+    batches = in_parallel(in_worker, pages, _BATCH_BYTES, lambda page: len(page[2]) + _PAGE_COST)
     return itertools.chain.from_iterable(batches)
 
 
 def without_comments(markdown: str) -> str:
-    """Lines keep their numbers. A comment that is shown as code, or never closed, stays."""
+    """Blank out HTML comments, keeping line numbers. Those in code or never closed stay."""
     if "<!--" not in markdown:
         return markdown
     return re.sub(_CODE_OR_COMMENT, _blanked, markdown)

@@ -1,11 +1,11 @@
-"""The index as it is, for hooks: never built, never changed, and never waited for."""
+"""Named queries that hooks can use. They never build or change the index, or wait for it."""
 
 from __future__ import annotations
 
 import os
 import sqlite3
 
-from ivar_memory.index.schema import belongs, index_file, sources_key
+from ivar_memory.index.schema import index_file, is_own_index, sources_key
 from ivar_memory.index.stamps import git_stamp, stamp
 from ivar_memory.storage.events import timestamp
 from ivar_memory.storage.sqlite import (
@@ -28,7 +28,7 @@ _INSTRUCTIONS = "('agents.md', 'claude.md', 'gemini.md')"
 
 
 def open_as_is(hall: Hall) -> sqlite3.Connection | None:
-    """One read-only state of the index; None when it is missing, busy or not this checkout's."""
+    """Open a read-only snapshot of the index; None if it is missing, busy or not ours."""
     file = index_file(hall)
     if any(map(os.path.islink, (hall.local_state, *files_of(file)))):
         return None
@@ -36,13 +36,16 @@ def open_as_is(hall: Hall) -> sqlite3.Connection | None:
         db = connect_read_only(file, _TIMEOUT_SECONDS)
         db.execute("PRAGMA temp_store = MEMORY")
         db.execute("BEGIN")
-        return db if belongs(db, hall) else None
+        return db if is_own_index(db, hall) else None
     except (sqlite3.Error, UnicodeDecodeError):
         return None
 
 
 def worth_offering(now: float) -> tuple[str, list[object]]:
-    """An SQL condition on `pages`, and its values."""
+    """Return an SQL condition and its values for the pages that may be offered to an agent.
+
+    It leaves out session pages, expired and superseded pages, and clients' instruction files.
+    """
     condition = f"""kind != 'session' AND (expires_at IS NULL OR expires_at > ?)
         AND pages.id NOT IN (SELECT page FROM successors)
         AND lower(pages.path) NOT IN {_INSTRUCTIONS}"""
@@ -50,7 +53,7 @@ def worth_offering(now: float) -> tuple[str, list[object]]:
 
 
 def is_behind(hall: Hall, db: sqlite3.Connection | None) -> bool:
-    """Whether pages have changed, or their anchors may have."""
+    """Return whether the index needs a refresh: pages have changed, or their anchors may have."""
     from ivar_memory.pages.places import scan
 
     found = {path: stamp(status) for path, status in scan(hall).items()}

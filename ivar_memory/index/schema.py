@@ -1,4 +1,4 @@
-"""The tables of `index.db`. Hooks import this module."""
+"""The tables of `index.db`, and how to recognize this checkout's index. Hooks import this."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ MAX_CITED_BYTES = 512 * 1024
 WIKI_LINK = "[[]]"
 MARKDOWN_LINK = "[]()"
 
-# The terms come ready split, so the tokenizer only parts them at spaces, and stems.
+# `terms.py` splits the text, so the tokenizer only splits at spaces and stems.
 TOKENIZER = "porter ascii tokenchars '+#'"
 COLUMNS = ("title", "tags", "headings", "fields", "body")
 
@@ -71,13 +71,13 @@ TABLES = (
         PRIMARY KEY (page, position)
     ) WITHOUT ROWID""",
     "CREATE INDEX anchors_by_target ON anchors (path, symbol)",
-    # The names through which a change of the code can reach a page's anchors.
+    # The names that a page looked up. Only a change that involves one can affect its anchors.
     "CREATE TABLE mentions (page INTEGER PRIMARY KEY, names TEXT NOT NULL)",
     """CREATE TABLE drift (
         page INTEGER PRIMARY KEY,
-        judged_in TEXT,
+        judged_in TEXT,  -- The code, receipts and settings for which `drifted` holds.
         drifted INTEGER,  -- NULL where history could not tell.
-        settled INTEGER,  -- Blob ids alone told that it has not.
+        settled INTEGER,  -- Blob ids alone showed that it has not drifted.
         committed TEXT  -- The page's blob id in HEAD.
     )""",
     # Each cited file as it was bound, compressed, so that a hook can see an edit without git.
@@ -101,20 +101,20 @@ def index_file(hall: Hall) -> str:
     return os.path.join(hall.local_state, FILE)
 
 
-def belongs(db: sqlite3.Connection, hall: Hall) -> bool:
-    """Whether this release made the database, in this very checkout."""
+def is_own_index(db: sqlite3.Connection, hall: Hall) -> bool:
+    """Return whether this release made the database, in this checkout."""
     is_alike = label(db) == (APPLICATION_ID, VERSION) and not has_code(db)
     return is_alike and read_meta(db, "checkout") == checkout_key(hall)
 
 
 def checkout_key(hall: Hall) -> str:
-    """What an index that came with a clone, and could lie to the gate, cannot have known."""
+    """Identify this checkout by inodes, so that an index from a clone cannot fool the gate."""
     folders = filter(os.path.isdir, (hall.git_dir, hall.local_state))
     return ascii([hall.root, *(os.stat(folder).st_ino for folder in folders)])
 
 
 def sources_key(hall: Hall) -> str:
-    """The settings that decide which files are pages, as the index notes them."""
+    """Return the settings that decide which files are pages, as the index stores them."""
     return json.dumps([[each.path, each.kind, each.stale] for each in hall.settings.sources])
 
 
@@ -123,10 +123,10 @@ def listed(pages: Iterable[int]) -> str:
 
 
 def as_text(text: str) -> str:
-    """Arguments and YAML escapes can hold lone surrogates, which SQLite refuses."""
+    """Replace lone surrogates, which arguments and YAML escapes can hold and SQLite refuses."""
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def tag_key(tag: str) -> str:
-    """Tags match whatever their case."""
+    """Return a tag as it is stored and compared: in lower case, without a leading `#`."""
     return as_text(tag).strip().removeprefix("#").casefold()

@@ -14,7 +14,7 @@ def stamp(status: os.stat_result) -> str:
 
 
 def settled_stamp(status: os.stat_result, since_ns: int, now_ns: int) -> str | None:
-    """The stamp of a file that was read between two moments, or None if it proves nothing.
+    """Return the stamp of a file read between two times, or None if it changed too near them.
 
     A second edit within one tick of the file system's clock would leave the stamp as it is.
     """
@@ -24,7 +24,7 @@ def settled_stamp(status: os.stat_result, since_ns: int, now_ns: int) -> str | N
 
 
 def code_stamp(hall: Hall, path: str, since_ns: int = 0, now_ns: int = 0) -> str | None:
-    """The stamp of what an anchor points at. A folder's says only that it is there."""
+    """Return the stamp of an anchor's file, or "absent", or "folder"."""
     try:
         status = os.lstat(f"{hall.root}/{path}")  # Quicker than `hall.file`, and as good.
     except (OSError, ValueError):
@@ -35,7 +35,7 @@ def code_stamp(hall: Hall, path: str, since_ns: int = 0, now_ns: int = 0) -> str
 
 
 def git_stamp(hall: Hall) -> str:
-    """Changes with every commit, checkout, pull and `git add`."""
+    """Return a text that changes with every commit, checkout, pull and `git add`."""
     head = _first_line(os.path.join(hall.git_dir, "HEAD"))
     branch = head.removeprefix("ref: ") if head.startswith("ref: refs/") else None
     found = [head, _first_line(os.path.join(hall.common_dir, branch)) if branch else ""]

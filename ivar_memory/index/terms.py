@@ -81,7 +81,7 @@ def words(chunk: str) -> list[Word]:
 
 
 def fold(text: str) -> str:
-    """Text without accents and width or ligature variants. Case is kept: it parts compounds."""
+    """Remove accents and width or ligature variants. Case is kept, since it splits compounds."""
     from unicodedata import normalize
 
     return normalize("NFC", normalize("NFKD", text).translate(_PLAIN_LETTERS))

@@ -1,4 +1,7 @@
-"""The pages that cannot have drifted, told from blob ids alone."""
+"""Finding the pages that cannot have drifted, by comparing blob ids alone.
+
+This shortcut spares most queries the staleness rules.
+"""
 
 from collections.abc import Collection, Generator, Mapping, Sequence
 from contextlib import closing, suppress
@@ -12,19 +15,19 @@ from ivar_memory.index.drift_cache import review_stamp
 from ivar_memory.repo.hall import RECEIPTS
 from ivar_memory.repo.log import Commit, read_log
 
-MOST_PATHSPECS = 100
-_MOST_RECEIPTS = 20
+MAX_PATHSPECS = 100
+_MAX_RECEIPTS = 20
 
 Cited = tuple[str, ...] | None
 
 
 def cited_files(bindings: Sequence[Binding]) -> Cited:
-    """None when something that a page names is missing, which only the rules can judge."""
+    """Return the files that a page cites, or None if something it cites is missing."""
     return None if any(each.is_missing for each in bindings) else tuple(files_in(bindings))
 
 
 def record_unchanged(index: Index, binder: Binder, pages: Mapping[str, tuple[int, Cited]]) -> None:
-    """Start the drift notes of pages that were just bound. Those left open are for the rules."""
+    """Cache "not drifted" for each newly bound page that is edited or cites unchanged files."""
     tree, state = binder.tree, binder.stamp + review_stamp(index)
     with suppress(EnvironmentFailure):  # As in a partial clone.
         head = Tree.of_commit(tree.git, binder.tip).keys
@@ -82,7 +85,7 @@ def log_to_last_edits(
     and the new blob of each receipt that it changed. A deleted receipt's blob is all zeros.
     """
     waiting = set(pages)
-    is_few = len(waiting) <= MOST_PATHSPECS
+    is_few = len(waiting) <= MAX_PATHSPECS
     paths = waiting if is_few else {path.partition("/")[0] for path in waiting}
     with closing(read_log(tree.git, "HEAD", [*paths, RECEIPTS], "--full-history")) as log:
         for commit, changes in log:
@@ -104,6 +107,6 @@ def _possible_reviews(tree: Tree, pages: Collection[str]) -> dict[str, tuple[str
             found.update(dict.fromkeys(edited, (commit.id, *with_receipts)))
             if receipts:
                 with_receipts.append(commit.id)
-            if len(with_receipts) > _MOST_RECEIPTS:
+            if len(with_receipts) > _MAX_RECEIPTS:
                 break
     return found

@@ -70,7 +70,11 @@ class Leader:
                 self._do_deferred()
                 done_at = time.monotonic()
             with suppress(IvarError, OSError, sqlite3.Error):
-                if not stopping and (hall := self._hall) and self._lock.is_ours(hall.shared_state):
+                if (
+                    not stopping
+                    and (hall := self._hall)
+                    and self._lock.try_acquire(hall.shared_state)
+                ):
                     self._do_upkeep(hall)
         self._lock.release()
 

@@ -34,7 +34,7 @@ class Branches:
         return next(filter(None, map(self.shared, self.bases(None))), None)
 
     def shared(self, name: str) -> tuple[str, str] | None:
-        """A branch as others have it, else as it is here: its full name and its commit."""
+        """Return a branch's full name and commit, preferring a remote's copy to the local one."""
         for candidate in (name, *(f"{remote}/{name}" for remote in self._remotes)):
             if candidate in self.remote:
                 return candidate, self.remote[candidate]
@@ -47,7 +47,7 @@ class Branches:
         return name.removeprefix(f"{_remote_of(name, self._remotes)}/")
 
     def bases(self, configured: str | None) -> list[str]:
-        """The branches that are no feature, likeliest first. They need not exist.
+        """Return the names of base branches, likeliest first. They need not exist.
 
         `memory.base`, the remotes' defaults, `main`, `master`, and a repository's only branch.
         """

@@ -74,7 +74,7 @@ def load(root: str) -> Settings:
 
 
 def read(root: str) -> bytes:
-    """The bytes of the hall's `ivar.json`; none when there is no such file."""
+    """Return the bytes of the hall's `ivar.json`, which are empty if there is no such file."""
     path = os.path.join(root, FILE)
     if os.path.islink(path) and not is_inside(root, path):
         raise _invalid(f"{FILE} is a link that leads out of the repository", "Make it a file.")
@@ -118,7 +118,7 @@ def document(data: bytes) -> dict[str, Any]:
 
 
 def _once_each(members: list[tuple[str, object]]) -> dict[str, object]:
-    """A merge can leave a key twice, and JSON would drop the first in silence."""
+    """Refuse a key that is given twice, as after a merge. JSON would silently drop the first."""
     found: dict[str, object] = {}
     for key, value in members:
         if key in found and key in ("memory", *_SETTINGS):
@@ -128,7 +128,7 @@ def _once_each(members: list[tuple[str, object]]) -> dict[str, object]:
 
 
 def _refuse_misspelt(prefix: str, given: dict[str, Any], keys: Sequence[str]) -> None:
-    """Ignoring `"captur": false` would go on recording. A key that is like none may be newer."""
+    """Refuse a near miss such as `captur`. Any other unknown key may be a newer release's."""
     for key in given:
         if key not in keys:
             from difflib import get_close_matches

@@ -25,7 +25,7 @@ OLDEST_VERSION = (2, 25)  # The first with `%cs` in a log's format.
 
 # Looking at a repository never fetches, takes no lock and starts no monitor. (Older
 # versions of git would take `core.fsmonitor=false` for a command.)
-_READING = ("-c", "core.fsmonitor=", "-c", "core.quotePath=off")
+_READ_ONLY_OPTIONS = ("-c", "core.fsmonitor=", "-c", "core.quotePath=off")
 _ENVIRONMENT = {
     "GIT_ALLOW_PROTOCOL": "none",  # Unlike `protocol.allow`, no setting overrides this.
     "GIT_NO_LAZY_FETCH": "1",
@@ -61,12 +61,12 @@ class Git:
         self.unfetched: set[str] = set()  # The blobs that were asked for, and are not here.
 
     def run(self, *arguments: str, lines: Iterable[str] = ()) -> bytes:
-        """Git's output, given `lines` as its input."""
+        """Run git with `lines` as its input, and return its output."""
         with self.stream(*arguments, lines=lines) as output:
             return output.read()
 
     def ask(self, *arguments: str) -> str | None:
-        """The one-line answer to a question; None where git's answer is "there is none"."""
+        """Return git's output as text, or None if git exits with 1, which means "no" or "none"."""
         with self._process(arguments, None) as process:
             output, complaint = process.communicate()
         if process.returncode not in (0, 1):
@@ -75,11 +75,11 @@ class Git:
 
     @contextmanager
     def stream(self, *arguments: str, lines: Iterable[str] = ()) -> Iterator[IO[bytes]]:
-        """Git's output as it comes, for what is too large to hold."""
+        """Yield git's output as a stream, for output that is too large to keep in memory."""
         with _input_of(lines) as stdin, self._process(arguments, stdin) as process:
             assert process.stdout
             assert process.stderr
-            complaint = _listen_to(process.stderr)
+            complaint = _read_in_background(process.stderr)
             try:
                 yield process.stdout
                 process.stdout.read()
@@ -90,11 +90,11 @@ class Git:
             raise _failure(arguments, complaint.get())
 
     def act(self, *arguments: str, **variables: str) -> Outcome:
-        """Change something, or reach a remote, as plain git would: hooks, credentials, prompts."""
+        """Run a command that writes or reaches a remote, with git's hooks and prompts enabled."""
         done = subprocess.run(
             [_program(), *arguments],
             cwd=self.hall.root,
-            env=os.environ | self._redirections() | variables,
+            env=os.environ | self._repository_variables() | variables,
             stdin=subprocess.DEVNULL,  # Git and ssh ask for passwords on the terminal itself.
             capture_output=True,
             encoding="utf-8",
@@ -103,7 +103,7 @@ class Git:
         return Outcome(not done.returncode, done.stdout, done.stderr.strip())
 
     def change(self, *arguments: str) -> None:
-        """`act`, where a failure is an error."""
+        """Like `act`, but raise if git fails."""
         if not (done := self.act(*arguments)).ok:
             raise _failure(arguments, done.complaint.encode())
 
@@ -228,7 +228,7 @@ class Git:
     def _process(
         self, arguments: Sequence[str], stdin: IO[bytes] | None
     ) -> Iterator["subprocess.Popen[bytes]"]:
-        command = [_program(), *_READING, *arguments]
+        command = [_program(), *_READ_ONLY_OPTIONS, *arguments]
         import git
 
         try:
@@ -236,15 +236,15 @@ class Git:
                 command,
                 istream=cast("BinaryIO | None", stdin),
                 as_process=True,
-                env=_ENVIRONMENT | self._redirections(),
+                env=_ENVIRONMENT | self._repository_variables(),
             )
         except git.GitCommandNotFound as error:
             raise _failure(arguments, str(error.status).encode()) from None
         with cast("subprocess.Popen[bytes]", running.proc) as process:
             yield process
 
-    def _redirections(self) -> dict[str, str]:
-        """Git's own hooks export these. Left alone, they would point git at another repository."""
+    def _repository_variables(self) -> dict[str, str]:
+        """Override the variables with which git's hooks could name another repository."""
         hall = self.hall
         ours = {
             "GIT_DIR": hall.git_dir,
@@ -262,7 +262,7 @@ def _program() -> str:
 
 @cache
 def _usable_git(search_path: str) -> str:
-    """By its full name: Windows, and a `.` on the PATH, would run a `git` that a clone brought."""
+    """Return the full path of a recent git. A bare name could run one that a clone brought."""
     hint = "Install git {}.{} or newer. Search works without it.".format(*OLDEST_VERSION)
     program = on_path("git", {"PATH": search_path})
     if program is None:
@@ -277,8 +277,8 @@ def _usable_git(search_path: str) -> str:
     return program
 
 
-def _listen_to(pipe: IO[bytes]) -> "SimpleQueue[bytes]":
-    """Git stalls once nobody takes its warnings, and one file can cause thousands."""
+def _read_in_background(pipe: IO[bytes]) -> "SimpleQueue[bytes]":
+    """Read a pipe in a thread. Git stalls if nobody reads its warnings, which can be many."""
     heard: SimpleQueue[bytes] = SimpleQueue()
 
     def listen(descriptor: int) -> None:
@@ -291,7 +291,7 @@ def _listen_to(pipe: IO[bytes]) -> "SimpleQueue[bytes]":
 
 @contextmanager
 def _input_of(lines: Iterable[str]) -> Iterator[IO[bytes] | None]:
-    """A file, not a pipe, so that neither side can wait for the other."""
+    """Yield the lines as a temporary file. With a pipe, each side could wait for the other."""
     data = "".join(f"{line}\n" for line in lines).encode()
     if not data:
         yield None

@@ -80,7 +80,7 @@ class Hall:
         return is_inside(self.root, file) and not any(is_inside(each, file) for each in private)
 
     def relative(self, file: str) -> str | None:
-        """The hall's name for an absolute file name; None when it lies outside."""
+        """Return an absolute file name relative to the hall, or None if it lies outside."""
         for candidate in (os.path.normpath(file), os.path.realpath(file)):
             if os.path.normcase(candidate + os.sep).startswith(
                 os.path.normcase(os.path.join(self.root, ""))
@@ -127,7 +127,7 @@ def prepare_state(folder: str) -> None:
 
 
 def refuse_link(path: str) -> None:
-    """A clone can bring links with it, and local state must never be written through one."""
+    """Raise if `path` is a symbolic link. A clone can bring one that leads anywhere."""
     if os.path.islink(path):
         raise EnvironmentFailure(
             "hall.state_unsafe",
@@ -137,7 +137,7 @@ def refuse_link(path: str) -> None:
 
 
 def _main_worktree(common_dir: str) -> str:
-    """A bare repository has none, so its own folder stands in."""
+    """Return the main worktree, or the repository's own folder if it is bare."""
     return os.path.dirname(common_dir) if os.path.basename(common_dir) == ".git" else common_dir
 
 

@@ -42,12 +42,12 @@ def stamps(hall: Hall) -> dict[str, list[int]]:
 
 
 def entries(hall: Hall, ref: str) -> list[ReflogLine]:
-    """The latest ones of a ref, oldest first."""
+    """Return the latest lines of a ref's log, oldest first."""
     return _tail(_file(hall, f"logs/{ref}"))
 
 
 def checkouts(hall: Hall) -> Iterator[tuple[int, str, str]]:
-    """When a worktree changed branches lately, the one that it left and the one that it took."""
+    """Yield the time, the old branch and the new branch of each recent switch in any worktree."""
     homes = [hall.common_dir]
     with suppress(OSError):
         linked = _file(hall, "worktrees")
@@ -74,7 +74,7 @@ def default_of(hall: Hall, remote: str) -> str | None:
 
 
 def vanished_at(hall: Hall, ref: str) -> float:
-    """Git logs no deletion. The folder that held the log last changed then, or later."""
+    """Return the latest time at which a ref can have been deleted, which git does not log."""
     folder = os.path.dirname(_file(hall, f"logs/{ref}"))
     while not os.path.isdir(folder):
         folder = os.path.dirname(folder)

@@ -1,4 +1,4 @@
-"""What `query` answers behind every door: pages, and failing those, observations."""
+"""The answer to `query`: the matching pages, or observations if no page matches."""
 
 import os
 from datetime import datetime
@@ -47,8 +47,8 @@ def answer_from(
     limit: int,
     explain: bool = False,
 ) -> Results:
-    """The same, from an index that is open and up to date."""
-    return _with_drift(index, _found(index, text, now, filters, limit, explain))
+    """Like `answer_query`, from an index that is open and up to date."""
+    return _with_drift(index, _search_all(index, text, now, filters, limit, explain))
 
 
 def _with_drift(index: Index, results: Results) -> Results:
@@ -58,7 +58,7 @@ def _with_drift(index: Index, results: Results) -> Results:
     return results._replace(hits=hits)
 
 
-def _found(
+def _search_all(
     index: Index, text: str, now: datetime, filters: Filters, limit: int, explain: bool
 ) -> Results:
     results = search(index, text, now, filters, limit, explain)

@@ -23,7 +23,7 @@ class Scores(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """`rank` is that of the first right hit. `first` is the first hit, and `weak` is its mark."""
+    """One query's result: the `rank` of its first right hit, and its `first` hit, maybe `weak`."""
 
     id: str
     type: str
@@ -35,7 +35,7 @@ class Outcome(NamedTuple):
 
 
 class Evaluation(NamedTuple):
-    """`misses` were not answered first. `unanswerable` list no page, and count in no score."""
+    """The scores. `misses` had a wrong first hit; `unanswerable` list no page and are unscored."""
 
     overall: Scores
     by_type: dict[str, Scores]
@@ -58,7 +58,7 @@ def scores(ranks: Sequence[int | None]) -> Scores:
 
 @healing
 def evaluate(index: Index, questions: Iterable[Question], now: datetime) -> Evaluation:
-    """A name that means no page, or several, is a warning, and no hit is right for it."""
+    """Run the queries and score them. A name that means no page, or several, gives a warning."""
     names = PageNames(places(index.db).values())
     outcomes, warnings = [], []
     for question in questions:

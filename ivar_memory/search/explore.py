@@ -28,7 +28,7 @@ MAX_MENTIONS = 20
 MAX_PAGES = 3
 
 _MAX_WORDS = 8
-_MENTIONS_A_FILE = 3
+_MAX_MENTIONS_PER_FILE = 3
 _LINE_LENGTH = 160
 
 
@@ -41,7 +41,7 @@ class Defined(NamedTuple):
 
 
 class Mention(NamedTuple):
-    """A line of code that has a symbol's name as a word. It may mean a namesake."""
+    """A line of code that has a symbol's name as a word. It may mean another of that name."""
 
     path: str
     line: int
@@ -60,7 +60,7 @@ class Explored(NamedTuple):
 
 @healing
 def explore(index: Index, query: str, now: datetime) -> Explored:
-    """What a path, a name or a few of them mean; failing that, the names that hold the words."""
+    """Find the files and symbols that a query names, or else those whose names hold its words."""
     query = one_line(query)[:500]
     if not query:
         raise BadInput("usage.invalid", "the query is empty", "Name a file, a folder or a symbol.")
@@ -102,33 +102,33 @@ def _targets(binder: Binder, query: str) -> list[Target]:
     words = [word for word in words if word and word.lower() not in STOP_WORDS][:_MAX_WORDS]
     found = binder.lookup((os.path.isabs(query) and hall.relative(query)) or query)
     if not found and words:
-        found = _holding(binder, words)
+        found = _names_containing(binder, words)
         if len(words) > 1:
             found += [target for word in words for target in binder.lookup(word)]
     return list({str(target): target for target in found}.values())
 
 
-def _holding(binder: Binder, words: list[str]) -> list[Target]:
+def _names_containing(binder: Binder, words: list[str]) -> list[Target]:
     """The files and symbols whose names hold every word, in any spelling; the shortest first."""
-    parts = [part for word in words if (part := _squeezed(word))]
+    parts = [part for word in words if (part := _letters(word))]
     if not parts:
         return []
     paths = [
         path
         for path in binder.tree.keys
-        if not path.startswith(f"{MEMORY}/") and all(part in _squeezed(path) for part in parts)
+        if not path.startswith(f"{MEMORY}/") and all(part in _letters(path) for part in parts)
     ]
-    paths.sort(key=lambda path: (parts[-1] not in _squeezed(last_part(path)), len(path), path))
+    paths.sort(key=lambda path: (parts[-1] not in _letters(last_part(path)), len(path), path))
     symbols = sorted(binder.catalogue.holding(parts), key=lambda one: (len(one.name), one))
     return [*map(Target, paths), *(Target(one.path, one.name, one.line) for one in symbols)]
 
 
-def _squeezed(name: str) -> str:
+def _letters(name: str) -> str:
     return re.sub("[-_]", "", name.lower())
 
 
 def _mentions(code: Code, targets: list[Target]) -> tuple[list[tuple[str, int]], bool]:
-    """A few lines from each file, and whether there are more."""
+    """Return a few lines of each file that mention the targets, and whether there are more."""
     names = sorted({leaf_of(target.symbol or "") for target in targets})
     if not names:
         return [], False
@@ -146,13 +146,13 @@ def _mentions(code: Code, targets: list[Target]) -> tuple[list[tuple[str, int]],
         here = [
             (path, at) for at, line in numbered if word.search(line) and (path, at) not in defined
         ]
-        found += here[:_MENTIONS_A_FILE]
-        more |= len(here) > _MENTIONS_A_FILE
+        found += here[:_MAX_MENTIONS_PER_FILE]
+        more |= len(here) > _MAX_MENTIONS_PER_FILE
     return found[:MAX_MENTIONS], more or len(found) > MAX_MENTIONS
 
 
 def _pages(index: Index, targets: list[Target], query: str, now: datetime) -> list[Listed]:
-    """Live pages that cite the targets, else their files, else that match the words."""
+    """Return the live pages that cite the targets, or their files, or else match the query."""
     weights: dict[int, tuple[int, int]] = {}
     for target in targets:
         exact = set(anchors_on(index.db, target.path, target.symbol))

@@ -12,7 +12,7 @@ _SNIPPET_WORDS = 40
 _SNIPPET_LENGTH = 400
 _COLUMNS = "at, event, session, provider, feature"
 # An earlier search for the same words is no answer.
-_NO_SEARCH = "json_extract(data, '$.action') IS NOT 'query'"
+_IS_NOT_A_QUERY = "json_extract(data, '$.action') IS NOT 'query'"
 
 
 class Observed(NamedTuple):
@@ -27,7 +27,7 @@ class Observed(NamedTuple):
 
 
 def search_observations(db: sqlite3.Connection, text: str, limit: int) -> list[Observed]:
-    """The best first, and of equals the latest. One that was repeated is listed once."""
+    """Return the best matches, the latest first among equals, without repeats."""
     text = one_line(text)
     rows = _by_words(db, text, limit * 10) or _as_typed(db, text, limit * 10)
     found: dict[str, Observed] = {}
@@ -46,17 +46,17 @@ def _by_words(db: sqlite3.Connection, text: str, limit: int) -> list[tuple[str, 
     return db.execute(
         f"""SELECT {_COLUMNS}, snippet(observed, 0, '', '', '…', {_SNIPPET_WORDS})
         FROM observed JOIN observations ON id = observed.rowid
-        WHERE observed MATCH ? AND {_NO_SEARCH} ORDER BY rank, at DESC LIMIT ?""",
+        WHERE observed MATCH ? AND {_IS_NOT_A_QUERY} ORDER BY rank, at DESC LIMIT ?""",
         (" OR ".join(f'"{word}"' for word in words[:MAX_TERMS]), limit),
     ).fetchall()
 
 
 def _as_typed(db: sqlite3.Connection, text: str, limit: int) -> list[tuple[str, ...]]:
-    """For what the tokenizer does not part into words: signs, and scripts without spaces."""
+    """Search by substring, for punctuation and for scripts that the tokenizer cannot split."""
     if not text or (text.isascii() and any(map(str.isalnum, text))):
         return []
     return db.execute(
         f"""SELECT {_COLUMNS}, substr(text, max(1, instr(text, :text) - 80)) FROM observations
-        WHERE instr(text, :text) AND {_NO_SEARCH} ORDER BY at DESC LIMIT :limit""",
+        WHERE instr(text, :text) AND {_IS_NOT_A_QUERY} ORDER BY at DESC LIMIT :limit""",
         {"text": text, "limit": limit},
     ).fetchall()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ivar_memory.anchors.model import Anchor
 from ivar_memory.base.errors import BadInput
-from ivar_memory.index.anchors import freshen, keep_bound, stored_anchors
+from ivar_memory.index.anchors import ensure_bound, rebind_if_changed, stored_anchors
 from ivar_memory.index.database import Index, healing
 from ivar_memory.index.read import successor_of
 from ivar_memory.index.schema import LISTED, as_text, tag_key
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 DEFAULT_LIMIT = 10
 MAX_LIMIT = 20
 MAX_ANCHORS = 10
-WEAK = 0.4  # A hit that has less of the query's weight is marked.
+WEAK = 0.4  # A hit that has less than this share of the query's weight is marked as weak.
 
 
 class Listed(NamedTuple):
@@ -104,13 +104,13 @@ def search(
     limit: int = DEFAULT_LIMIT,
     explain: bool = False,
 ) -> Results:
-    """The best pages for a text, none of which is syntax. A limit above 20 counts as 20."""
+    """Return the best pages for a text, which has no query syntax. The limit is at most 20."""
     if limit < 1:
         raise BadInput("usage.invalid", f"the limit is {limit}", f"Give 1 to {MAX_LIMIT}.")
     where, values = sql_condition(filters, now)
     text = one_line(text)
     if code_names(text):
-        keep_bound(index)
+        ensure_bound(index)
     blend = None
     if index.hall.settings.semantic:
         from ivar_memory.search.semantic.blend import with_meaning
@@ -118,14 +118,14 @@ def search(
         blend = partial(with_meaning, index, text, where, values)
     with ReadTransaction(index.db):
         clues = clues_in(index.db, text)
-        terms, matches = rank(index.db, text, where, values, clues, mend_typos=True, blend=blend)
+        terms, matches = rank(index.db, text, where, values, clues, correct_typos=True, blend=blend)
         if is_one_quotation(text):
             matches = [match for match in matches if "quoted" in match.parts] or matches
         if text and not terms:
             matches = _literal_matches(index.db, text, where, values)
         matches = matches[: min(limit, MAX_LIMIT)]
         hits = [_hit(index.db, match, text, terms, now, explain) for match in matches]
-    freshen(index, [match.page for match in matches])
+    rebind_if_changed(index, [match.page for match in matches])
     return Results(
         [hit._replace(anchors=stored_anchors(index, hit.path)[:MAX_ANCHORS]) for hit in hits],
         corrections=[Correction(term.typed, term.text) for term in terms if term.typed and hits],
@@ -133,7 +133,7 @@ def search(
 
 
 def one_line(text: str) -> str:
-    """As much of any text as is searched for, in a form that SQLite takes."""
+    """Return the part of a text that is searched for, on one line and safe for SQLite."""
     return " ".join(as_text(clipped(text.strip())).replace("\0", " ").split())
 
 
@@ -170,6 +170,7 @@ def list_pages(index: Index, now: datetime, filters: Filters) -> list[Listed]:
 
 
 def sql_condition(filters: Filters, now: datetime) -> tuple[str, list[object]]:
+    """Return the filters as an SQL condition on `pages`, and its values."""
     kinds = {_one_of("kind", kind, KINDS) for kind in filters.kinds} or set(KINDS)
     if filters.tier is not None:
         kinds &= set(TIERS[_one_of("tier", filters.tier, tuple(TIERS))])
@@ -197,7 +198,7 @@ def _one_of(name: str, value: str, choices: Sequence[str]) -> str:
 def _literal_matches(
     db: sqlite3.Connection, text: str, where: str, values: list[object]
 ) -> list[Match]:
-    """Text with no letter or digit, such as `=>` or an emoji, is looked for as it is."""
+    """Find text that has no letter or digit, such as `=>` or an emoji, as a substring."""
     rows = db.execute(
         f"""SELECT id, path, instr(title, ?) > 0 AS titled FROM pages
         WHERE (titled OR id IN (SELECT page FROM sections WHERE instr(heading || ' ' || text, ?)))

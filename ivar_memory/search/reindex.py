@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ivar_memory.base.errors import EnvironmentFailure
 from ivar_memory.index.anchors import bind_all
-from ivar_memory.index.database import Index, empty, healing
+from ivar_memory.index.database import Index, healing, recreate_tables
 from ivar_memory.index.pages import refresh
 from ivar_memory.index.schema import FILE
 from ivar_memory.repo.hall import STATE_VARIABLE, Hall
@@ -44,6 +44,6 @@ def rebuild_index(hall: Hall) -> Reindexed:
 def _start_again(index: Index) -> None:
     index.verify()
     with Transaction(index.db):
-        empty(index.db, index.hall)
+        recreate_tables(index.db, index.hall)
         refresh(index.hall, index.db)
         bind_all(index)

@@ -31,7 +31,7 @@ class Citing(NamedTuple):
 
 
 class Related(NamedTuple):
-    """`targets` is what the name was taken to mean: nothing, when the hall never had it."""
+    """The citing pages, and the `targets` that the name means: none if the code never had it."""
 
     pages: list[Citing]
     targets: list[Target]
@@ -91,7 +91,7 @@ def _targets(index: Index, name: str, folder: str) -> list[Target]:
             "Name something in it, or name its repository with `-C DIR`.",
         )
     found = binder.lookup(name) if binder else []
-    found += _remembered(index.db, name, broken_only=binder is not None)
+    found += _stored_targets(index.db, name, broken_only=binder is not None)
     return list({str(target): target for target in found}.values())
 
 
@@ -109,8 +109,8 @@ def _known_path(index: Index, name: str, folder: str) -> str | None:
     return None
 
 
-def _remembered(db: sqlite3.Connection, name: str, *, broken_only: bool) -> list[Target]:
-    """What stored anchors point at and the name could mean: the working tree cannot tell."""
+def _stored_targets(db: sqlite3.Connection, name: str, *, broken_only: bool) -> list[Target]:
+    """Return the targets of stored anchors that the name could mean, such as deleted code."""
     file, _, member = _MEMBER.sub("#", name.removesuffix("()"), count=1).rpartition("#")
     dotted = _MEMBER.sub(".", name.removesuffix("()"))
     rows = db.execute(

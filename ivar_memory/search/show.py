@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ivar_memory.anchors.model import Anchor
-from ivar_memory.index.anchors import bind, freshen, stored_anchors
+from ivar_memory.index.anchors import bind, rebind_if_changed, stored_anchors
 from ivar_memory.index.database import Index, healing
 from ivar_memory.index.pages import places
 from ivar_memory.index.read import successor_of
@@ -64,7 +64,7 @@ def show_indexed(index: Index, place: Place, names: PageNames, now: datetime) ->
     hall, db = index.hall, index.db
     (page_id,) = db.execute("SELECT id FROM pages WHERE path = ?", (place.path,)).fetchone()
     page = parse_page(place, read_bytes(hall, place.path))
-    freshen(index, [page_id])
+    rebind_if_changed(index, [page_id])
     expired, successor = is_expired(page.expires_at, now), successor_of(db, page_id)
     marks = drift_marks(index, [] if expired or successor else [place.path])
     return Shown(

@@ -1,4 +1,4 @@
-"""Whether a page that is about to be written is there already."""
+"""Finding existing pages that a new page would duplicate."""
 
 import math
 import re
@@ -17,7 +17,7 @@ from ivar_memory.storage.sqlite import ReadTransaction
 
 MAX_PAGES = 3
 _CANDIDATES = 5
-_READ = 8000  # Characters of each text.
+_MAX_CHARACTERS = 8000  # Characters of each text.
 
 # Cosines. Either one is enough by itself, and lesser ones are enough together.
 _SAME_TITLE = 0.7
@@ -25,7 +25,7 @@ _SAME_TEXT = 0.6
 _TOGETHER = 0.8
 
 # Pages of one kind share their template's headings and comments, whatever they are about.
-_SCAFFOLD = re.compile(r"(?m)^#+ .*|<!--(?s:.*?)(?:-->|\Z)")
+_TEMPLATE_TEXT = re.compile(r"(?m)^#+ .*|<!--(?s:.*?)(?:-->|\Z)")
 
 Vector = dict[str, float]
 
@@ -43,7 +43,7 @@ def _alike(
     db: sqlite3.Connection, title: str, body: str, where: str, values: Sequence[object]
 ) -> list[Listed]:
     """The pages whose title or text is much the same, the closest first."""
-    body = _SCAFFOLD.sub("", body[:_READ])
+    body = _TEMPLATE_TEXT.sub("", body[:_MAX_CHARACTERS])
     candidates = {
         match.page
         for text in {title, f"{title} {body}".strip()}
@@ -58,7 +58,7 @@ def _alike(
         row = db.execute("SELECT path, kind, title FROM pages WHERE id = ?", (page,)).fetchone()
         listed = Listed(*row)
         sections = db.execute("SELECT text FROM sections WHERE page = ? ORDER BY rowid", (page,))
-        other = _SCAFFOLD.sub("", "\n".join(text for (text,) in sections)[:_READ])
+        other = _TEMPLATE_TEXT.sub("", "\n".join(text for (text,) in sections)[:_MAX_CHARACTERS])
         titles = _cosine(own_title, _vector(db, listed.title, weigh))
         texts = _cosine(own_text, _vector(db, f"{listed.title} {other}", weigh))
         together = titles + texts if body.strip() and other.strip() else 0
@@ -79,4 +79,6 @@ def _vector(db: sqlite3.Connection, text: str, weigh: Callable[[str], float]) ->
 
 def _cosine(first: Vector, second: Vector) -> float:
     shared = sum(first[stem] * second[stem] for stem in sorted(first.keys() & second.keys()))
-    return shared and shared / math.hypot(*first.values()) / math.hypot(*second.values())
+    if not shared:
+        return 0.0
+    return shared / math.hypot(*first.values()) / math.hypot(*second.values())

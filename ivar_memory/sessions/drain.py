@@ -91,7 +91,9 @@ def waiting_files(hall: Hall) -> list[str]:
     if not all(name.startswith(prefix) for name in names):  # The hall was moved, or cloned.
         committed = memory_db.committed_state(hall)
         names = [
-            name for name in names if not memory_db.is_among(f"spool/memory/{name}", committed)
+            name
+            for name in names
+            if not memory_db.is_or_is_under(f"spool/memory/{name}", committed)
         ]
     names.sort(key=lambda name: not name.endswith(_CLAIMED))
     return [os.path.join(folder, name) for name in names]

@@ -1,4 +1,4 @@
-"""What history says of a page: when someone last vouched for it, and what changed its code."""
+"""The commit of a page's last review, and the commits that changed its code since."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -7,7 +7,7 @@ from itertools import islice
 from ivar_memory.anchors.code import Code
 from ivar_memory.anchors.model import Target
 from ivar_memory.anchors.trees import Tree
-from ivar_memory.index.unchanged import MOST_PATHSPECS, log_to_last_edits
+from ivar_memory.index.unchanged import MAX_PATHSPECS, log_to_last_edits
 from ivar_memory.repo.git import Git, Listing
 from ivar_memory.repo.log import Changes, read_log
 from ivar_memory.repo.log import Commit as Commit
@@ -18,11 +18,11 @@ from ivar_memory.staleness.reasons import Reason
 from ivar_memory.storage.sqlite import decoding_rows
 
 MOST_COMMITS = 5
-_MOST_EXAMINED = 40
+_MAX_EXAMINED = 40
 
 
-def last_vouched(diff: Diff, pages: Sequence[str]) -> dict[str, Commit]:
-    """The newest commit that wrote each page as it is, or added a verdict on it as it is.
+def last_reviews(diff: Diff, pages: Sequence[str]) -> dict[str, Commit]:
+    """Return the newest commit that wrote each page's current text, or added a verdict on it.
 
     A receipt counts even if it was pruned later. The pages must be as HEAD has them.
     """
@@ -50,13 +50,13 @@ def last_vouched(diff: Diff, pages: Sequence[str]) -> dict[str, Commit]:
 
 
 def culprits(diff: Diff, since: str, reasons: Sequence[Reason]) -> list[Commit]:
-    """The newest commits behind these reasons. Those that only touched the file are left out."""
-    caught = [reason for reason in reasons if reason.rule]
-    paths = sorted({place.path for reason in caught for place in _places(reason)})
+    """Return the newest commits that caused these reasons, not those that only touched a file."""
+    by_rule = [reason for reason in reasons if reason.rule]
+    paths = sorted({place.path for reason in by_rule for place in _places(reason)})
 
     def find() -> list[Commit]:
-        with closing(read_log(diff.git, f"{since}..HEAD", paths[:MOST_PATHSPECS])) as log:
-            touching = [entry for entry in islice(log, _MOST_EXAMINED) if entry[1]]
+        with closing(read_log(diff.git, f"{since}..HEAD", paths[:MAX_PATHSPECS])) as log:
+            touching = [entry for entry in islice(log, _MAX_EXAMINED) if entry[1]]
         versions = {
             f"{blob}/{path}": blob
             for _, changes in touching
@@ -66,14 +66,14 @@ def culprits(diff: Diff, since: str, reasons: Sequence[Reason]) -> list[Commit]:
         }
         code = Code(_tree(diff.git, versions), diff.memo)
         code.tree.hold(versions)
-        guilty = (
+        causes = (
             commit
             for commit, changes in touching
-            if any(_did(code, changes, reason) for reason in caught)
+            if any(_caused(code, changes, reason) for reason in by_rule)
         )
-        return list(islice(guilty, MOST_COMMITS))
+        return list(islice(causes, MOST_COMMITS))
 
-    about = sorted({(reason.path, reason.symbol or "", reason.proof) for reason in caught})
+    about = sorted({(reason.path, reason.symbol or "", reason.proof) for reason in by_rule})
     key = f"culprits {since} {diff.feature.tip} {about}"
     rows = diff.memo.get(key, find)
     with decoding_rows():
@@ -84,7 +84,8 @@ def _places(reason: Reason) -> list[Target]:
     return [Target(reason.path, reason.symbol), *([Target(*reason.now)] if reason.now else [])]
 
 
-def _did(code: Code, changes: Changes, reason: Reason) -> bool:
+def _caused(code: Code, changes: Changes, reason: Reason) -> bool:
+    """Return whether a commit's changes alter what the reason is about."""
     if reason.path.endswith("/"):
         return any(
             path.startswith(reason.path) and not blob.strip("0")
@@ -99,7 +100,7 @@ def _did(code: Code, changes: Changes, reason: Reason) -> bool:
 
 
 def _state(code: Code, target: Target, reason: Reason) -> object:
-    """As much of one version of the code as the reason is about."""
+    """Return the part of one version of the code that the reason is about, for comparing."""
     if target.path not in code.tree.keys or (
         target.symbol and target.symbol not in code.symbols(target.path)
     ):

@@ -1,4 +1,4 @@
-"""Drift: what the rules say of each page, from the commit that last vouched for it to now.
+"""Drift: what the rules say of each page, from the commit of its last review to now.
 
 `review --all`, `show` and `query` all ask here, so they agree.
 """
@@ -14,7 +14,7 @@ from ivar_memory.index.unchanged import with_same_blobs
 from ivar_memory.repo.git import Git
 from ivar_memory.staleness import receipts
 from ivar_memory.staleness.base import Request
-from ivar_memory.staleness.commits import Commit, last_vouched
+from ivar_memory.staleness.commits import Commit, last_reviews
 from ivar_memory.staleness.diff import Diff
 from ivar_memory.staleness.follow import Follower
 from ivar_memory.staleness.reasons import Location, Reason
@@ -38,11 +38,12 @@ class Drift(NamedTuple):
 
 
 def uncommitted(git: Git) -> Request:
-    """The diff that drift is measured with: its new end is all that is used."""
+    """Return the request for the diff that drift needs. Only its new side is used."""
     return Request(base="HEAD" if git.commit_of("HEAD") else None)
 
 
 def have_drifted(index: Index, pages: Collection[str]) -> dict[str, bool | None]:
+    """Run the rules, and return whether each page has drifted, or None if that is unknown."""
     git = Git(index.hall)
     diff = Diff(git, uncommitted(git), page_facts(index), index.db)
     found = drift_of(diff, [path for path in pages if path in diff.new.places], exact=False)
@@ -51,7 +52,7 @@ def have_drifted(index: Index, pages: Collection[str]) -> dict[str, bool | None]
 
 
 def drift_of(diff: Diff, pages: Sequence[str], *, exact: bool = True) -> dict[str, Drift]:
-    """Unless `exact`, the reasons are only enough to tell whether a page has drifted."""
+    """Return each page's drift. Unless `exact`, find only enough reasons to decide it."""
     found = {path: Drift(None, []) for path in pages}
     bindings = {
         path: bound
@@ -61,21 +62,21 @@ def drift_of(diff: Diff, pages: Sequence[str], *, exact: bool = True) -> dict[st
     }
     if not bindings:
         return found
-    since, edge = last_vouched(diff, list(bindings)), diff.git.shallow_edge()
+    since, edge = last_reviews(diff, list(bindings)), diff.git.shallow_edge()
     for path in bindings:
         commit = since.get(path)
         found[path] = Drift(commit, [], is_cut_short=not commit or commit.id in edge)
 
-    past = _Past(diff)
+    rules_since = _RulesSinceCommit(diff)
     suspects = sorted(_suspects(diff, since, bindings), key=since.__getitem__)
     diff.new.tree.hold(suspects)
     stored, _ = receipts.read_receipts(diff.new.tree, receipts.paths_in(diff.new.tree))
-    given = receipts.by_content(stored)
+    verdicts = receipts.by_content(stored)
     state = fingerprint([*diff.new.tree.keys, *diff.new.tree.keys.values()]) if exact else ""
     for path in suspects:
         cited = files_in(bindings[path])
         # A verdict is checked against every reason. Without one, the first reason decides.
-        in_full = exact or diff.new.content(path) in given
+        in_full = exact or diff.new.content(path) in verdicts
         facts = [
             *(edge, str(diff.new.settings.written), diff.new.tree.keys[path]),
             *(f"{file} {diff.new.tree.keys.get(file)}" for file in cited),
@@ -84,13 +85,15 @@ def drift_of(diff: Diff, pages: Sequence[str], *, exact: bool = True) -> dict[st
         ]
         key = f"drift {since[path].id} {path} {in_full} {fingerprint(facts)}"
         try:
-            rows = diff.memo.get(key, partial(past.reasons, since[path].id, path, cited, in_full))
+            rows = diff.memo.get(
+                key, partial(rules_since.reasons, since[path].id, path, cited, in_full)
+            )
             with decoding_rows():
                 found[path] = found[path]._replace(reasons=[*map(_reason, rows)])
         except _NotFetched:
             found[path] = found[path]._replace(is_cut_short=True)
         if found[path].drifted:
-            verdict = receipts.standing_verdict(diff.new, path, found[path].reasons, given)
+            verdict = receipts.standing_verdict(diff.new, path, found[path].reasons, verdicts)
             found[path] = found[path]._replace(verdict=verdict)
     return found
 
@@ -99,8 +102,8 @@ class _NotFetched(Exception):
     """A partial clone lacks a cited file as it was."""
 
 
-class _Past:
-    """The rules, from one commit at a time: ask about pages in the order of their commits."""
+class _RulesSinceCommit:
+    """Runs the rules since a commit. It caches one commit, so ask in the order of commits."""
 
     def __init__(self, diff: Diff) -> None:
         @lru_cache(maxsize=1)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from ivar_memory.base.errors import EnvironmentFailure, IvarError
 from ivar_memory.index import drift_cache
-from ivar_memory.index.anchors import keep_bound
+from ivar_memory.index.anchors import ensure_bound
 from ivar_memory.index.database import Index, healing, open_index
 from ivar_memory.repo.hall import Hall, prepare_state
 from ivar_memory.storage.lock import Lock
@@ -42,10 +42,10 @@ def refresh_for_hooks(hall: Hall, *, with_drift: bool = False) -> None:
     lock = Lock(LOCK)
     try:
         prepare_state(hall.local_state)
-        if lock.is_ours(hall.local_state):
+        if lock.try_acquire(hall.local_state):
             with open_index(hall, verify=False) as index:
                 if not index.in_memory:
-                    keep_bound(index)
+                    ensure_bound(index)
                     if with_drift:
                         mark_all_pages(index)
     except (OSError, EnvironmentFailure, sqlite3.OperationalError):

@@ -22,7 +22,7 @@ MAX_TEXT = 4096
 
 
 class Event:
-    """`at` is a `moment`. `text` is for people and for search, and is already redacted.
+    """`at` is a `timestamp`. `text` is for people and for search, and is already redacted.
 
     `data` holds what only some events have. A tool's has `tool`, `action` (read, edit, shell,
     search, plan, query or other), `files`, `failed`, and where they apply `command`, `written`

@@ -1,6 +1,7 @@
-"""`memory.db`: what no file of the repository can give back. Hooks import this module.
+"""`memory.db`: sessions, handoffs and standing context. Hooks import this module.
 
-It is migrated and never thrown away. All worktrees of a repository share one.
+Nothing in it can be rebuilt from the repository, so it is migrated and never thrown away. All
+worktrees of a repository share one.
 """
 
 from __future__ import annotations
@@ -129,14 +130,14 @@ _AGENTS = (
 MIGRATIONS: tuple[tuple[str, ...], ...] = (_OBSERVATIONS, _QUEUE, ENTRIES, _AGENTS)
 
 _SIGNS_OF_DAMAGE = (sqlite3.Error, ValueError, TypeError, LookupError, AttributeError)
-_ELSEWHERE = f"Set {STATE_VARIABLE} to another folder, to keep local state there."
+_MOVE_STATE_HINT = f"Set {STATE_VARIABLE} to another folder, to keep local state there."
 
 
 class open_state:  # A class, because `contextlib` is slow to import.
-    """`with open_state(hall) as db:` gives the database, made and migrated as needed.
+    """`with open_state(hall) as db:` gives the database, created and migrated as needed.
 
-    In a read-only checkout, or on a full disk, it gives a copy that can only be read. What comes
-    of a damaged, locked, full or read-only file leaves the block as an `EnvironmentFailure`.
+    In a read-only checkout, or on a full disk, it gives a copy that can only be read. An error from
+    a damaged, locked, full or read-only file is raised as an `EnvironmentFailure`.
     """
 
     def __init__(self, hall: Hall, timeout: float = TIMEOUT_SECONDS) -> None:
@@ -147,9 +148,9 @@ class open_state:  # A class, because `contextlib` is slow to import.
     def __enter__(self) -> sqlite3.Connection:
         check_owner(self._hall)
         try:
-            self._db = self._opened()
+            self._db = self._open()
         except (sqlite3.Error, UnicodeDecodeError) as error:  # The latter quotes damaged bytes.
-            raise _explained(self._hall, error, sqlite_hint(error) or DAMAGED) from error
+            raise _failure(self._hall, error, sqlite_hint(error) or DAMAGED) from error
         return self._db
 
     def __exit__(self, kind: object, error: BaseException | None, _: object) -> None:
@@ -157,13 +158,13 @@ class open_state:  # A class, because `contextlib` is slow to import.
             if isinstance(error, sqlite3.Error) and (hint := sqlite_hint(error)):
                 if hint == READ_ONLY and self._reason_for_copy:
                     error = self._reason_for_copy
-                raise _explained(self._hall, error, sqlite_hint(error) or hint) from error
+                raise _failure(self._hall, error, sqlite_hint(error) or hint) from error
             if isinstance(error, _SIGNS_OF_DAMAGE):
-                check_whole(self._hall, self._db)
+                check_integrity(self._hall, self._db)
         finally:
             self._db.close()
 
-    def _opened(self) -> sqlite3.Connection:
+    def _open(self) -> sqlite3.Connection:
         if _is_writable(self._hall):
             try:
                 return _open_file(self._hall, self._timeout)
@@ -193,10 +194,10 @@ def check_owner(hall: Hall) -> None:
             refuse_committed(hall, log)
 
 
-def check_whole(hall: Hall, db: sqlite3.Connection) -> None:
+def check_integrity(hall: Hall, db: sqlite3.Connection) -> None:
     """Read all of the file, and raise if any of it is damaged."""
     if cause := damage_in(db, (statement for step in MIGRATIONS for statement in step)):
-        raise _explained(hall, cause, DAMAGED)
+        raise _failure(hall, cause, DAMAGED)
 
 
 def open_copy(hall: Hall, timeout: float = TIMEOUT_SECONDS) -> sqlite3.Connection:
@@ -225,13 +226,13 @@ def refuse_committed(hall: Hall, name: str) -> None:
         raise EnvironmentFailure(
             "memory.db_foreign",
             f"{file} came with the repository, so it is not trusted",
-            f"Take it out with `git rm {STATE}/{name}`. {_ELSEWHERE}",
+            f"Take it out with `git rm {STATE}/{name}`. {_MOVE_STATE_HINT}",
         )
 
 
 def is_committed(hall: Hall, path: str) -> bool:
     """Whether a file of the shared state came with the repository. This runs git."""
-    return is_among(path, committed_state(hall))
+    return is_or_is_under(path, committed_state(hall))
 
 
 def committed_state(hall: Hall) -> set[str]:
@@ -245,8 +246,8 @@ def committed_state(hall: Hall) -> set[str]:
     return {path[len(STATE) + 1 :] for path in tracked if path.partition("/")[0] == STATE}
 
 
-def is_among(path: str, committed: set[str]) -> bool:
-    """A submodule is tracked as a folder, and brings all that lies in it."""
+def is_or_is_under(path: str, committed: set[str]) -> bool:
+    """Return whether the path or one of its folders, such as a submodule, is in `committed`."""
     parts = path.lower().split("/")
     return any("/".join(parts[:depth]) in committed for depth in range(len(parts) + 1))
 
@@ -283,22 +284,22 @@ def _migrate(hall: Hall, db: sqlite3.Connection) -> None:
     if label(db) != (APPLICATION_ID, len(MIGRATIONS)) or not _was_made_here(hall, db):
         with Transaction(db):
             migrate(db, APPLICATION_ID, MIGRATIONS, check)
-            write_meta(db, "checkout", _checkout(hall))
+            write_meta(db, "checkout", _checkout_key(hall))
 
 
 def _was_made_here(hall: Hall, db: sqlite3.Connection) -> bool:
-    return not has_code(db) and read_meta(db, "checkout") == _checkout(hall)
+    return not has_code(db) and read_meta(db, "checkout") == _checkout_key(hall)
 
 
-def _checkout(hall: Hall) -> str:
-    """What a database that came with a clone cannot have known. It spares asking git."""
+def _checkout_key(hall: Hall) -> str:
+    """Identify this checkout by inodes, which a database that came with a clone cannot know."""
     folders = [folder for folder in (hall.common_dir, hall.shared_state) if os.path.isdir(folder)]
     return ascii([(folder, os.stat(folder).st_ino) for folder in folders])
 
 
 def _check_label(hall: Hall, application: int, version: int) -> None:
     if application != APPLICATION_ID:
-        code, writer, hint = "memory.db_foreign", "another program", _ELSEWHERE
+        code, writer, hint = "memory.db_foreign", "another program", _MOVE_STATE_HINT
     elif version > len(MIGRATIONS):
         code, writer = "memory.schema_newer", "a newer release of ivar-memory"
         hint = f"Upgrade ivar-memory, or set {STATE_VARIABLE} to another folder."
@@ -308,7 +309,7 @@ def _check_label(hall: Hall, application: int, version: int) -> None:
     raise EnvironmentFailure(code, message, hint)
 
 
-def _explained(hall: Hall, cause: object, hint: str) -> EnvironmentFailure:
+def _failure(hall: Hall, cause: object, hint: str) -> EnvironmentFailure:
     file = state_file(hall)
     if hint == DAMAGED:
         return EnvironmentFailure(CORRUPT, f"{file} is damaged ({str(cause)[:80]})", hint)

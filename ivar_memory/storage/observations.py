@@ -1,4 +1,4 @@
-"""Putting observations into `memory.db` and taking them out, with all that follows from them."""
+"""Adding observations to `memory.db` and removing them, keeping its other tables in step."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ Row = tuple[str | None, ...]
 # What the hooks capture. Every other event is one of the tool's own, and is kept for good.
 CAPTURED = "event GLOB 'session.*'"
 
-_MOMENT = len("2030-01-31T12:00:00.000Z")
+_TIMESTAMP_LENGTH = len("2030-01-31T12:00:00.000Z")
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
 
 
@@ -32,7 +32,7 @@ def row_of(fields: Mapping[str, Any]) -> Row:
     "".join(needed)  # The quickest way to see that all are text.
     "".join(filter(None, optional))
     datetime.fromisoformat(at)
-    if not (len(at) == _MOMENT and "1971" < at < "3000" and at[-1] == "Z"):
+    if not (len(at) == _TIMESTAMP_LENGTH and "1971" < at < "3000" and at[-1] == "Z"):
         raise ValueError("not a moment")
     if not isinstance(fields["data"], dict):
         raise ValueError("not an event")
@@ -82,7 +82,7 @@ def remove(db: sqlite3.Connection, condition: str, values: tuple[str, ...]) -> i
 
 
 def _drop_repeated_ends(db: sqlite3.Connection, last: int) -> None:
-    """Some clients announce one end several times."""
+    """Delete each end of a session that directly follows another. Some clients repeat it."""
     db.execute(
         f"""DELETE FROM observations AS new WHERE id > :last AND event = :end AND :end = (
             SELECT event FROM observations
@@ -94,14 +94,14 @@ def _drop_repeated_ends(db: sqlite3.Connection, last: int) -> None:
 
 
 def _update_sessions(db: sqlite3.Connection, last: int) -> None:
-    """Events arrive in any order, so the state of a session is that of its latest by time."""
-    news = db.execute(
+    """Update each session from its latest event by time, since events arrive in any order."""
+    new_events = db.execute(
         f"""SELECT session, min(at), count(*), max(provider), max({CAPTURED}),
             max(event = ? AND json_extract(data, '$.action') IN ('edit', 'shell')) IS 1
         FROM observations NOT INDEXED WHERE id > ? AND session IS NOT NULL GROUP BY session""",
         (TOOL, last),
     )
-    for session, first, count, provider, is_captured, worked in news.fetchall():
+    for session, first, count, provider, is_captured, worked in new_events.fetchall():
         if not is_captured:
             db.execute(
                 "UPDATE sessions SET events = events + ?, page_due = 1 WHERE id = ?",
@@ -132,7 +132,7 @@ def _update_sessions(db: sqlite3.Connection, last: int) -> None:
 
 
 def _name_agents(db: sqlite3.Connection, last: int) -> None:
-    """A conversation that is resumed with no agent's name keeps the one that it had."""
+    """Record each session's agent. One that is resumed without a name keeps its old one."""
     starts = db.execute(
         """SELECT json_extract(data, '$.agent'), session FROM observations NOT INDEXED
         WHERE id > ? AND event = ? ORDER BY at""",

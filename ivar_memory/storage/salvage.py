@@ -19,15 +19,15 @@ from ivar_memory.storage.sqlite import Transaction, connect_read_only, files_of,
 UNFINISHED = ".salvaging"
 
 _FIELDS = ("id", "at", "event", "session", "provider", "worktree", "feature", "text", "data")
-_DERIVED = ("meta", "observed", "sessions", "sqlite")
+_DERIVED_TABLES = ("meta", "observed", "sessions", "sqlite")
 _DAMAGE = (sqlite3.Error, ValueError, TypeError, OverflowError)
-_MOST_MISSES = 5000
+_MAX_MISSES = 5000
 
 
 def set_aside(
     file: str, open_new: Callable[[], AbstractContextManager[sqlite3.Connection]]
 ) -> None:
-    """The old file ends up as `<file>.corrupt-*`. It is never deleted."""
+    """Replace a damaged file with a new one, and keep the old as `<file>.corrupt-*`."""
     old = file + UNFINISHED
     if not os.path.lexists(old):
         _move(file, old)
@@ -55,10 +55,10 @@ def _copy(old: sqlite3.Connection, db: sqlite3.Connection) -> None:
     tables = db.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
     with Transaction(db):
         for (table,) in tables:
-            if table.partition("_")[0] in _DERIVED:
+            if table.partition("_")[0] in _DERIVED_TABLES:
                 continue
             names = [column[1] for column in db.execute(f"PRAGMA table_info({table})")]
-            rows = (row for row in _readable(old, table) if is_sound(names, row))
+            rows = (row for row in _readable_rows(old, table) if is_sound(names, row))
             if table == "observations":
                 add_rows(db, _observations(rows))
             else:
@@ -72,11 +72,11 @@ def _observations(rows: Iterator[list[Any]]) -> Iterator[Row]:
             yield row_of(dict(zip(_FIELDS, (*row, json.loads(data)), strict=True)))
 
 
-def _readable(old: sqlite3.Connection, table: str) -> Iterator[list[Any]]:
-    """Row by row, with longer and longer steps over what cannot be read."""
+def _readable_rows(old: sqlite3.Connection, table: str) -> Iterator[list[Any]]:
+    """Yield a table's rows one by one, skipping ever further over those that cannot be read."""
     query = f"SELECT rowid, * FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT 1"
     last = misses = 0
-    while misses < _MOST_MISSES:
+    while misses < _MAX_MISSES:
         try:
             found = old.execute(query, (last,)).fetchone()
         except _DAMAGE as error:
@@ -87,11 +87,12 @@ def _readable(old: sqlite3.Connection, table: str) -> Iterator[list[Any]]:
         if found is None:
             return
         number, *row = found
-        last, misses = max(last + 1, number), 0 if number > last else misses + 1
+        misses = 0 if number > last else misses + 1
+        last = max(last + 1, number)
         yield row
 
 
 def _raise_unless_damage(error: Exception) -> None:
-    """What a full disk keeps from being read now, a later run can still save."""
+    """Raise an error such as a full disk, after which a later run can still save the rows."""
     if sqlite_hint(error) not in (DAMAGED, None):
         raise error

@@ -1,4 +1,4 @@
-"""Opening SQLite files that many processes share."""
+"""Opening, migrating and checking SQLite files that many processes share."""
 
 from __future__ import annotations
 
@@ -103,9 +103,9 @@ def apply_schema(
 
 
 def _refuse_planted_journal(journal: str) -> None:
-    """A journal that ends with the mark names another file, anywhere, and SQLite deletes that.
+    """Raise if the journal names another file, which SQLite would then delete.
 
-    Only a transaction over several databases writes one, so it came with a clone.
+    Only a transaction over several databases writes such a journal, so it came with a clone.
     """
     try:
         with open(journal, "rb") as file:
@@ -154,7 +154,7 @@ def label(db: sqlite3.Connection) -> tuple[int, int]:
 
 
 def has_code(db: sqlite3.Connection) -> bool:
-    """Whether it has a view or a trigger. None of ours does, and one may run for ever."""
+    """Return whether the database has a view or a trigger, which could run for ever."""
     kinds = "SELECT 1 FROM sqlite_master WHERE lower(type) NOT IN ('table', 'index')"
     return bool(db.execute(kinds).fetchone())
 
@@ -169,7 +169,7 @@ def write_meta(db: sqlite3.Connection, name: str, value: str) -> None:
 
 
 def storable(name: str) -> str | bytes:
-    """A file name as SQLite takes it, UTF-8 or not. `os.fsdecode` gives it back."""
+    """Return a file name as text, or as bytes if it is not UTF-8. `os.fsdecode` reverses it."""
     try:
         name.encode()
     except UnicodeEncodeError:
@@ -202,7 +202,7 @@ def is_busy(error: sqlite3.Error) -> bool:
 
 
 def damage_in(db: sqlite3.Connection, schema: Iterable[str] = ()) -> str | None:
-    """What is wrong with the file; also with the tables and rows that `schema` says it has."""
+    """Describe the damage in a file, or return None. With `schema`, check its rows too."""
     model = connect(":memory:")
     try:
         (verdict,) = db.execute("PRAGMA integrity_check(1)").fetchone()
@@ -220,7 +220,7 @@ def damage_in(db: sqlite3.Connection, schema: Iterable[str] = ()) -> str | None:
                 names = [column[1] for column in columns]
                 if not all(is_sound(names, row) for row in db.execute(f"SELECT * FROM {name}")):
                     return f"a row of its table {name} is garbled"
-    except UnicodeDecodeError:  # SQLite's complaint quoted the damaged bytes.
+    except UnicodeDecodeError:  # SQLite's error message quoted the damaged bytes.
         return "it holds bytes that are no text"
     except sqlite3.Error as error:
         return str(error)[:80] if sqlite_hint(error) in (DAMAGED, None) else None
@@ -230,7 +230,7 @@ def damage_in(db: sqlite3.Connection, schema: Iterable[str] = ()) -> str | None:
 
 
 def is_sound(names: Sequence[str], row: Sequence[Any]) -> bool:
-    """Whether each cell holds what its column's name says. SQLite keeps no checksums."""
+    """Return whether a row's JSON and timestamps can be parsed. SQLite keeps no checksums."""
     import json
     from datetime import datetime
 

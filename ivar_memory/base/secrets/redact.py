@@ -31,7 +31,7 @@ _ENTRY = r"""(?mix) ^[ \t]*+ (?:\#[ \t\#]*+(?=[^:\n]*?=))?
 
 
 def redact(text: str, known: Known = (), limit: int | None = None) -> str:
-    """`text` with `[REDACTED:label]` for each secret, and without colour codes, which can hide one.
+    """Replace each secret with `[REDACTED:label]`, and drop colour codes, which can hide one.
 
     Pass decoded text, never JSON. A `limit` keeps that many characters and cuts no secret in two.
     """
@@ -70,7 +70,7 @@ def sure_secret(text: str, known: Known = ()) -> Secret | None:
 
 
 def env_values(root: str) -> Known:
-    """The values in the `.env` files at the top of a hall that are more than settings."""
+    """Return the values that may be secrets in the `.env` files at the top of a hall."""
     values = {}
     for content in _env_files(root):
         for name, double, single, rest in re.findall(_ENTRY, content):
@@ -83,7 +83,7 @@ def env_values(root: str) -> Known:
 
 
 def is_env_file(name: str) -> bool:
-    """`.env`, `.env.local` and `prod.env` are; `.env.example` is not."""
+    """Return True for `.env`, `.env.local` and `prod.env`, but not for `.env.example`."""
     parts = name.lower().split(".")
     is_env = parts[:2] == ["", "env"] or (len(parts) > 1 and parts[-1] == "env")
     return is_env and not {"example", "sample", "template", "dist"}.intersection(parts)
@@ -96,7 +96,7 @@ def _env_files(root: str) -> Iterator[str]:
 
 
 def _readings(quoted: str, rest: str) -> list[str]:
-    """What a value may be, since programs differ on quotes, comments and line breaks."""
+    """Return each way to read a value, since programs differ on quotes, comments and newlines."""
     if quoted:
         lines = map(str.strip, quoted.replace("\\n", "\n").split("\n"))
         return [quoted.strip(), *(line for line in lines if not {" ", "="} & {*line.rstrip("=")})]

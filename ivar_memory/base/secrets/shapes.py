@@ -103,13 +103,13 @@ class Secret:
 
 
 def shaped_like_secrets(text: str, known: Iterable[Secret]) -> list[Secret]:
-    """With those already `known`, in the order of how much their labels tell."""
+    """Return the secrets in a text and the `known` ones, the most specific labels first."""
     lowered = text.lower()
     return [*_tokens(text), *known, *_in_requests(text, lowered), *_assignments(text, lowered)]
 
 
 def judge_setting(name: str, value: str) -> bool | None:
-    """Whether the value of a variable is surely a secret; None when it is an ordinary setting."""
+    """Return True if a variable is surely a secret, False if it may be, and None if it is not."""
     if len(value) < 6 or value.lower() in _PLAIN or _is_stand_in(value):
         return None
     if "://" in value:
@@ -179,7 +179,7 @@ def _assignments(text: str, lowered: str) -> Iterator[Secret]:
 
 
 def _judge(value: str, is_password: bool, is_quoted: bool, is_literal: bool) -> bool | None:
-    """Whether an assigned value is surely a secret; None when it is surely none."""
+    """Return True if a value is surely a secret, False if it may be, and None if it is not."""
     value = value[:200]
     if len(value) < 4 or value.lower() in _PLAIN or re.match(_REFERS, value):
         return None

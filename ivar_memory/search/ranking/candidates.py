@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 CANDIDATES = 30
 COLUMN_WEIGHTS = {"title": 4.0, "tags": 3.0, "headings": 1.0, "fields": 2.0, "body": 1.0}
 
-_BY_CLUE = 20
-_PLENTY = 4 * CANDIDATES
-_NEGLIGIBLE = 0.4  # Of the query's weight.
+_MAX_BY_CLUE = 20
+_COMMON_TERM_PAGES = 4 * CANDIDATES
+_NEGLIGIBLE = 0.4  # A share of the query's weight.
 _HAVING = "SELECT rowid FROM words WHERE words MATCH ?"
 _BM25 = f"bm25(words, {', '.join(str(COLUMN_WEIGHTS[column]) for column in COLUMNS)})"
 
@@ -32,15 +32,15 @@ def candidates(
     """The id, path and length of FTS5's best, of the best of `clued`, and of their successors."""
     best = partial(_best, db, terms, where, values)
     pages: list[int] = []
-    if telling := _telling(terms):
-        pages = best(CANDIDATES, _HAVING, any_of(telling))
+    if rare := _rare_terms(terms):
+        pages = best(CANDIDATES, _HAVING, any_of(rare))
     if len(pages) < CANDIDATES:
         pages = best(CANDIDATES)
     if clued:
-        more = best(_BY_CLUE, LISTED, listed(clued)) if len(clued) > _BY_CLUE else []
-        if len(more) < _BY_CLUE:
+        more = best(_MAX_BY_CLUE, LISTED, listed(clued)) if len(clued) > _MAX_BY_CLUE else []
+        if len(more) < _MAX_BY_CLUE:
             query = f"""SELECT id FROM pages WHERE id IN ({LISTED}) AND ({where})
-                ORDER BY path LIMIT {_BY_CLUE}"""
+                ORDER BY path LIMIT {_MAX_BY_CLUE}"""
             more += [page for (page,) in db.execute(query, (listed(clued), *values))]
         pages += more
     return with_successors(db, pages, where, values)
@@ -68,14 +68,15 @@ def _best(
     among: str = "",
     *given: str,
 ) -> list[int]:
-    """Ties go by path, so that the order in which pages were indexed never shows."""
+    """Return the ids of FTS5's best pages. Ties go by path, not by the order of indexing."""
     if not terms:
         return []
+    restriction = f"AND +rowid IN ({among})" if among else ""
     # With its LIMIT the subquery keeps its order, so only the pages that are taken are looked up.
     rows = db.execute(
         f"""SELECT score, path, id FROM (
             SELECT rowid AS id, {_BM25} AS score FROM words
-            WHERE words MATCH ? {among and f"AND +rowid IN ({among})"} ORDER BY score LIMIT -1
+            WHERE words MATCH ? {restriction} ORDER BY score LIMIT -1
         ) CROSS JOIN pages USING (id) WHERE {where}""",
         (any_of(terms), *given, *values),
     )
@@ -87,11 +88,11 @@ def _best(
     return [page for _, _, page in sorted(found)[:limit]]
 
 
-def _telling(terms: list[Term]) -> list[Term]:
-    """The rarer terms, when a page with none of them is not worth the time to rank it."""
+def _rare_terms(terms: list[Term]) -> list[Term]:
+    """Return the rarer terms if pages with none of them can be skipped, else an empty list."""
     spare = _NEGLIGIBLE * sum(term.weight for term in terms)
     kept = sorted(terms, key=lambda term: term.pages)
-    while kept and kept[-1].pages > _PLENTY and (spare := spare - kept[-1].weight) > 0:
+    while kept and kept[-1].pages > _COMMON_TERM_PAGES and (spare := spare - kept[-1].weight) > 0:
         kept.pop()
     worthwhile = len(kept) < len(terms) and sum(term.pages for term in kept) >= CANDIDATES
     return kept if worthwhile else []

@@ -29,7 +29,7 @@ class Clue:
 
 
 def clues_in(db: sqlite3.Connection, text: str) -> list[Clue]:
-    """Those that some page answers to."""
+    """Return the quoted phrases, files and symbols of a query that some page has or cites."""
     names = code_names(text)
     found = [*_phrases(db, text), *_files(db, names), *_symbols(db, names)]
     return [clue for clue in found if clue.pages]
@@ -40,7 +40,7 @@ def is_one_quotation(text: str) -> bool:
 
 
 def code_names(text: str) -> list[str]:
-    """What looks like a path or a symbol, the last first: a traceback ends where it failed."""
+    """Return the words that look like paths or symbols, last first, as suits a traceback."""
     odd = " ".join(
         chunk for chunk in clipped(text).split() if not (chunk.isalpha() and chunk[1:].islower())
     )
@@ -65,7 +65,7 @@ def _phrases(db: sqlite3.Connection, text: str) -> list[Clue]:
 
 
 def _files(db: sqlite3.Connection, names: list[str]) -> list[Clue]:
-    """A name means a file if either ends with the other, as a traceback's absolute path does."""
+    """Match names to cited files. Either may end with the other, as an absolute path does."""
     if not (names := [name for name in names if "." in name or "/" in name]):
         return []
     by_name: dict[str, list[str | bytes]] = {}
@@ -94,7 +94,7 @@ def _files(db: sqlite3.Connection, names: list[str]) -> list[Clue]:
 
 
 def _symbols(db: sqlite3.Connection, names: list[str]) -> list[Clue]:
-    """However a page qualifies a symbol, it writes the last part, which narrows the search."""
+    """Match names to cited symbols, among the pages that have the name's last part."""
     found = []
     for name in [name for name in names if "/" not in name][:MAX_CLUES]:
         last = name.rpartition(".")[2]

@@ -34,10 +34,10 @@ def excerpt(db: sqlite3.Connection, match: Match) -> Excerpt:
     ).fetchall()
     if not starts:
         return Excerpt(None, 1, "")
-    homes = [bisect_right(starts, at, key=itemgetter(0)) - 1 for at in match.passage]
-    home = max(homes, key=homes.count, default=0)
+    sections = [bisect_right(starts, at, key=itemgetter(0)) - 1 for at in match.passage]
+    chosen = max(sections, key=sections.count, default=0)
     # A heading with nothing below it is shown with the text that follows.
-    for start, row in starts[home:]:  # noqa: B007
+    for start, row in starts[chosen:]:  # noqa: B007
         query = "SELECT heading, line, text FROM sections WHERE rowid = ?"
         heading, line, text = db.execute(query, (row,)).fetchone()
         if text.strip():
@@ -71,9 +71,9 @@ def _snippet(text: str, focus: int, matched: set[int]) -> tuple[str, tuple[tuple
         1 if c.islower() and c.isalpha() and c.isascii() else len(chunk_terms(c)) for c in chunks
     ]
     ends = list(accumulate(counts))
-    home = min(bisect_right(ends, focus), len(chunks))
+    chosen = min(bisect_right(ends, focus), len(chunks))
     # With its space, a chunk takes two characters or more.
-    first, last = max(home - LENGTH // 2 - 1, 0), home + LENGTH // 2 + 2
+    first, last = max(chosen - LENGTH // 2 - 1, 0), chosen + LENGTH // 2 + 2
     shown = chunks[first:last]
     lengths = [0, *accumulate(map(len, shown))]
     marks: list[tuple[int, int]] = []

@@ -1,4 +1,4 @@
-"""From any text to the terms that it asks for, and where pages have them. Hooks import this."""
+"""Splitting a query into terms, and finding where pages have them. Hooks import this."""
 
 from __future__ import annotations
 
@@ -15,11 +15,11 @@ if TYPE_CHECKING:
 
 MAX_CHARACTERS = 16_000  # Read from a pasted log, half from each end.
 MAX_TERMS = 32  # The rarest of them are searched for.
-MAX_TYPED = 16  # Terms. More than that was pasted, so its spelling is taken as it is.
+MAX_TYPED = 16  # A query with more terms was pasted, so its spelling is not corrected.
 
 # A compound's parts share a weight between them, and the whole has one of its own.
-_PARTS = 1.8
-_WHOLE = 0.8
+_PARTS_WEIGHT = 1.8
+_WHOLE_WEIGHT = 0.8
 
 
 class Term:
@@ -61,7 +61,7 @@ def query_terms(db: sqlite3.Connection, text: str, page_count: int) -> list[Term
         term = found.setdefault(stem_of[word], Term(word, stem_of[word]))
         term.places.append(place)
         term.weight = max(term.weight, share)
-        term.is_compound = share == _WHOLE
+        term.is_compound = share == _WHOLE_WEIGHT
     for term in found.values():
         term.pages = pages_with(db, term.text)
         term.weight *= rarity(term.pages, page_count)
@@ -82,6 +82,7 @@ def stems(db: sqlite3.Connection, terms: Iterable[str]) -> dict[str, str]:
 
 
 def pages_with(db: sqlite3.Connection, term: str) -> int:
+    """Return how many pages have a term."""
     row = db.execute("SELECT count(*) FROM words WHERE words MATCH ?", (f'"{term}"',)).fetchone()
     return int(row[0])
 
@@ -105,14 +106,14 @@ def any_of(terms: Iterable[Term]) -> str:
 def offsets(
     db: sqlite3.Connection, term: Term, pages: Iterable[int]
 ) -> dict[int, dict[str, list[int]]]:
-    """Where those of the pages that have a term have it: by page, then by column."""
+    """Return the offsets of a term in the given pages: by page, then by column."""
     return {page: found[term] for page, found in offsets_of_all(db, [term], pages).items()}
 
 
 def offsets_of_all(
     db: sqlite3.Connection, terms: list[Term], pages: Iterable[int]
 ) -> dict[int, dict[Term, dict[str, list[int]]]]:
-    """The same for several terms: by page, then by term, then by column."""
+    """Return the offsets of several terms: by page, then by term, then by column."""
     asked = ", ".join(f"({number}, CAST(? AS TEXT))" for number in range(len(terms)))
     query = f"""SELECT doc, column1, col, offset FROM (VALUES {asked})
         CROSS JOIN occurrences ON term = column2 WHERE +doc IN ({LISTED})"""
@@ -130,7 +131,7 @@ def clipped(text: str) -> str:
 
 
 def _joins(db: sqlite3.Connection, asked: list[tuple[int, str, float]]) -> dict[int, str]:
-    """Each plain word and the next, written as one; none unless a page has one of them."""
+    """Return each pair of plain words joined into one, by offset, if any page has such a word."""
     pairs = pairwise(asked if len(asked) <= MAX_TYPED else ())
     joins = {
         at: joined
@@ -148,8 +149,8 @@ def _shares(text: str) -> list[tuple[int, str, float]]:
     shares: list[tuple[str, float]] = []
     for parts, whole in (word for chunk in clipped(text).split() for word in words(chunk)):
         if whole:
-            shares += [(part, _PARTS / (len(parts) + 1)) for part in parts]
-            shares.append((whole, _WHOLE))
+            shares += [(part, _PARTS_WEIGHT / (len(parts) + 1)) for part in parts]
+            shares.append((whole, _WHOLE_WEIGHT))
         else:
             shares.append((parts[0], float(parts[0] not in STOP_WORDS)))
     return [(place, *share) for place, share in enumerate(shares)]

@@ -34,8 +34,8 @@ PART_WEIGHTS = {"text": 1.0, "title": 0.15, "passage": 0.25, "phrase": 0.15}
 CLUE_WEIGHTS = {"quoted": 3.0, "anchor": 0.3}
 _SATURATION = 2.0
 _LENGTH_EFFECT = 0.75
-_STEP_BACK = 0.7
-_PINNED = 0.05
+_SUPERSEDED_FACTOR = 0.7
+_PINNED_BONUS = 0.05
 # A session page repeats the question and an update tells of one day; other pages answer it.
 _EPISODIC = {"session": ("session", 0.6), "update": ("episodic", 0.9)}
 
@@ -68,7 +68,7 @@ def rank(
     where: str = "1",
     values: Sequence[object] = (),
     clues: Sequence[Clue] = (),
-    mend_typos: bool = False,
+    correct_typos: bool = False,
     blend: Callable[[list[Match]], list[Match]] | None = None,
 ) -> tuple[list[Term], list[Match]]:
     """The query's terms, and the best pages first. `where` is SQL on the table `pages`.
@@ -79,7 +79,7 @@ def rank(
     terms = query_terms(db, text, page_count)
     spelled = {clue: set(terms_of(clue.text)) for clue in clues}
     named = {clue: [term for term in terms if term.text in spelled[clue]] for clue in clues}
-    if mend_typos and not all(term.pages for term in terms):
+    if correct_typos and not all(term.pages for term in terms):
         from ivar_memory.search.ranking.typos import correct
 
         correct(db, terms, {term for each in named.values() for term in each}, page_count)
@@ -95,13 +95,13 @@ def rank(
     for page, _, length in rows:
         _score(matches[page], neighbours, length / (usual_length or 1), total)
         if clues:
-            _credit(matches[page], named, page_count, total)
+            _score_clues(matches[page], named, page_count, total)
     scored = [match for match in matches.values() if match.score]
     return terms, in_order(db, blend(scored) if blend else scored)
 
 
 def in_order(db: sqlite3.Connection, matches: Iterable[Match]) -> list[Match]:
-    """Best first, but a page that supersedes another takes its place, and that one steps back."""
+    """Sort the best first. A successor inherits the score of the page that it supersedes."""
     by_page = {match.page: match for match in matches}
     successors: dict[int, list[int]] = {}
     for page, successor in db.execute("SELECT page, successor FROM successors"):
@@ -115,9 +115,9 @@ def in_order(db: sqlite3.Connection, matches: Iterable[Match]) -> list[Match]:
         if inherited > earned[page]:
             match.parts["supersedes"] = inherited - earned[page]
         if page in later:
-            match.parts["superseded"] = match.score * (_STEP_BACK ** len(later[page]) - 1)
+            match.parts["superseded"] = match.score * (_SUPERSEDED_FACTOR ** len(later[page]) - 1)
         elif pinned:
-            match.parts["pinned"] = match.score * _PINNED
+            match.parts["pinned"] = match.score * _PINNED_BONUS
         if kind in _EPISODIC:
             part, share = _EPISODIC[kind]
             match.parts[part] = match.score * (share - 1)
@@ -134,8 +134,10 @@ def _later_pages(page: int, successors: dict[int, list[int]]) -> set[int]:
     return found
 
 
-def _credit(match: Match, named: dict[Clue, list[Term]], page_count: int, total: float) -> None:
-    """A clue earns the weight of its terms; less for code that many pages cite."""
+def _score_clues(
+    match: Match, named: dict[Clue, list[Term]], page_count: int, total: float
+) -> None:
+    """Add the weight of each clue's terms to the score, less for code that many pages cite."""
     earned: dict[tuple[str, Term], float] = {}
     for clue, terms in named.items():
         if match.page in clue.pages:
@@ -173,7 +175,8 @@ def _score(
             diluted = column == "body" or column == "headings"
             count += COLUMN_WEIGHTS[column] * len(at) / (dilution if diluted else 1)
         text += weight * count / (count + _SATURATION)
-        title += weight * ("title" in columns or "tags" in columns)
+        if "title" in columns or "tags" in columns:
+            title += weight
         covered += weight
     for first, second, gap in neighbours:
         if first in found and second in found and follows(found[first], found[second], gap):

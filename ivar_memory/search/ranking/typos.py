@@ -1,4 +1,4 @@
-"""Words of a query that no page has, and that are one slip away from a word that some have."""
+"""Correcting query words that no page has and that are one edit from a word that some have."""
 
 from __future__ import annotations
 
@@ -20,24 +20,30 @@ _LENGTHS = range(4, 25)
 _LONG = 7
 _SAMPLE = 100  # Pages that are read to see how a stem is spelled.
 _ENDINGS = ("s", "ed", "ing")
-_TRUST = 0.5  # The word may be a right one that no page has, so its stand-in weighs less.
+_CORRECTION_WEIGHT = 0.5  # The word may have been right, so its correction weighs less.
 _MIN_FIT = 0.7
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
-def correct(db: sqlite3.Connection, terms: list[Term], sound: set[Term], page_count: int) -> None:
-    """Change mistyped terms in place, but none of `sound`. `typed` keeps what was written."""
+def correct(
+    db: sqlite3.Connection, terms: list[Term], protected: set[Term], page_count: int
+) -> None:
+    """Correct mistyped terms in place, except `protected` ones. `typed` keeps the original."""
     if len(terms) > MAX_TYPED:
         return
-    for term in [term for term in terms if _may_be_a_slip(term) and term not in sound][:MAX_WORDS]:
+    for term in [term for term in terms if _may_be_typo(term) and term not in protected][
+        :MAX_WORDS
+    ]:
         found = _nearest(db, term.text, [each for each in terms if each is not term])
         if found:
             term.typed = term.text
             term.pages, term.text, term.stem = found
-            term.weight *= _TRUST * rarity(term.pages, page_count) / rarity(0, page_count)
+            term.weight *= (
+                _CORRECTION_WEIGHT * rarity(term.pages, page_count) / rarity(0, page_count)
+            )
 
 
-def _may_be_a_slip(term: Term) -> bool:
+def _may_be_typo(term: Term) -> bool:
     word = term.text
     is_plain = word.isascii() and word.isalpha() and not term.is_compound
     return not term.pages and is_plain and len(word) in _LENGTHS and word not in STOP_WORDS
@@ -66,15 +72,15 @@ def _nearest(db: sqlite3.Connection, word: str, others: list[Term]) -> tuple[int
     found = []
     for stem, listed in spellings.items():
         fit = _fit(db, listed[0], others)
-        if fit >= _MIN_FIT and (spelling := _written(db, listed)):
+        if fit >= _MIN_FIT and (spelling := _spelling_in_pages(db, listed)):
             found.append((fit, starts_alike(spelling), (pages_with(db, spelling), spelling, stem)))
     return max(found)[2] if found else None
 
 
 def _fit(db: sqlite3.Connection, word: str, others: list[Term]) -> float:
-    """The most that one page with this word has of the rest of the query.
+    """Return the largest share of the other terms' weight that one page with this word has.
 
-    Most words that no page has are right words, and their neighbours are beside the point.
+    Most words that no page has are spelled correctly, and a similar word would be irrelevant.
     """
     known = [term for term in others if term.pages]
     if not known:
@@ -100,8 +106,8 @@ def _neighbours(word: str) -> list[str]:
     ]
 
 
-def _written(db: sqlite3.Connection, spellings: list[str]) -> str | None:
-    """Of the spellings of one stem, one that a page has, or has without its ending.
+def _spelling_in_pages(db: sqlite3.Connection, spellings: list[str]) -> str | None:
+    """Return a spelling of the stem that some page has, with or without its ending.
 
     Many non-words share a stem: "decisal" has that of "decision", and is one slip from "decimal".
     """

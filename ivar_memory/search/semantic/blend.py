@@ -1,4 +1,4 @@
-"""Blending what pages mean with the words that they have, half and half."""
+"""Blending each page's score for meaning with its score for words, in equal shares."""
 
 import os
 import sqlite3
@@ -16,7 +16,7 @@ from ivar_memory.search.semantic.choice import required
 from ivar_memory.search.semantic.model import Array, Model, load
 
 SHARE = 0.5
-FLOOR = 0.3  # The cosine that a page needs when no word speaks for it. Nonsense stays below.
+FLOOR = 0.3  # The cosine that a page needs when no word matches. Nonsense scores less.
 MAX_BY_MEANING = 5
 
 _SECTIONS = 8
@@ -72,7 +72,7 @@ def _at_nearest_section(db: sqlite3.Connection, model: Model, query: Array, matc
 
 
 def _warn_once(index: Index, problem: IvarError) -> None:
-    """Where local state cannot be written, it is said every time."""
+    """Warn that search uses words alone: once, or every time if local state is read-only."""
     hall, code = index.hall, problem.code.encode()
     with suppress(OSError, IvarError):
         file = hall.shared_file(_WARNED_FILE)
@@ -84,6 +84,6 @@ def _warn_once(index: Index, problem: IvarError) -> None:
 
 
 def reset_warning(hall: Hall) -> None:
-    """All is well, so the next fault is news."""
+    """Forget the last warning, so that the next problem is reported."""
     with suppress(OSError, IvarError):
         os.unlink(hall.shared_file(_WARNED_FILE))

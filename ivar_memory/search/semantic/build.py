@@ -27,7 +27,7 @@ def embed_pages(
     source: str | None = None,
     track: Callable[[Sequence[str]], Iterable[str]] = iter,
 ) -> Embedded:
-    """Give every page a vector. What is done when this is interrupted stays done.
+    """Give every page a vector. An interrupted run keeps the vectors that it made.
 
     Without a `source` the model is the last one, or the default. `track` can show progress.
     """
@@ -36,7 +36,7 @@ def embed_pages(
     before = remembered(hall)
     model = obtain(source or (before.source if before else DEFAULT_MODEL), before)
     if before:
-        vectors.mend(hall)
+        vectors.discard_if_damaged(hall)
     else:  # Any that are there came from elsewhere.
         vectors.discard(hall)
     remember(hall, model.choice)

@@ -35,11 +35,11 @@ def require_extra() -> None:
 
 
 def remembered(hall: Hall) -> Choice | None:
-    """What `reindex` chose in this very repository. A record that came with a clone is none."""
+    """Return the model that `reindex` chose here. A record that came with a clone is ignored."""
     try:
         with open(hall.shared_file(_FILE), "rb") as file:
             record = json.loads(file.read(1 << 16))
-        if record["seal"] == _seal(hall):
+        if record["seal"] == _checkout_key(hall):
             return Choice(*(str(record[field]) for field in Choice._fields))
     except (OSError, ValueError, LookupError, TypeError, RecursionError):
         pass
@@ -57,7 +57,7 @@ def required(hall: Hall) -> Choice:
 
 
 def remember(hall: Hall, choice: Choice) -> None:
-    record = choice._asdict() | {"seal": _seal(hall)}
+    record = choice._asdict() | {"seal": _checkout_key(hall)}
     write_atomic(hall.shared_file(_FILE), json.dumps(record).encode(), replace=True)
 
 
@@ -76,7 +76,7 @@ def is_intact(choice: Choice) -> bool:
         return False
 
 
-def _seal(hall: Hall) -> str:
-    """What the author of a cloned repository cannot have known."""
+def _checkout_key(hall: Hall) -> str:
+    """Identify this checkout by inodes, which the author of a cloned repository cannot know."""
     folders = (hall.common_dir, hall.shared_state)
     return ascii([hall.common_dir, *(os.stat(folder).st_ino for folder in folders)])

@@ -17,14 +17,14 @@ _NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
 def source_of(given: str, working_folder: str) -> str:
-    """`owner/name` is always a name, so that a folder in a clone cannot stand in for a model."""
+    """Return a model's name or absolute folder. `owner/name` never means a folder of a clone."""
     if _NAME.fullmatch(given):
         return given
     return os.path.abspath(os.path.join(working_folder, os.path.expanduser(given)))
 
 
 def obtain(source: str, before: Choice | None) -> Model:
-    """A model that works. One that was fetched before and is intact needs no network."""
+    """Return a working model. One that was fetched before and is intact needs no network."""
     if os.path.isabs(source):
         return Model(_in_folder(source))
     if before and before.source == source:

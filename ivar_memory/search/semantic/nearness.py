@@ -28,7 +28,7 @@ class _Matrix:
 
 def nearness(index: Index, model: Model, query: Array, keys: dict[int, str]) -> dict[int, float]:
     """Cosines by page. Of the pages that have no vector, the first few in `keys` get one."""
-    matrix = _warm(model)
+    matrix = _cached_matrix(model)
     if unseen := {key: page for page, key in keys.items() if key not in matrix.row_of}:
         matrix.add(vectors.stored(index.hall, model, unseen))
         missing = islice((key for key in unseen if key not in matrix.row_of), vectors.MAX_NEW_PAGES)
@@ -42,5 +42,5 @@ def nearness(index: Index, model: Model, query: Array, keys: dict[int, str]) -> 
 
 
 @lru_cache(maxsize=1)
-def _warm(model: Model) -> _Matrix:
+def _cached_matrix(model: Model) -> _Matrix:
     return _Matrix(model.width)

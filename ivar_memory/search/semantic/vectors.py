@@ -13,16 +13,16 @@ from ivar_memory.storage.sqlite import Transaction, connect, files_of, has_code,
 
 FILE = "vectors.db"
 NUMBER = "<f2"
-MAX_NEW_PAGES = 8  # That one query embeds.
+MAX_NEW_PAGES = 8  # The most pages that one query embeds.
 
-_RECIPE = 1  # Raise it with any change to how a page becomes a vector.
-_SPARE = 5000  # Vectors kept for other branches and worktrees.
+_VERSION = 1  # Raise it with any change to how a page becomes a vector.
+_MAX_SPARE = 5000  # Vectors kept for other branches and worktrees.
 _TIMEOUT_SECONDS = 2.0
 
 
 @contextmanager
 def open_vectors(hall: Hall) -> Iterator[sqlite3.Connection]:
-    """The file, made if need be. Do not read the index inside: its faults would be blamed here."""
+    """Open or create the file. Do not read the index inside: its errors would be blamed here."""
     *_, file = (hall.shared_file(name) for name in files_of(FILE))
     try:
         with closing(connect(file, _TIMEOUT_SECONDS)) as db:
@@ -63,10 +63,10 @@ def prune(hall: Hall, model: Model, keys: Collection[str]) -> None:
     with open_vectors(hall) as db, Transaction(db):
         rows = db.execute("SELECT rowid, model, key FROM vectors ORDER BY rowid DESC")
         spare = [(row,) for row, maker, key in rows if maker != label or key not in keys]
-        db.executemany("DELETE FROM vectors WHERE rowid = ?", spare[_SPARE:])
+        db.executemany("DELETE FROM vectors WHERE rowid = ?", spare[_MAX_SPARE:])
 
 
-def mend(hall: Hall) -> None:
+def discard_if_damaged(hall: Hall) -> None:
     """Throw the file away if it is damaged."""
     try:
         with open_vectors(hall) as db:
@@ -86,7 +86,7 @@ def discard(hall: Hall) -> None:
 
 
 def page_text(index: sqlite3.Connection, page: int) -> str:
-    """What stands for a page: its title, its tags and the start of its body."""
+    """Return the text that is embedded for a page: its title, tags and the start of its body."""
     lines = [title for (title,) in index.execute("SELECT title FROM pages WHERE id = ?", (page,))]
     tags = index.execute("SELECT tag FROM tags WHERE page = ? ORDER BY tag", (page,))
     lines.append(" ".join(tag for (tag,) in tags))
@@ -100,4 +100,4 @@ def packed(model: Model, text: str) -> bytes:
 
 
 def _label(model: Model) -> str:
-    return f"{_RECIPE}:{model.choice.digest[:16]}"
+    return f"{_VERSION}:{model.choice.digest[:16]}"

@@ -32,7 +32,7 @@ def database(hall: Hall, now: datetime) -> Iterator[Problem]:
     if not os.path.lexists(file):
         return
     with memory_db.open_state(hall) as db:
-        memory_db.check_whole(hall, db)
+        memory_db.check_integrity(hall, db)
         overdue = not clock_has_jumped(db, now) and count_sessions_older(
             db, now, KEPT_DAYS + _GRACE_DAYS
         )
