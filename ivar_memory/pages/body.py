@@ -1,17 +1,15 @@
 """The structure of a page's markdown: its sections, code spans and links."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
-from ivar_memory.pages.inline import marks_in
+from markdown_it.token import Token
+
+from ivar_memory.pages.blocks import parse_blocks
+from ivar_memory.pages.inline import Mark, marks_in
 from ivar_memory.pages.model import Section, Span, WikiLink
-from ivar_memory.pages.plain import plain_blocks
-
-if TYPE_CHECKING:
-    from markdown_it.token import Token
 
 _NOT_PROSE = re.compile(r"\s*<(?:!|\?|pre|script|style|textarea)", re.IGNORECASE)
 _DECORATION = re.compile(r"`|\*\*|!?\[(?=[^\[\]]*+\]\()|\]\([^()]*+\)")
@@ -24,40 +22,85 @@ class Body(NamedTuple):
     wiki_links: tuple[WikiLink, ...]
 
 
+class Prose:
+    """A paragraph, heading or table cell, without the markers of the blocks around it."""
+
+    def __init__(self, text: str, row: int, starts: list[int], *, is_cell: bool) -> None:
+        self.text = text
+        self.row = row  # Of the markdown, from 0.
+        self._starts = starts  # Where each of its lines starts in the markdown.
+        self._line_ends = [found.start() for found in re.finditer("\n", text)]
+        self._pipes = [found.start() for found in re.finditer("[|]", text)] if is_cell else []
+
+    def offset(self, at: int) -> int:
+        """Where a position in `text` lies in the markdown. A cell's pipes are escaped there."""
+        line = bisect_left(self._line_ends, at)
+        column = at - self._line_ends[line - 1] - 1 if line else at
+        return self._starts[line] + column + bisect_left(self._pipes, at)
+
+    def locate(self, mark: Mark) -> Mark:
+        """A mark of `text`, with the offsets that it has in the markdown."""
+        return Mark(mark.kind, mark.text, *map(self.offset, mark[2:]))
+
+
+class Markdown:
+    """Parsed markdown with "\\n" line ends, which starts on `first_line` of its file."""
+
+    def __init__(self, text: str, first_line: int = 1) -> None:
+        self.text = text
+        self.first_line = first_line
+        self.tokens, self.references = parse_blocks(text)
+        self.line_starts = [0, *(found.end() for found in re.finditer("\n", text)), len(text) + 1]
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The line of the file and the column of an offset."""
+        row = bisect_right(self.line_starts, offset) - 1
+        return self.first_line + row, offset - self.line_starts[row]
+
+    def marks(self) -> Iterator[Mark]:
+        """Every code span, relative link and wiki link, with offsets into `text`."""
+        for _, prose in self.prose(lambda text: "`" in text or "[" in text):
+            yield from map(prose.locate, marks_in(prose.text, self.references))
+
+    def prose(self, is_wanted: Callable[[str], bool] = bool) -> Iterator[tuple[int, Prose]]:
+        """Each run of inline markdown, with the index of its token."""
+        cursor = 0
+        for index, token in enumerate(self.tokens):
+            # Instructions for agents often wrap plain markdown in tags of their own.
+            is_wrapped = token.type == "html_block" and not _NOT_PROSE.match(token.content)
+            if not (token.map and (token.type == "inline" or is_wrapped)):
+                continue
+            if not is_wanted(token.content):
+                continue
+            is_cell = self.tokens[index - 1].tag in ("td", "th")
+            starts = []
+            for row, line in enumerate(token.content.split("\n"), token.map[0]):
+                written = line.lstrip().replace("|", "\\|") if is_cell else line.lstrip()
+                start, end = self._extent(row)
+                start = max(start, self.text.find(written, max(start, cursor), end))
+                starts.append(start - (len(line) - len(line.lstrip())))
+                cursor = start + len(written)
+            yield index, Prose(token.content, token.map[0], starts, is_cell=is_cell)
+
+    def _extent(self, row: int) -> tuple[int, int]:
+        row = min(row, len(self.line_starts) - 2)  # An HTML block ends with a line end of its own.
+        return self.line_starts[row], self.line_starts[row + 1]
+
+
 def parse_body(text: str, first_line: int) -> Body:
     """Read markdown with "\\n" line ends that starts on `first_line` of its file."""
-    references: dict[str, str] = {}
-    if (blocks := plain_blocks(text)) is not None:
-        prose = [(run, first_line + at) for run, at, _ in blocks if "`" in run or "[" in run]
-        headings = [(" ".join(run.split()), at, at + 1) for run, at, is_one in blocks if is_one]
-    else:
-        from ivar_memory.pages.blocks import parse_blocks
-
-        tokens, references = parse_blocks(text)
-        prose, headings = list(_prose(tokens, first_line)), _headings(text, tokens)
+    markdown = Markdown(text, first_line)
     spans, wiki_links = [], []
-    for content, line in prose:
-        position = 0
-        for offset, kind, cited in marks_in(content, references):
-            line += content.count("\n", position, offset)
-            position = offset
-            if kind == "wiki":
-                wiki_links.append(WikiLink(cited, line))
-            else:
-                spans.append(Span(cited, line, kind == "link"))
-    sections = tuple(_sections(text, headings, first_line))
+    for mark in markdown.marks():
+        line, column = markdown.position(mark.start)
+        if mark.kind == "wiki":
+            wiki_links.append(WikiLink(mark.text, line))
+        else:
+            is_link = mark.kind != "code"
+            spans.append(Span(mark.text, line, is_link, column, *markdown.position(mark.end)))
+    sections = tuple(_sections(text, _headings(text, markdown.tokens), first_line))
     heading = next((section.heading for section in sections if section.heading), "")
     return Body(_DECORATION.sub("", heading), sections, tuple(spans), tuple(wiki_links))
-
-
-def _prose(tokens: list[Token], first_line: int) -> Iterator[tuple[str, int]]:
-    for token in tokens:
-        if not token.map or ("`" not in token.content and "[" not in token.content):
-            continue
-        # Instructions for agents often wrap plain markdown in tags of their own.
-        wrapped = token.type == "html_block" and not _NOT_PROSE.match(token.content)
-        if token.type == "inline" or wrapped:
-            yield token.content, first_line + token.map[0]
 
 
 def _headings(text: str, tokens: list[Token]) -> list[tuple[str, int, int]]:

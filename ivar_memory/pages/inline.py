@@ -6,8 +6,10 @@ This one follows the same rules for the few marks that matter here, in one pass.
 
 import re
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Literal, NamedTuple
+
+from markdown_it.common.utils import normalizeReference, unescapeAll
 
 _MAX_LABEL = 999  # CommonMark's own limit.
 # Each choice starts with a literal, which lets the search skip over prose several times faster.
@@ -33,9 +35,14 @@ _URL = re.compile(r"//|www\.|[A-Za-z][A-Za-z0-9+-]*:|[A-Za-z][A-Za-z0-9+.-]*://"
 
 
 class Mark(NamedTuple):
-    offset: int
-    kind: Literal["code", "link", "wiki"]
+    """`text` is written from `start` to `end`, unless it comes from a link's definition."""
+
+    kind: Literal["code", "link", "reference", "wiki"]
     text: str
+    start: int
+    end: int
+    opening: int  # Where its markup starts: the first backtick, or the bracket before a label.
+    closing: int  # Where its markup ends.
 
 
 def marks_in(text: str, references: Mapping[str, str]) -> list[Mark]:
@@ -84,7 +91,9 @@ class _Scanner:
         code = self._text[end : runs[following]]
         is_fence = width >= 3 and "\n" in code  # Inside an HTML block.
         if code.strip() and not is_fence:
-            self._marks.append(Mark(start, "code", " ".join(map(str.strip, code.split("\n")))))
+            text = " ".join(map(str.strip, code.split("\n")))
+            inside = end + len(code) - len(code.lstrip()), end + len(code.rstrip())
+            self._marks.append(Mark("code", text, *inside, start, runs[following] + width))
         return runs[following] + width
 
     def _open_bracket(self, start: int) -> int:
@@ -93,31 +102,36 @@ class _Scanner:
             target = wiki[1].rstrip("\\").strip()
             # `![[page]]` embeds a page, and `![[plan.png]]` a file that may lie anywhere.
             if self._text[start - 1 : start] != "!" or not _ATTACHMENT.search(target):
-                self._marks.append(Mark(start, "wiki", target))
+                inside = wiki.start(1), wiki.start(1) + len(target)
+                self._marks.append(Mark("wiki", target, *inside, *wiki.span()))
             return wiki.end()
         self._brackets.append(start)
         return start + 1
 
     def _close_bracket(self, at: int) -> int:
-        start = self._brackets.pop()
-        destination, end = self._destination(start, at)
-        if destination and _URL.match(destination):
-            self._drop_from(start, keep="link")  # The label names something of that other site.
-        elif destination and destination[0] not in "#?":
-            self._marks.append(Mark(at, "link", destination))
-        return end
+        link = self._link(self._brackets.pop(), at)
+        if link is None:
+            return at + 1
+        if _URL.match(link.text):  # The label names something of that other site.
+            self._drop_from(link.opening, keep=("link", "reference"))
+        elif link.text and link.text[0] not in "#?":
+            self._marks.append(link)
+        return link.closing
 
-    def _destination(self, start: int, at: int) -> tuple[str | None, int]:
-        from markdown_it.common.utils import normalizeReference, unescapeAll  # Slow to import.
-
+    def _link(self, start: int, at: int) -> Mark | None:
+        """The link whose label lies between the brackets at `start` and `at`."""
         if inline := _DESTINATION.match(self._text, at + 1):
-            return unescapeAll(inline[1] or inline[2] or ""), inline.end()
+            group = 2 if inline[1] is None else 1
+            return Mark(
+                "link", unescapeAll(inline[group]), *inline.span(group), start, inline.end()
+            )
         if self._references and at - start <= _MAX_LABEL:
             full = _REFERENCE.match(self._text, at + 1)
             label = normalizeReference((full and full[1]) or self._text[start + 1 : at])
             if label in self._references:
-                return self._references[label], full.end() if full else at + 1
-        return None, at + 1
+                end = full.end() if full else at + 1
+                return Mark("reference", self._references[label], at, end, start, end)
+        return None
 
     def _toggle_strike(self, at: int, *, opens: bool, closes: bool) -> None:
         if closes and self._strike is not None:
@@ -126,6 +140,6 @@ class _Scanner:
         elif opens:
             self._strike = at
 
-    def _drop_from(self, start: int, keep: str | None = None) -> None:
-        while self._marks and self._marks[-1].offset > start and self._marks[-1].kind != keep:
+    def _drop_from(self, start: int, keep: Container[str] = ()) -> None:
+        while self._marks and self._marks[-1].start > start and self._marks[-1].kind not in keep:
             self._marks.pop()

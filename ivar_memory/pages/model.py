@@ -8,11 +8,18 @@ MAX_TITLE = 500
 
 
 class Span(NamedTuple):
-    """A code span, or the destination of a relative link: something that may be an anchor."""
+    """A code span, or the destination of a relative link: something that may be an anchor.
+
+    It is written from `column` of `line` up to `end_column` of `end_line`. Columns count
+    characters from 0. For a reference link, that is the reference and not its definition.
+    """
 
     text: str
     line: int
     is_link: bool = False
+    column: int = 0
+    end_line: int = 0
+    end_column: int = 0
 
 
 class WikiLink(NamedTuple):

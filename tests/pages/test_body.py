@@ -33,7 +33,7 @@ then `d`.
 
 [ref]: ../j.py#L3
 """
-    assert [tuple(span) for span in parse_body(text, 11).spans] == [
+    assert [span[:3] for span in parse_body(text, 11).spans] == [
         ("a", 11, False),
         ("b c", 13, False),
         ("d", 15, False),
@@ -115,3 +115,15 @@ def test_spans_are_those_of_a_full_markdown_parser(pieces):
         if token.type in ("code_inline", "link_open")
     ]
     assert sorted(cited(text)) == sorted(filter(None, found))
+
+
+LINES = ["", "a `b` c", "`b` ~~`b`~~ `b`", "> - `c`", "1.\t[d](e.py)", "\t`f`", "# `g` #"]
+LINES += ["| `h` | x \\| `h` |", "|-|-|", "<div>", "  `` i `` [j](<k.py>)", "`l", "m`"]
+
+
+@given(st.lists(st.sampled_from(LINES), max_size=8))
+def test_a_span_is_written_at_its_columns(lines):
+    for span in parse_body("\n".join(lines), 1).spans:
+        words = span.text.split()
+        assert lines[span.line - 1][span.column :].startswith(words[0].removesuffix("|"))
+        assert lines[span.end_line - 1][: span.end_column].endswith(words[-1])

@@ -136,7 +136,7 @@ class _Move:
 
     def _citations(self, page: Page) -> dict[Cited, str]:
         citations = {}
-        for text, _, is_link in page.spans:
+        for text, _, is_link, *_ in page.spans:
             new = self._destination(page.place, text) if is_link else self._path(text)
             if new != text:
                 citations[text, is_link] = new
