@@ -10,10 +10,10 @@ from itertools import chain
 from ivar_memory.anchors import resolve, vocabulary
 from ivar_memory.anchors.catalogue import Catalogue, leaf_of
 from ivar_memory.anchors.citations import Citation, composed, read_citation, read_text
-from ivar_memory.anchors.documents import format_of
 from ivar_memory.anchors.exemptions import Exemptions
 from ivar_memory.anchors.history import History
-from ivar_memory.anchors.languages import language_of
+from ivar_memory.anchors.kinds import kind_of
+from ivar_memory.anchors.languages import SUFFIXES
 from ivar_memory.anchors.model import Binding, Target
 from ivar_memory.anchors.parsing.syntax import missing_grammars
 from ivar_memory.anchors.trees import Tree, last_part
@@ -128,10 +128,10 @@ class Binder:
         self, page: str, citation: Citation, cited: Files, file: str | None
     ) -> Target | None:
         """Where history last had it. With `file`, only its member is missing."""
-        if file and format_of(file):
+        if file and kind_of(file).read_part:
             return self._find_gone_key(file, citation.member)
         if file:
-            if not language_of(file):
+            if not kind_of(file).has_parts:
                 return None
             return _first_certain(
                 resolve.find_member(old, file, citation.member)
@@ -147,7 +147,8 @@ class Binder:
         if citation.marked or len(citation.name) == 1:
             return None
         leaf = citation.name[-1]
-        trees = chain(self._history.with_path(f"{leaf}.py"), self._history.with_path(leaf))
+        names = [*(leaf + suffix for suffix in SUFFIXES), leaf]
+        trees = chain.from_iterable(map(self._history.with_path, names))
         return _first_certain(resolve.find_module(old, citation.name) for old in trees)
 
     def _find_gone_key(self, file: str, member: tuple[str, ...]) -> Target | None:
@@ -230,3 +231,20 @@ def _is_data(catalogue: Catalogue, target: Target) -> bool:
 
 def _first_certain(answers: Iterable[list[Target]]) -> Target | None:
     return next((found[0]._replace(line=None) for found in answers if len(found) == 1), None)
+
+
+def means_a_symbol(page: str, span: Span, file: str) -> bool:
+    """Whether a citation that led to a whole file asked for a part of it."""
+    citation = read_citation(page, span)
+    if not citation or not kind_of(file).has_parts:
+        return False
+    if citation.member:
+        return True
+    return bool(citation.name) and citation.name[-1] not in last_part(file).split(".")
+
+
+def fallback_message(tree: Tree, path: str) -> str:
+    """Say why a file that is not sound stands in for the parts that pages cite."""
+    cause = kind_of(path).fault(path, tree.read(path))
+    cause = cause or "it has a syntax error, or the parser gave up on it"
+    return f"{path} is compared as a whole, not by the parts that pages cite: {cause}"

@@ -7,9 +7,10 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ivar_memory.anchors.documents import format_of
+from ivar_memory.anchors.kinds import kind_of, outline
 from ivar_memory.anchors.languages import language_of
-from ivar_memory.anchors.parsing.symbols import Outline, outline
+from ivar_memory.anchors.parsing.symbols import Outline
+from ivar_memory.anchors.parsing.syntax import naming_of
 from ivar_memory.anchors.trees import Tree
 from ivar_memory.storage.sqlite import Transaction
 
@@ -37,13 +38,13 @@ class Catalogue:
     def definitions(self, leaf: str) -> Sequence[Definition]:
         """Every symbol whose own name, after the last dot, is `leaf`.
 
-        Failing that, those that their language writes so: Rust's `each!`, PHP's `$count`.
+        Failing that, those whose language adds a sigil to a name, as in `each!` or `$count`.
         """
         found = self._named(leaf)
         if found or (bare := leaf.removeprefix("$").removesuffix("!")) == leaf:
             return found
-        languages = ("rust",) if leaf.endswith("!") else ("php", "bash")
-        return [entry for entry in self._named(bare) if language_of(entry.path) in languages]
+        sigil = leaf.replace(bare, "", 1)
+        return [entry for entry in self._named(bare) if sigil == naming_of(entry.path).sigil]
 
     def _named(self, leaf: str) -> Sequence[Definition]:
         if leaf not in self._definitions:
@@ -108,7 +109,7 @@ class Catalogue:
 
     def is_sound(self, path: str) -> bool:
         """Whether a symbol that is not found in this file is really not there."""
-        if format_of(path):
+        if kind_of(path).read_part:
             return self.document(path).sound
         row = self._db.execute(
             "SELECT sound FROM outlines WHERE key = ?", (self.tree.reading_key(path),)

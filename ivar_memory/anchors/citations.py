@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from ivar_memory.anchors.documents import format_of
+from ivar_memory.anchors.kinds import kind_of
 from ivar_memory.pages.model import Span
 from ivar_memory.pages.names import link_path
 
@@ -91,10 +91,9 @@ def _is_one_call(parentheses: str) -> bool:
 
 
 def _as_path(text: str) -> Citation:
-    if (keyed := _KEY.fullmatch(text)) and (form := format_of(keyed["path"])):
+    if (keyed := _KEY.fullmatch(text)) and (read_part := kind_of(keyed["path"]).read_part):
         file = _as_path(keyed["path"])
-        key = keyed["key"].lower() if form == "markdown" else re.sub("[\"']", "", keyed["key"])
-        return file._replace(member=tuple(key.split("."))) if file.path else file
+        return file._replace(member=read_part(keyed["key"])) if file.path else file
     match = _PATH.fullmatch(text.replace("\\", "/"))
     if not match or match["path"].startswith(("~", "-")):
         return Citation()
@@ -121,7 +120,7 @@ def _linked(page_path: str, destination: str) -> Citation | None:
     path = link_path(page_path, destination)
     if not path:
         return None
-    suffix = path[path.rfind(".") :] if format_of(path) else ""
+    suffix = path[path.rfind(".") :] if "#" in destination and kind_of(path).read_part else ""
     part = _as_path(f"a/b{suffix}#{unquote(destination.partition('#')[2])}")
     return Citation(composed(path), exact=True, line=part.line, member=part.member)
 

@@ -3,12 +3,11 @@
 import re
 from typing import Any
 
-from ivar_memory.anchors.documents import format_of
+from ivar_memory.anchors.kinds import file_form, kind_of, outline, symbol_forms
 from ivar_memory.anchors.memo import Memo
 from ivar_memory.anchors.model import Target
-from ivar_memory.anchors.parsing.fingerprints import file_form, fingerprint, symbol_forms
-from ivar_memory.anchors.parsing.generated import blanked
-from ivar_memory.anchors.parsing.symbols import Symbol, import_lines, outline, start_of
+from ivar_memory.anchors.parsing.fingerprints import fingerprint
+from ivar_memory.anchors.parsing.symbols import Symbol, import_lines, start_of
 from ivar_memory.anchors.parsing.syntax import trust
 from ivar_memory.anchors.trees import MAX_READ, Tree
 from ivar_memory.base.text import decode
@@ -19,7 +18,7 @@ _LINE_END = re.compile(r"\r\n?|\n")
 def lines_of(path: str, source: bytes) -> list[str]:
     """A binary file has no lines. Those that this tool generated are empty."""
     text = decode(source, "replace")
-    text = (blanked(text) if format_of(path) == "markdown" else text).rstrip("\r\n")
+    text = kind_of(path).own_text(text).rstrip("\r\n")
     return [] if "\0" in text else _LINE_END.split(text)
 
 

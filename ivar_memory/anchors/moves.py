@@ -12,7 +12,7 @@ from typing import Any
 
 from ivar_memory.anchors.catalogue import leaf_of
 from ivar_memory.anchors.code import Code, lines_of
-from ivar_memory.anchors.documents import format_of
+from ivar_memory.anchors.kinds import kind_of
 from ivar_memory.anchors.languages import language_of
 from ivar_memory.anchors.model import Target
 from ivar_memory.anchors.trees import last_part
@@ -108,7 +108,7 @@ class Moves:
         if symbol is None:
             return None
         home, leaf = self.file(old.path), leaf_of(old.symbol)
-        added = self._new_keys(old, home) if format_of(old.path) else self._new_symbols
+        added = self._new_keys(old, home) if kind_of(old.path).read_part else self._new_symbols
         namesakes = [new for new in added if leaf_of(new.symbol or "") == leaf][:_MOST_COMPARED]
         # Small definitions look alike everywhere, so only a long one is sought in other files.
         is_long = symbol.end_line - symbol.line >= 3

@@ -6,14 +6,13 @@ from collections.abc import Collection, Sequence
 from ivar_memory.anchors import vocabulary
 from ivar_memory.anchors.catalogue import Catalogue, Definition, letters_of
 from ivar_memory.anchors.citations import Citation, composed
-from ivar_memory.anchors.documents import format_of
-from ivar_memory.anchors.languages import language_of
+from ivar_memory.anchors.kinds import kind_of
 from ivar_memory.anchors.model import Target
+from ivar_memory.anchors.parsing.syntax import naming_of
 from ivar_memory.anchors.trees import Tree, last_part
 
 MOST_CHOICES = 100
 DATA = ("field", "variable")
-_NAMESPACED = ("cpp", "csharp", "php", "ruby")  # Where most types have a qualified name.
 _SOURCE_ROOTS = ("", "src/", "lib/", "packages/", "crates/")
 
 
@@ -25,7 +24,7 @@ def find(catalogue: Catalogue, citation: Citation, cited: Collection[str]) -> li
     members = [
         target
         for path in paths
-        if citation.member and (language_of(path) or format_of(path))
+        if citation.member and kind_of(path).has_parts
         for target in find_member(catalogue, path, citation.member)
     ]
     return members or [Target(path, None, citation.line) for path in paths]
@@ -96,7 +95,7 @@ def _is_told_by(path: str, ending: str) -> bool:
 
 def find_member(catalogue: Catalogue, path: str, member: Sequence[str]) -> list[Target]:
     """The symbol of `path#symbol`."""
-    if format_of(path):
+    if kind_of(path).read_part:
         name = ".".join(member)
         line = catalogue.document(path).lines.get(name)
         return [Target(path, name, line)] if line else []
@@ -145,7 +144,8 @@ def _is_ours(origin: str, found: Sequence[Definition], tree: Tree) -> bool:
     """Whether an imported package holds one of these definitions, or may pass one on."""
     homes = ([*_modules(entry.path), *entry.name.split(".")[:-1][:1]] for entry in found)
     return any(
-        f"{root}{origin}/" in tree.folders or f"{root}{origin}.py" in tree.keys
+        f"{root}{origin}/" in tree.folders
+        or any(file.format(root + origin) in tree.keys for file in tree.module_files)
         for root in _SOURCE_ROOTS
     ) or any(origin in home for home in homes)
 
@@ -166,7 +166,7 @@ def _stands_alone(definition: Definition, citation: Citation) -> bool:
     if citation.marked:
         return definition.kind not in DATA and not word.startswith("__")
     in_namespace = (
-        definition.kind in ("class", "type") and language_of(definition.path) in _NAMESPACED
+        definition.kind in ("class", "type") and naming_of(definition.path).qualifies_types
     )
     return word[0].isupper() and len(word) > 2 and ("." not in definition.name or in_namespace)
 
@@ -198,15 +198,11 @@ def _modules(path: str) -> list[str]:
 
 
 def find_module(tree: Tree, name: Sequence[str]) -> list[Target]:
-    """`db.pool` is `db/pool.py`, or the package `db/pool/`."""
-    if len(name) < 2:
-        return []
-    path = "/".join(name)
-    packages = [
-        init.removesuffix("__init__.py")
-        for init in find_paths(tree, Citation(f"{path}/__init__.py"))
-    ]
-    return [Target(found) for found in find_paths(tree, Citation(f"{path}.py")) or packages]
+    """The file or package folder that a dotted name imports: `db.pool` may be `db/pool.py`."""
+    for file in tree.module_files if len(name) > 1 else ():
+        if found := find_paths(tree, Citation(file.format("/".join(name)))):
+            return [Target(path.removesuffix(file.partition("/")[2])) for path in found]
+    return []
 
 
 def _targets(definitions: Sequence[Definition]) -> list[Target]:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from ivar_memory.anchors.citations import read_citation
-from ivar_memory.anchors.languages import language_of
 from ivar_memory.anchors.model import Target
+from ivar_memory.anchors.parsing.syntax import naming_of
 from ivar_memory.pages.model import Span
 
 
@@ -84,7 +84,10 @@ def _names(
 
 def _chain(target: Target) -> list[str]:
     """Every qualifier that a name could have: its modules, then its owners."""
-    modules = re.sub(r"(/__init__)?\.[^./]*$|/$", "", target.path).replace("-", "_").split("/")
-    if target.symbol and language_of(target.path) == "go":  # Its package is the folder.
+    naming, path = naming_of(target.path), target.path
+    for file in naming.module_files:  # A package's own file adds no name.
+        path = path.removesuffix(file.partition("/")[2])
+    modules = re.sub(r"\.[^./]*$|/$", "", path).replace("-", "_").split("/")
+    if target.symbol and naming.package:
         modules.pop()
     return modules + (target.symbol.split(".") if target.symbol else [])

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
 
 from ivar_memory.anchors.citations import composed
-from ivar_memory.anchors.parsing.syntax import reading_of
+from ivar_memory.anchors.languages import language_of
+from ivar_memory.anchors.parsing.syntax import naming_of, reading_of
 from ivar_memory.base.files import blob_id, is_inside, read_inside
 from ivar_memory.repo.git import LINK_MODE, SUBMODULE_MODE, Git, Listing
 
@@ -86,6 +87,12 @@ class Tree:
     @cached_property
     def folders(self) -> set[str]:
         return _folders_of([*self.keys, *(f"{module}/" for module in self.submodules)])
+
+    @cached_property
+    def module_files(self) -> list[str]:
+        """The `Naming.module_files` of the languages that the tree has."""
+        samples = {language_of(path): path for path in self.keys}.values()
+        return [file for path in samples for file in naming_of(path).module_files]
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:

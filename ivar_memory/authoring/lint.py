@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from functools import cache
 from typing import NamedTuple
 
+from ivar_memory.anchors.binder import Binder, fallback_message, means_a_symbol
 from ivar_memory.anchors.catalogue import Catalogue
-from ivar_memory.anchors.fallbacks import fallback_message, means_a_symbol
 from ivar_memory.anchors.model import Binding, Target
 from ivar_memory.authoring.layout import linked_issues, name_issues, stray_issue, unseen_issues
 from ivar_memory.authoring.links import LinkChecker
@@ -118,8 +118,6 @@ class _Anchors:
     """Binds pages, and keeps what it could not tell so as to say it once."""
 
     def __init__(self, hall: Hall, db: sqlite3.Connection) -> None:
-        from ivar_memory.anchors.binder import Binder
-
         self._untold: list[tuple[str, Binding]] = []
         self._unread: dict[str, Issue] = {}
         self._binder: Binder | None = None

@@ -8,7 +8,7 @@ from ivar_memory.cli.output import printable
 from ivar_memory.cli.review_text import NO_DIFF
 from ivar_memory.review import markdown, wording
 from ivar_memory.review.gate import NOT_REVIEWED
-from ivar_memory.staleness.reasons import Gate
+from ivar_memory.review.results import Gate
 
 MAX_ANNOTATIONS = 10  # Of each level. GitHub drops the rest of a step's without a word.
 

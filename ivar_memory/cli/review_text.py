@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from ivar_memory.base.records import Notice, counted
 from ivar_memory.cli.output import Line
 from ivar_memory.review import wording
-from ivar_memory.staleness.reasons import Gate, Review, StalePage
+from ivar_memory.review.results import Gate, Review
+from ivar_memory.staleness.reasons import Rule, StalePage
 from ivar_memory.upkeep.suggest.suggestion import Suggestion
 
 NO_DIFF = "There was nothing to compare. `ivar-memory review --all` checks every page."
@@ -70,7 +71,7 @@ def page_lines(page: StalePage) -> Iterator[Line]:
             yield [(f"  {line}", "red" if line[0] == "-" else "green")]
     if more := reasons[wording.MOST_REASONS :]:
         yield f"  and {counted(len(more), 'more reason')}: see --json"
-    if any(reason.rule == 4 for reason in reasons):
+    if any(reason.rule == Rule.FILE_CHANGED for reason in reasons):
         yield [(f"  {wording.QUIETER}", "dim")]
 
 

@@ -100,9 +100,10 @@ def _sparse_checkout_changed(hall: Hall, db: sqlite3.Connection) -> bool:
 
 
 def _may_define(path: str, source: bytes, symbol: str) -> bool:
-    from ivar_memory.anchors.documents import format_of, may_hold
+    from ivar_memory.anchors.documents import may_hold
+    from ivar_memory.anchors.kinds import kind_name
 
-    if format_of(path) == "markdown":  # A slug is not spelled as its heading is.
+    if kind_name(path) == "heading":  # A slug is not spelled as its heading is.
         return len(source) == _MAX_READ_BYTES or may_hold(source, symbol)
     return _may_contain_word(source, symbol.rpartition(".")[2].encode())
 

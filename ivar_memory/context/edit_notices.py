@@ -3,8 +3,7 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 
-from ivar_memory.anchors.parsing.fingerprints import file_form, symbol_forms
-from ivar_memory.anchors.parsing.symbols import outline
+from ivar_memory.anchors.kinds import file_form, outline, symbol_forms
 from ivar_memory.base.files import read_inside
 from ivar_memory.index.read import cited_copy
 from ivar_memory.index.schema import MAX_CITED_BYTES

@@ -17,9 +17,9 @@ from ivar_memory.repo.branches import Branches
 from ivar_memory.repo.git import Git
 from ivar_memory.repo.hall import RECEIPTS, Hall
 from ivar_memory.review.gate import gate
+from ivar_memory.review.results import Review
 from ivar_memory.sessions.recording import record
 from ivar_memory.staleness.base import Request
-from ivar_memory.staleness.reasons import Review
 
 
 class Order(NamedTuple):

@@ -10,7 +10,7 @@ from ivar_memory.base.programs import on_path
 from ivar_memory.delivery.remote import Remote, url_of
 from ivar_memory.repo.git import Git
 from ivar_memory.review import markdown
-from ivar_memory.staleness.reasons import Review
+from ivar_memory.review.results import Review
 
 _MAX_TITLE = 256  # GitHub refuses more.
 _OWNER = re.compile(r"(?:\w+://[^/]+/|[^/:]{2,}:/?)([^/]+)/[^/]+/?")

@@ -17,9 +17,9 @@ from ivar_memory.staleness.commits import Commit, culprits
 from ivar_memory.staleness.diff import Diff
 from ivar_memory.staleness.drift import Drift, drift_of, uncommitted
 from ivar_memory.staleness.follow import Follower
-from ivar_memory.staleness.reasons import StalePage
+from ivar_memory.staleness.reasons import Rule, StalePage
 
-_WEIGHT = {1: 8, 3: 4, 2: 2, 4: 1, 5: 1, None: 0}
+_WEIGHT = {Rule.ANCHOR_BROKEN: 8, Rule.QUOTE_GONE: 4, Rule.SYMBOL_CHANGED: 2, None: 0}  # Else 1.
 
 
 class Drifted(NamedTuple):

@@ -12,11 +12,12 @@ from ivar_memory.base.secrets.redact import env_values, sure_secret
 from ivar_memory.repo.hall import Hall
 from ivar_memory.review.edits import differs_from_base
 from ivar_memory.review.report import is_own, review_diff, with_diff
+from ivar_memory.review.results import Review
 from ivar_memory.sessions.recording import REVIEW_CONFIRMED, record
 from ivar_memory.staleness import receipts
 from ivar_memory.staleness.base import Request
 from ivar_memory.staleness.diff import Diff
-from ivar_memory.staleness.reasons import VERDICTS, Review, StalePage
+from ivar_memory.staleness.reasons import VERDICTS, StalePage
 
 _MAX_REASON = 500
 

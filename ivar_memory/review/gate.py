@@ -7,10 +7,10 @@ from ivar_memory.base.records import Notice, counted, some_of
 from ivar_memory.pages.model import Issue
 from ivar_memory.repo.hall import MEMORY, RECEIPTS, Hall
 from ivar_memory.review.report import review_diff, with_diff
+from ivar_memory.review.results import Gate, Review
 from ivar_memory.staleness import receipts
 from ivar_memory.staleness.base import Request
 from ivar_memory.staleness.diff import Diff
-from ivar_memory.staleness.reasons import Gate, Review
 
 NOT_REVIEWED = "deliver.memory_not_reviewed"
 INVALID = "deliver.memory_invalid"

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import TypeVar
 
+from ivar_memory.anchors.binder import fallback_message, means_a_symbol
 from ivar_memory.base.records import Notice
 from ivar_memory.index.database import open_index, page_facts
 from ivar_memory.repo import config
@@ -11,12 +12,12 @@ from ivar_memory.repo.git import Git
 from ivar_memory.repo.hall import Hall
 from ivar_memory.review.edits import is_edited
 from ivar_memory.review.gaps import find_gaps
-from ivar_memory.review.unparsed import unparsed_files
+from ivar_memory.review.results import Review
 from ivar_memory.staleness import receipts
 from ivar_memory.staleness.base import Request
 from ivar_memory.staleness.diff import Diff
-from ivar_memory.staleness.follow import Follower
-from ivar_memory.staleness.reasons import Reason, Review, StalePage
+from ivar_memory.staleness.follow import Follower, Track
+from ivar_memory.staleness.reasons import Reason, StalePage
 from ivar_memory.staleness.renames import Renames
 from ivar_memory.staleness.rules import PageRules
 from ivar_memory.staleness.texts import FileTexts
@@ -112,7 +113,22 @@ def _apply_rules(
         reasons = rules.reasons(tracks) if tracks and diff.page_before(path) else []
         if reasons := reasons + [rules.already_broken(binding) for binding in already_broken]:
             caught[path] = reasons
-    return caught, touched, unparsed_files(diff, {path: followed[path][0] for path in touched})
+    return caught, touched, _unparsed_files(diff, {path: followed[path][0] for path in touched})
+
+
+def _unparsed_files(diff: Diff, tracks: dict[str, list[Track]]) -> list[Notice]:
+    """A warning for each changed file that had to stand in for symbols that pages cite."""
+    files = {
+        after.path
+        for page, followed in tracks.items()
+        for span, before, after, *_ in followed
+        if after and not after.symbol and (before.symbol or means_a_symbol(page, span, before.path))
+    }
+    return [
+        Notice("review.file_unparsed", fallback_message(diff.new.tree, path))
+        for path in sorted(files)
+        if not diff.new.code.is_sound(path)
+    ]
 
 
 def _stale_page(diff: Diff, path: str, reasons: list[Reason], given: receipts.Given) -> StalePage:

@@ -4,7 +4,8 @@ import shlex
 from collections.abc import Iterable
 
 from ivar_memory.base.records import counted
-from ivar_memory.staleness.reasons import Reason, Review, StalePage
+from ivar_memory.review.results import Review
+from ivar_memory.staleness.reasons import Reason, StalePage
 
 QUIETER = "Citing a symbol or quoting a line, not just the file, would make this page quieter."
 MOST_REASONS = 6

@@ -61,7 +61,8 @@ def find_base(
         return Base(name, commit, None)
     # What a merge in progress brings from the base is not the feature's work.
     is_merging = feature.is_working and os.path.exists(os.path.join(git.hall.git_dir, "MERGE_HEAD"))
-    if merge_base := git.ask("merge-base", commit, feature.tip, *["MERGE_HEAD"] * is_merging):
+    heads = [feature.tip, "MERGE_HEAD"] if is_merging else [feature.tip]
+    if merge_base := git.ask("merge-base", commit, *heads):
         return Base(name, commit, merge_base)
     if git.is_shallow():
         raise _history_missing(f"this clone is too shallow to show where the feature left {name}")

@@ -14,7 +14,7 @@ from ivar_memory.repo.log import Commit as Commit
 from ivar_memory.staleness import receipts
 from ivar_memory.staleness.diff import Diff
 from ivar_memory.staleness.quotes import FileText, words_in
-from ivar_memory.staleness.reasons import Reason
+from ivar_memory.staleness.reasons import Reason, Rule
 from ivar_memory.storage.sqlite import decoding_rows
 
 MOST_COMMITS = 5
@@ -105,12 +105,14 @@ def _state(code: Code, target: Target, reason: Reason) -> object:
         target.symbol and target.symbol not in code.symbols(target.path)
     ):
         return None
-    if reason.rule == 1:
+    if reason.rule == Rule.ANCHOR_BROKEN:
         return True
-    if reason.rule == 3:
+    if reason.rule == Rule.QUOTE_GONE:
         text = FileText(code.lines(target.path), ())
         return [text.has_run(tuple(words_in(quote))) for quote in reason.quotes]
-    return code.tree.keys[target.path] if reason.rule == 5 else code.fingerprint(target)
+    return (
+        code.tree.keys[target.path] if reason.rule == Rule.ANY_CHANGE else code.fingerprint(target)
+    )
 
 
 def _tree(git: Git, blobs: dict[str, str]) -> Tree:

@@ -8,15 +8,14 @@ from typing import NamedTuple
 from ivar_memory.anchors.catalogue import leaf_of
 from ivar_memory.anchors.citations import read_citation, read_text
 from ivar_memory.anchors.code import Code
-from ivar_memory.anchors.documents import format_of
-from ivar_memory.anchors.languages import language_of
+from ivar_memory.anchors.kinds import kind_of
 from ivar_memory.anchors.model import Binding, Target
+from ivar_memory.anchors.parsing.syntax import naming_of
 from ivar_memory.pages.model import Span
 from ivar_memory.repo.hall import RECEIPTS
 from ivar_memory.staleness.diff import Diff
 
 _WORD = re.compile(r"\w+")
-_GO_PACKAGE = re.compile(r"package (\w+)")
 
 
 class Track(NamedTuple):
@@ -93,7 +92,7 @@ class Follower:
         """Whether a citation names something that went, or could name something that came."""
         if old and old.state == "bound" and old.target and old.target.symbol:
             return self._is_gone(old.target)
-        if old and old.target and format_of(file := old.target.path):
+        if old and old.target and kind_of(file := old.target.path).read_part:
             asks_for_a_key = "#" in span.text or ":" in span.text
             if asks_for_a_key and file in self._diff.changed:
                 return True
@@ -151,16 +150,18 @@ def _forward(diff: Diff, span: Span, before: Target, leads_to: list[Target]) -> 
 
 
 def _names_old_package(diff: Diff, span: Span, before: Target, after: Target) -> bool:
-    """`db.Open` still leads to `store/db.go`, by the file's name, but Go calls it `store.Open`."""
+    """`db.Open` still finds `store/db.go` by the file's name, but is now written `store.Open`."""
     citation = read_text(span.text) if before.symbol and not span.is_link else None
-    if not citation or language_of(before.path) != "go":
+    if not citation:
         return False
-    was, now = _go_package(diff.old.code, before.path), _go_package(diff.new.code, after.path)
+    was, now = _package(diff.old.code, before.path), _package(diff.new.code, after.path)
     return was != now and was in citation.name[:-1]
 
 
-def _go_package(code: Code, path: str) -> str | None:
-    return next((found[1] for line in code.lines(path) if (found := _GO_PACKAGE.match(line))), None)
+def _package(code: Code, path: str) -> str | None:
+    clause = naming_of(path).package
+    found = map(clause.match, code.lines(path)) if clause else ()
+    return next((match[1] for match in found if match), None)
 
 
 def _unreadable_home(diff: Diff, symbol: Target) -> str | None:

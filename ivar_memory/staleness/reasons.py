@@ -1,12 +1,20 @@
-"""What a review reports."""
+"""A stale page, and the reasons why it is stale."""
 
+from enum import IntEnum
 from typing import Literal, NamedTuple
-
-from ivar_memory.base.records import Notice
-from ivar_memory.pages.model import Issue
 
 Change = Literal["removed", "renamed", "moved", "modified", "quote_gone", "already_broken"]
 VERDICTS = ("updated", "still_valid")
+
+
+class Rule(IntEnum):
+    """Why a page is stale. JSON has the number."""
+
+    ANCHOR_BROKEN = 1
+    SYMBOL_CHANGED = 2
+    QUOTE_GONE = 3
+    FILE_CHANGED = 4
+    ANY_CHANGE = 5
 
 
 class Location(NamedTuple):
@@ -22,7 +30,7 @@ class Reason(NamedTuple):
     symbol: str | None
     change: Change
     now: Location | None  # Where it went, if it went anywhere.
-    rule: int | None  # 1 to 4, and 5 for what `"stale": "file"` adds.
+    rule: Rule | None  # None for an anchor that was broken before the diff.
     broken: bool  # The citation names nothing any more, so the page must be edited.
     page_line: int
     page_text: str
@@ -37,7 +45,7 @@ class Reason(NamedTuple):
     @property
     def is_mendable(self) -> bool:
         """Whether `review --fix` can follow the citation to where its target went."""
-        return self.rule == 1 and self.now is not None
+        return self.rule == Rule.ANCHOR_BROKEN and self.now is not None
 
 
 class StalePage(NamedTuple):
@@ -61,36 +69,3 @@ class StalePage(NamedTuple):
     @property
     def broken_by_diff(self) -> list[Reason]:
         return [reason for reason in self.caught if reason.broken]
-
-
-class Review(NamedTuple):
-    feature: str | None
-    base: str | None
-    merge_base: str | None
-    changed_files: int
-    pages: int
-    written: list[str]
-    retired: list[str]
-    gaps: list[Notice]
-    nearby: list[str]
-    stale: list[StalePage]
-    warnings: list[Notice]
-    receipt: str | None  # The one that the feature adds.
-    not_required: str | None = None  # Why, by that receipt, it needs no update page.
-
-    @property
-    def waiting(self) -> list[StalePage]:
-        return [page for page in self.stale if page.is_waiting]
-
-
-class Gate(NamedTuple):
-    review: Review
-    ok: bool
-    skipped: str | None  # The reason given for skipping the review.
-    blockers: list[Notice]
-    issues: list[Issue]  # The lint errors behind `deliver.memory_invalid`.
-
-    def as_json(self) -> dict[str, object]:
-        """The review's keys and the gate's own, side by side."""
-        own = self._asdict()
-        return dict(own.pop("review")._asdict() | own)

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from ivar_memory.anchors.catalogue import leaf_of
+from ivar_memory.anchors.kinds import file_form, symbol_forms
 from ivar_memory.anchors.languages import language_of
 from ivar_memory.anchors.model import Target
-from ivar_memory.anchors.parsing.fingerprints import file_form, symbol_forms
 from ivar_memory.anchors.parsing.syntax import parse
 from ivar_memory.staleness.diff import Diff
 

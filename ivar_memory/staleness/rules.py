@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from ivar_memory.anchors.catalogue import leaf_of
-from ivar_memory.anchors.documents import format_of
+from ivar_memory.anchors.kinds import kind_of
 from ivar_memory.anchors.model import Binding, Target
 from ivar_memory.anchors.parsing.fingerprints import fingerprint
 from ivar_memory.anchors.trees import last_part
@@ -15,11 +15,18 @@ from ivar_memory.staleness.diff import Diff
 from ivar_memory.staleness.evidence import edit_between, excerpt
 from ivar_memory.staleness.follow import Track
 from ivar_memory.staleness.quotes import FileText, PageText, Quote, words_in
-from ivar_memory.staleness.reasons import Change, Location, Reason
+from ivar_memory.staleness.reasons import Change, Location, Reason, Rule
 from ivar_memory.staleness.renames import Renames
 from ivar_memory.staleness.texts import FileTexts
 
-RULES = {"broken": {1}, "evidence": {1, 2, 3}, "auto": {1, 2, 3, 4}, "file": {1, 2, 3, 4, 5}}
+# The rules that each value of `memory.stale` turns on.
+_EVIDENCE = {Rule.ANCHOR_BROKEN, Rule.SYMBOL_CHANGED, Rule.QUOTE_GONE}
+RULES = {
+    "broken": {Rule.ANCHOR_BROKEN},
+    "evidence": _EVIDENCE,
+    "auto": {*_EVIDENCE, Rule.FILE_CHANGED},
+    "file": set(Rule),
+}
 
 
 class PageRules:
@@ -52,23 +59,25 @@ class PageRules:
         # Editing one page is no reason to doubt another.
         if path.endswith("/") or place_of(path, self._diff.new.settings):
             return found
-        if 2 in self._rules:
+        if Rule.SYMBOL_CHANGED in self._rules:
             symbols = {track.before.symbol: track for track in reversed(tracks)}
             found += filter(None, map(self._symbol_change, symbols.values()))
-        if 3 in self._rules and (home := self._diff.forward.file(path)):
+        if Rule.QUOTE_GONE in self._rules and (home := self._diff.forward.file(path)):
             found += filter(None, [self._file_change(tracks, Target(path), Target(home), found)])
         return found
 
     def _break(self, track: Track) -> Reason:
         before, after = track.before, track.after
         if after is None:
-            return self._reason(track, "removed", 1, proof="gone")
+            return self._reason(track, "removed", Rule.ANCHOR_BROKEN, proof="gone")
         if before.symbol:
             renamed = before.symbol != after.symbol
         else:
             renamed = _folder_of(before.path) == _folder_of(after.path)
         change: Change = "renamed" if renamed else "moved"
-        return self._reason(track, change, 1, line=after.line, proof=fingerprint([str(after)]))
+        return self._reason(
+            track, change, Rule.ANCHOR_BROKEN, line=after.line, proof=fingerprint([str(after)])
+        )
 
     def _symbol_change(self, track: Track) -> Reason | None:
         before, after = track.before, track.after
@@ -78,7 +87,9 @@ class PageRules:
         if proof == self._old.fingerprint(before) or self._renames.explain(before, after):
             return None
         line, diff = excerpt(self._old, before, self._new, after)
-        return self._reason(track, "modified", 2, line=line, diff=diff, proof=proof)
+        return self._reason(
+            track, "modified", Rule.SYMBOL_CHANGED, line=line, diff=diff, proof=proof
+        )
 
     def _file_change(
         self, tracks: Sequence[Track], before: Target, after: Target, found: Sequence[Reason]
@@ -87,22 +98,24 @@ class PageRules:
         track = (whole or tracks)[0]._replace(before=before, after=after, resolves=True)
         homes = {after.path, *(track.after.path for track in tracks if track.after)}
         gone = _not_yet_said(self._gone(before, after, homes), found)
-        is_vague = 4 in self._rules and whole == tracks
-        is_vague = is_vague and not self._page_text.quotes(self._texts.old(before.path))
-        takes_any = 5 in self._rules and not found
-        if not (gone or is_vague or takes_any):  # A whole file's form is costly.
+        cites_only_the_file = Rule.FILE_CHANGED in self._rules and whole == tracks
+        cites_only_the_file = cites_only_the_file and not self._page_text.quotes(
+            self._texts.old(before.path)
+        )
+        any_change_counts = Rule.ANY_CHANGE in self._rules and not found
+        if not (gone or cites_only_the_file or any_change_counts):  # A whole file's form is costly.
             return None
         edit = self._diff.edit(before, after)
         if edit and gone:
             return self._quotes_gone(track, after, gone)
-        if edit and is_vague and not self._renames.explain(before, after):
-            return self._file_reason(track, after, 4, edit)
-        if not takes_any:
+        if edit and cites_only_the_file and not self._renames.explain(before, after):
+            return self._file_reason(track, after, Rule.FILE_CHANGED, edit)
+        if not any_change_counts:
             return None
-        if not edit and format_of(before.path) != "markdown":  # Whose form is its lines already.
+        if not edit and kind_of(before.path).ignores_layout:
             lines = edit_between(self._old.lines(before.path), self._new.lines(after.path))
             edit = fingerprint(lines) if lines else None
-        return self._file_reason(track, after, 5, edit) if edit else None
+        return self._file_reason(track, after, Rule.ANY_CHANGE, edit) if edit else None
 
     def _gone(self, before: Target, after: Target, homes: set[str]) -> list[Quote]:
         page, texts = self._page_text, self._texts
@@ -137,18 +150,18 @@ class PageRules:
         return self._reason(
             track._replace(span=track.span._replace(line=page_line)),
             "quote_gone",
-            3,
+            Rule.QUOTE_GONE,
             line=line,
             diff=diff,
             quotes=tuple(quote.shown for quote in (first, *others)),
             proof=fingerprint(phrases),
         )
 
-    def _file_reason(self, track: Track, after: Target, rule: int, edit: str) -> Reason:
+    def _file_reason(self, track: Track, after: Target, rule: Rule, edit: str) -> Reason:
         line, diff = excerpt(self._old, track.before, self._new, after)
         return self._reason(track, "modified", rule, line=line, diff=diff, proof=edit)
 
-    def _reason(self, track: Track, change: Change, rule: int | None, **evidence: Any) -> Reason:
+    def _reason(self, track: Track, change: Change, rule: Rule | None, **evidence: Any) -> Reason:
         span, before, after = track[:3]
         return Reason(
             anchor=span.text,
@@ -157,7 +170,7 @@ class PageRules:
             change=change,
             now=Location(*after[:2]) if after and _has_moved(before, after) else None,
             rule=rule,
-            broken=not track.resolves and rule in (1, None),
+            broken=not track.resolves and rule in (Rule.ANCHOR_BROKEN, None),
             page_line=span.line,
             page_text="".join(self._page_lines[span.line - 1 : span.line]).strip()[:400],
             **evidence,
@@ -180,7 +193,11 @@ def _has_moved(before: Target, after: Target) -> bool:
 
 def _not_yet_said(gone: Sequence[Quote], found: Sequence[Reason]) -> list[Quote]:
     """A broken anchor's own name is gone too, and saying so twice helps nobody."""
-    said = {leaf_of(reason.symbol) for reason in found if reason.rule == 1 and reason.symbol}
+    said = {
+        leaf_of(reason.symbol)
+        for reason in found
+        if reason.rule == Rule.ANCHOR_BROKEN and reason.symbol
+    }
     return [quote for quote in gone if said.isdisjoint(quote.words)]
 
 

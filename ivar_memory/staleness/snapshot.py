@@ -5,8 +5,8 @@ from datetime import datetime
 from functools import cached_property
 
 from ivar_memory.anchors.code import Code
+from ivar_memory.anchors.kinds.heading import blank_generated
 from ivar_memory.anchors.parsing.fingerprints import fingerprint
-from ivar_memory.anchors.parsing.generated import blanked
 from ivar_memory.anchors.trees import Tree
 from ivar_memory.base.errors import BadInput
 from ivar_memory.index.database import PageFacts
@@ -37,7 +37,7 @@ class Snapshot:
 
     def text(self, page: str) -> str:
         """What its authors wrote."""
-        return blanked(decode_page(page, self.tree.read(page))[0])
+        return blank_generated(decode_page(page, self.tree.read(page))[0])
 
     def content(self, page: str) -> str:
         """A page's fingerprint. Line ends, wrapping and the encoding make no difference."""

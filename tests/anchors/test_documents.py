@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from ivar_memory.anchors.citations import read_text
 from ivar_memory.anchors.documents import may_hold
 from ivar_memory.anchors.documents.document import read_document
-from ivar_memory.anchors.parsing.fingerprints import file_form, symbol_forms
-from ivar_memory.anchors.parsing.symbols import outline
+from ivar_memory.anchors.kinds import file_form, outline, symbol_forms
 
 KEYS = st.text('ab-_ "#=[', min_size=1, max_size=4)
 VALUES = st.recursive(

@@ -5,9 +5,9 @@ from collections import defaultdict
 
 import pytest
 
+from ivar_memory.anchors.kinds import file_form, outline, symbol_forms
 from ivar_memory.anchors.parsing import guard
-from ivar_memory.anchors.parsing.fingerprints import file_form, fingerprint, symbol_forms
-from ivar_memory.anchors.parsing.symbols import outline
+from ivar_memory.anchors.parsing.fingerprints import fingerprint
 from tests.anchors.samples import DOCUMENTS, SAMPLES
 from tests.anchors.spellings import DIFFERENT, SAME
 

@@ -5,9 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ivar_memory.anchors.citations import read_citation
+from ivar_memory.anchors.kinds import file_form, outline, symbol_forms
 from ivar_memory.anchors.model import Target
-from ivar_memory.anchors.parsing.fingerprints import file_form, fingerprint, symbol_forms
-from ivar_memory.anchors.parsing.symbols import import_lines, outline
+from ivar_memory.anchors.parsing.fingerprints import fingerprint
+from ivar_memory.anchors.parsing.symbols import import_lines
 from ivar_memory.anchors.respell import spellings
 from ivar_memory.pages.model import Span
 from tests.anchors.binding import PAGE, POOL, binder_of

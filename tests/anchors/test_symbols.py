@@ -3,8 +3,9 @@ import sys
 
 import pytest
 
+from ivar_memory.anchors.kinds import outline
 from ivar_memory.anchors.languages import SUFFIXES, language_of
-from ivar_memory.anchors.parsing.symbols import Outline, Symbol, import_lines, outline
+from ivar_memory.anchors.parsing.symbols import Outline, Symbol, import_lines
 from tests.anchors.samples import SAMPLES
 
 every_language = pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.path)

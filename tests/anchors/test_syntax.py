@@ -1,7 +1,7 @@
 import pytest
 
-from ivar_memory.anchors.parsing.fingerprints import file_form, symbol_forms
-from ivar_memory.anchors.parsing.symbols import Outline, outline
+from ivar_memory.anchors.kinds import file_form, outline, symbol_forms
+from ivar_memory.anchors.parsing.symbols import Outline
 from ivar_memory.anchors.parsing.syntax import MOST_BYTES
 
 

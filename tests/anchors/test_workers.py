@@ -6,9 +6,9 @@ from contextlib import closing
 
 import pytest
 
+from ivar_memory.anchors.kinds import outline
 from ivar_memory.anchors.parsing import guard, syntax
 from ivar_memory.anchors.parsing.batches import outline_all
-from ivar_memory.anchors.parsing.symbols import outline
 
 
 def test_workers_outline_as_one_process_does_and_import_nothing_from_the_repository(

@@ -17,8 +17,7 @@ from pathlib import Path
 import tree_sitter
 import tree_sitter_python
 
-from ivar_memory.anchors.parsing.fingerprints import symbol_forms
-from ivar_memory.anchors.parsing.symbols import outline
+from ivar_memory.anchors.kinds import outline, symbol_forms
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 

@@ -16,9 +16,8 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from ivar_memory.anchors.kinds import file_form, outline, symbol_forms
 from ivar_memory.anchors.languages import language_of
-from ivar_memory.anchors.parsing.fingerprints import file_form, symbol_forms
-from ivar_memory.anchors.parsing.symbols import outline
 from ivar_memory.anchors.parsing.syntax import parse
 
 RUFF = "ruff format --isolated --no-cache --config format.quote-style='single'"

@@ -1,21 +1,6 @@
 """Files whose parts are keys or headings. They are read only when a page cites them."""
 
-_FORMATS = {
-    "json": "json",
-    "jsonc": "json",
-    "markdown": "markdown",
-    "md": "markdown",
-    "mdx": "markdown",
-    "toml": "toml",
-    "yaml": "yaml",
-    "yml": "yaml",
-}
 _PUNCTUATION = bytes(byte for byte in range(128) if not chr(byte).isalnum())
-
-
-def format_of(path: str) -> str | None:
-    _, dot, ending = path.rpartition(".")
-    return _FORMATS.get(ending.lower()) if dot else None
 
 
 def may_hold(source: bytes, name: str) -> bool:

@@ -5,15 +5,15 @@ from functools import lru_cache
 from importlib import import_module
 from typing import NamedTuple
 
-from ivar_memory.anchors.documents import format_of
 from ivar_memory.anchors.documents.values import Unreadable, Value, form_of, keys_in
+from ivar_memory.anchors.parsing.symbols import Outline, Symbol
 from ivar_memory.anchors.parsing.syntax import MOST_BYTES, TOO_LARGE, normalize
 
 _READERS = {
-    "json": "json_values",
-    "markdown": "headings",
+    **dict.fromkeys(("json", "jsonc"), "json_values"),
+    **dict.fromkeys(("markdown", "md", "mdx"), "headings"),
     "toml": "toml_values",
-    "yaml": "yaml_values",
+    **dict.fromkeys(("yaml", "yml"), "yaml_values"),
 }
 
 
@@ -21,6 +21,13 @@ class Document(NamedTuple):
     values: list[Value]
     keys: dict[str, list[Value]]  # Several documents of a YAML file may have the same key.
     fault: str | None = None
+
+    def outline(self, kind: str) -> Outline:
+        parts = (
+            Symbol(name, kind, values[0].line, max(value.end_line for value in values))
+            for name, values in self.keys.items()
+        )
+        return Outline(tuple(parts), (), sound=not self.fault)
 
     def form(self) -> list[str]:
         return [piece for value in self.values for piece in form_of(value)]
@@ -32,10 +39,10 @@ class Document(NamedTuple):
 
 @lru_cache(maxsize=4)
 def read_document(path: str, source: bytes) -> Document:
-    """Any bytes are accepted, for a path that has a format."""
+    """Any bytes are accepted, for a path with one of the suffixes above."""
     if len(source) > MOST_BYTES:
         return Document([], {}, TOO_LARGE)
-    reader = import_module(f"{__package__}.{_READERS[str(format_of(path))]}")
+    reader = import_module(f"{__package__}.{_READERS[path.rpartition('.')[2].lower()]}")
     try:
         values = reader.read(normalize(source).decode("utf-8"))
     except Unreadable as fault:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import tree_sitter_bash
 from tree_sitter import Node
 
-from ivar_memory.anchors.languages.interface import Definition, Language, text
+from ivar_memory.anchors.languages.interface import Definition, Language, Naming, text
 from ivar_memory.anchors.languages.terms import Branch, Term, kind_of, quoted
 
 _CODE = ("command_substitution", "arithmetic_expansion")
@@ -68,6 +68,7 @@ def _case_item(node: Node, parts: list[Term]) -> Term:
 
 LANGUAGE = Language(
     grammar=tree_sitter_bash.language,
+    naming=Naming(sigil="$"),
     definitions={"function_definition": _function, "variable_assignment": _variable},
     imports={"command": lambda node: ()},
     is_import=lambda node: text(node.child_by_field_name("name")) in ("source", "."),

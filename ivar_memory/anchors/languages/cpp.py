@@ -6,7 +6,7 @@ import tree_sitter_cpp
 from tree_sitter import Node
 
 from ivar_memory.anchors.languages import c
-from ivar_memory.anchors.languages.interface import NAMESPACE, Definition, named, text
+from ivar_memory.anchors.languages.interface import NAMESPACE, Definition, Naming, named, text
 
 _BASE = c.LANGUAGE
 
@@ -26,6 +26,7 @@ def _using(node: Node) -> Iterator[tuple[str, str]]:
 
 LANGUAGE = _BASE._replace(
     grammar=tree_sitter_cpp.language,
+    naming=Naming(qualifies_types=True),
     definitions={
         **_BASE.definitions,
         "namespace_definition": _namespace,

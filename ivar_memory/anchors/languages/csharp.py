@@ -11,6 +11,7 @@ from ivar_memory.anchors.languages.interface import (
     NAMESPACE,
     Definition,
     Language,
+    Naming,
     Reader,
     named,
     text,
@@ -120,6 +121,7 @@ _READERS: dict[str, Reader] = {
 
 LANGUAGE = Language(
     grammar=tree_sitter_c_sharp.language,
+    naming=Naming(qualifies_types=True),
     definitions={kind: _guarded(read) for kind, read in _READERS.items()},
     imports={"using_directive": lambda node: ()},  # It opens a namespace, and lists no names.
     containers=set(),

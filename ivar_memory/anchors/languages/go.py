@@ -7,7 +7,14 @@ import tree_sitter_go
 from tree_sitter import Node
 
 from ivar_memory.anchors.languages import terms
-from ivar_memory.anchors.languages.interface import Definition, Language, descend, named, text
+from ivar_memory.anchors.languages.interface import (
+    Definition,
+    Language,
+    Naming,
+    descend,
+    named,
+    text,
+)
 from ivar_memory.anchors.languages.terms import Branch, Term, kind_of, parts_of, tokens
 
 # Matched against UTF-8 bytes read as Latin-1, because `\xff` is a byte and `\u00ff` is two.
@@ -162,6 +169,7 @@ def _statements(node: Node, parts: list[Term]) -> Term | None:
 
 LANGUAGE = Language(
     grammar=tree_sitter_go.language,
+    naming=Naming(package=re.compile(r"package (\w+)")),
     definitions={
         "function_declaration": named("function"),
         "method_declaration": _method,

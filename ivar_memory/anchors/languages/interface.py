@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -32,6 +33,19 @@ Reader = Callable[["Node", Definition | None], Iterable[Definition]]
 ImportReader = Callable[["Node"], Iterable[tuple[str, str]]]
 
 
+class Naming(NamedTuple):
+    """How pages write a language's names."""
+
+    # What they may add to a name that its definition lacks: `$` before it, or `!` after it.
+    sigil: str = ""
+    # Whether most types lie in a namespace, so that `Pool` alone means `App.Pool`.
+    qualifies_types: bool = False
+    # The files that the module `a.b` may be, with `{}` for `a/b`.
+    module_files: tuple[str, ...] = ()
+    # Matches the line that names a file's package, where that and not the file qualifies a name.
+    package: re.Pattern[str] | None = None
+
+
 class Language(NamedTuple):
     """A grammar, where its symbols are, and which of its spellings mean the same."""
 
@@ -52,6 +66,7 @@ class Language(NamedTuple):
     ignored: Set[str]
     # Rewrites that give every spelling of a node the same term.
     rules: Mapping[str, Rule]
+    naming: Naming = Naming()
     # Taken as one token, exactly as written.
     atoms: Set[str] = frozenset()
     # Nodes whose last comma is left for their rule to judge. Elsewhere it is dropped.

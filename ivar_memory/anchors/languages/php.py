@@ -12,6 +12,7 @@ from ivar_memory.anchors.languages.interface import (
     NAMESPACE,
     Definition,
     Language,
+    Naming,
     Reader,
     descend,
     named,
@@ -141,6 +142,7 @@ def _modified(node: Node, parts: list[Term]) -> Term:
 
 LANGUAGE = Language(
     grammar=tree_sitter_php.language_php,
+    naming=Naming(sigil="$", qualifies_types=True),
     definitions={
         "namespace_definition": _braced_namespace,
         "function_definition": _qualified(named("function")),

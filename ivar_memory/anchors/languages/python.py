@@ -8,7 +8,14 @@ import tree_sitter_python
 from tree_sitter import Node
 
 from ivar_memory.anchors.languages import terms
-from ivar_memory.anchors.languages.interface import Definition, Language, descend, named, text
+from ivar_memory.anchors.languages.interface import (
+    Definition,
+    Language,
+    Naming,
+    descend,
+    named,
+    text,
+)
 from ivar_memory.anchors.languages.terms import Branch, Term, kind_of, parts_of
 
 _BRANCHES = {
@@ -191,6 +198,7 @@ def _listing(node: Node, parts: list[Term]) -> Term:
 
 LANGUAGE = Language(
     grammar=tree_sitter_python.language,
+    naming=Naming(module_files=("{}.py", "{}/__init__.py")),
     definitions={
         "function_definition": _function,
         "class_definition": named("class", body="body"),

@@ -6,7 +6,14 @@ from collections.abc import Iterator
 import tree_sitter_ruby
 from tree_sitter import Node
 
-from ivar_memory.anchors.languages.interface import EXTENSION, NAMESPACE, Definition, Language, text
+from ivar_memory.anchors.languages.interface import (
+    EXTENSION,
+    NAMESPACE,
+    Definition,
+    Language,
+    Naming,
+    text,
+)
 from ivar_memory.anchors.languages.ruby_rules import RULES
 
 _SCOPES = ("class", "module")
@@ -85,6 +92,7 @@ def _is_require(node: Node) -> bool:
 
 LANGUAGE = Language(
     grammar=tree_sitter_ruby.language,
+    naming=Naming(qualifies_types=True),
     definitions={
         **dict.fromkeys(_SCOPES, _scope),
         **dict.fromkeys((*_METHODS, "alias"), _method),

@@ -10,6 +10,7 @@ from ivar_memory.anchors.languages.interface import (
     NAMESPACE,
     Definition,
     Language,
+    Naming,
     named,
     text,
 )
@@ -56,6 +57,7 @@ def _crate(node: Node) -> Iterator[tuple[str, str]]:
 
 LANGUAGE = Language(
     grammar=tree_sitter_rust.language,
+    naming=Naming(sigil="!"),
     definitions={
         **dict.fromkeys(
             ("function_item", "function_signature_item", "macro_definition"), named("function")

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 
 from ivar_memory.anchors.parsing import guard
-from ivar_memory.anchors.parsing.symbols import Outline, outline
+from ivar_memory.anchors.parsing.symbols import Outline, source_outline
 from ivar_memory.anchors.parsing.syntax import never_parse
 from ivar_memory.base.workers import ask_worker, in_parallel, take
 
@@ -21,7 +21,7 @@ def outline_all(files: Iterable[File]) -> Iterator[Batch]:
     remaining = iter(files)
     first = take(remaining, _FEW, _weight)
     if sum(map(_weight, first)) < _FEW:
-        yield [(path, outline(path, data)) for path, data in first]
+        yield [(path, source_outline(path, data)) for path, data in first]
     else:
         yield from in_parallel(_elsewhere, itertools.chain(first, remaining), _BATCH, _weight)
 
@@ -38,10 +38,10 @@ def _elsewhere(files: list[File]) -> Batch:
         if answers == []:
             never_parse(*rest[0])
             answers = [Outline((), (), sound=False)]
-        found += answers or itertools.starmap(outline, rest)
+        found += answers or itertools.starmap(source_outline, rest)
     return [(path, each) for (path, _), each in zip(files, found, strict=True)]
 
 
 def _outline_or_die(path: str, source: bytes) -> Outline:
     guard.become_disposable()
-    return outline(path, source)
+    return source_outline(path, source)

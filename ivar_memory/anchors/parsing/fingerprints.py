@@ -8,15 +8,12 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from ivar_memory.anchors.documents import format_of
-from ivar_memory.anchors.documents.document import read_document
 from ivar_memory.anchors.languages.terms import Branch, Term
 from ivar_memory.anchors.parsing.forms import pieces, term_of
-from ivar_memory.anchors.parsing.generated import without_blocks
 from ivar_memory.anchors.parsing.symbols import survey
 from ivar_memory.anchors.parsing.syntax import Parsed, is_binary, normalize, parse
 
@@ -33,19 +30,22 @@ def fingerprint(form: list[str]) -> str:
     return hashlib.sha256(json.dumps(form).encode("ascii")).hexdigest()[:16]
 
 
-def file_form(path: str, source: bytes) -> list[str]:
-    """A file's canonical form, in pieces such that an edit leaves those elsewhere equal.
+def text_form(source: bytes) -> list[str]:
+    """The form of a file that is not parsed: its lines, or the hash of binary data."""
+    normalized = normalize(source)
+    if is_binary(normalized):
+        return [hashlib.sha256(source).hexdigest()]
+    return _decoded(normalized.splitlines())
+
+
+def source_form(path: str, source: bytes) -> list[str]:
+    """A source file's canonical form, in pieces such that an edit leaves those elsewhere equal.
 
     What cannot be parsed, be it the whole file or a top-level statement, gives its lines.
     """
-    if format_of(path) not in (None, "markdown") and not read_document(path, source).fault:
-        return read_document(path, source).form()
     parsed = parse(path, source)
     if parsed is None:
-        normalized = normalize(without_blocks(path, source))
-        if is_binary(normalized):
-            return [hashlib.sha256(source).hexdigest()]
-        return _decoded(normalized.splitlines())
+        return text_form(source)
     if not parsed.root.has_error:
         return _form(parsed, [parsed.root])
     form: list[str] = []
@@ -67,17 +67,14 @@ def file_form(path: str, source: bytes) -> list[str]:
     return form
 
 
-def symbol_forms(path: str, source: bytes, names: Iterable[str]) -> dict[str, list[str]]:
+def definition_forms(path: str, source: bytes, wanted: Set[str]) -> dict[str, list[str]]:
     """The canonical form of each named symbol that the file defines.
 
     A form covers every definition of the name, with decorators, attributes and modifiers. The
     symbol's own name is masked, so a pure rename or move gives an equal form. A definition that
     a syntax error touches gives its lines instead.
     """
-    wanted = set(names)
-    if wanted and format_of(path):
-        return read_document(path, without_blocks(path, source)).key_forms(wanted)
-    surveyed = survey(path, source) if wanted else None
+    surveyed = survey(path, source)
     if surveyed is None:
         return {}
     parsed, definitions = surveyed.parsed, surveyed.definitions

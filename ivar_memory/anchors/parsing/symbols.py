@@ -6,9 +6,6 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from ivar_memory.anchors.documents import format_of
-from ivar_memory.anchors.documents.document import read_document
-from ivar_memory.anchors.languages import language_of
 from ivar_memory.anchors.languages.interface import EXTENSION, NAMESPACE, Definition
 from ivar_memory.anchors.parsing.syntax import Parsed, parse
 
@@ -40,17 +37,15 @@ class Outline(NamedTuple):
     sound: bool  # When False, a symbol that is missing here may still be in the file.
 
 
-def outline(path: str, source: bytes) -> Outline:
+def source_outline(path: str, source: bytes) -> Outline:
     """A file's symbols and top-level imports, each once and in order. Any bytes are accepted.
 
     A name with several definitions is placed at the first, and spans those that directly follow
     it, as overloads and property setters do. Locals are no symbols.
     """
-    if format_of(path):
-        return _keys(path, source)
     found = survey(path, source)
     if found is None:
-        return Outline((), (), sound=language_of(path) is None)
+        return Outline((), (), sound=False)
     symbols: dict[str, Symbol] = {}
     latest = None
     for name, kind, definition in found.definitions:
@@ -61,16 +56,6 @@ def outline(path: str, source: bytes) -> Outline:
         elif name == latest:
             symbols[name] = symbols[name]._replace(end_line=end_line)
     return Outline(tuple(symbols.values()), tuple(dict.fromkeys(found.imports)), found.sound)
-
-
-def _keys(path: str, source: bytes) -> Outline:
-    document = read_document(path, source)
-    kind = "heading" if format_of(path) == "markdown" else "key"
-    keys = (
-        Symbol(name, kind, values[0].line, max(value.end_line for value in values))
-        for name, values in document.keys.items()
-    )
-    return Outline(tuple(keys), (), sound=not document.fault)
 
 
 def start_of(symbol: Symbol, lines: list[str]) -> int:

@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 from ivar_memory.anchors.languages import language_of
+from ivar_memory.anchors.languages.interface import Naming
 from ivar_memory.anchors.parsing import guard
 from ivar_memory.base.text import byte_order_mark
 
@@ -109,6 +110,12 @@ def reading_of(path: str) -> str:
     """What besides its content decides how a file is read, for the keys of caches."""
     name = language_of(path)
     return path.rpartition(".")[2] + ("!" if name and _grammar_fault(name) else "")
+
+
+def naming_of(path: str) -> Naming:
+    """How the names in this file are written. The default where it has no working grammar."""
+    name = language_of(path)
+    return _load(name)[0].naming if name and not _grammar_fault(name) else Naming()
 
 
 def missing_grammars(paths: Iterable[str]) -> list[str]:

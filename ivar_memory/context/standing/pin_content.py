@@ -76,7 +76,8 @@ def _is_private(hall: Hall, file: str) -> bool:
 
 
 def _symbol_text(path: str, data: bytes, lines: list[str], name: str) -> str:
-    from ivar_memory.anchors.parsing.symbols import outline, start_of
+    from ivar_memory.anchors.kinds import outline
+    from ivar_memory.anchors.parsing.symbols import start_of
 
     name = name.replace("::", ".").removesuffix("()")
     symbols = outline(path, data).symbols

@@ -24,7 +24,6 @@ from ivar_memory.sessions.drain import drain_unless_locked
 from ivar_memory.sessions.recording import has_observations, record
 from ivar_memory.sessions.timeline import timeline
 from ivar_memory.staleness.base import Request
-from ivar_memory.staleness.reasons import Review
 from ivar_memory.storage.memory_db import open_state
 from ivar_memory.storage.sqlite import TIMEOUT_SECONDS
 from ivar_memory.upkeep.suggest.changes import Changes

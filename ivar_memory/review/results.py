@@ -1,0 +1,40 @@
+"""What `review` and `gate` answer."""
+
+from typing import NamedTuple
+
+from ivar_memory.base.records import Notice
+from ivar_memory.pages.model import Issue
+from ivar_memory.staleness.reasons import StalePage
+
+
+class Review(NamedTuple):
+    feature: str | None
+    base: str | None
+    merge_base: str | None
+    changed_files: int
+    pages: int
+    written: list[str]
+    retired: list[str]
+    gaps: list[Notice]
+    nearby: list[str]
+    stale: list[StalePage]
+    warnings: list[Notice]
+    receipt: str | None  # The one that the feature adds.
+    not_required: str | None = None  # Why, by that receipt, it needs no update page.
+
+    @property
+    def waiting(self) -> list[StalePage]:
+        return [page for page in self.stale if page.is_waiting]
+
+
+class Gate(NamedTuple):
+    review: Review
+    ok: bool
+    skipped: str | None  # The reason given for skipping the review.
+    blockers: list[Notice]
+    issues: list[Issue]  # The lint errors behind `deliver.memory_invalid`.
+
+    def as_json(self) -> dict[str, object]:
+        """The review's keys and the gate's own, side by side."""
+        own = self._asdict()
+        return dict(own.pop("review")._asdict() | own)
