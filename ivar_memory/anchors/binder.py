@@ -59,7 +59,7 @@ class Binder:
 
     @cached_property
     def stamp(self) -> str:
-        """While this stays equal, so do the bindings of a page that has not changed."""
+        """A hash of all that bindings depend on, apart from the page itself."""
         files = sorted(
             path if path.startswith(f"{MEMORY}/") else f"{path}\0{key}"
             for path, key in self.tree.keys.items()
@@ -69,7 +69,7 @@ class Binder:
         return hashlib.sha256("\n".join(state).encode()).hexdigest()
 
     def bind(self, page_path: str, spans: Iterable[Span], *, past: bool = True) -> list[Binding]:
-        """What each span names. One that is no anchor is left out; without `past`, a broken one."""
+        """Bind the spans that are anchors. Without `past`, broken ones are left out too."""
         citations = [
             (span, citation)
             for span in spans
@@ -108,17 +108,17 @@ class Binder:
     ) -> Binding | None:
         found = self._find(citation, cited & self._homes(citation))
         if len(found) > 1:
-            is_slip = resolve.is_worth_settling(self.catalogue, citation, found)
-            return Binding(span, "ambiguous", choices=tuple(found)) if is_slip else None
+            is_reported = resolve.is_worth_a_warning(self.catalogue, citation, found)
+            return Binding(span, "ambiguous", choices=tuple(found)) if is_reported else None
         if found and (found[0].symbol or not citation.member):
             return Binding(span, "bound", found[0])
         file = found[0].path if found else None
         gone = self._find_gone(page, citation, cited, file) if past else None
         if gone:
             self.cites_history.add(page)
-        if gone and self._exemptions.is_out_of_sight(gone.path):
+        if gone and self._exemptions.is_hidden(gone.path):
             return None
-        if gone and not self._exemptions.may_linger(gone):
+        if gone and not self._exemptions.may_still_be_defined(gone):
             return Binding(span, "broken", gone)
         if found or gone:  # The symbol cannot be told, so its file stands in.
             return Binding(span, "bound", found[0] if found else gone and Target(gone.path))
@@ -133,32 +133,38 @@ class Binder:
         if file:
             if not kind_of(file).has_parts:
                 return None
-            return _first_certain(
+            return _first_unambiguous(
                 resolve.find_member(old, file, citation.member)
                 for old in self._past_catalogues(citation.member, file)
             )
         if paths := self._past_paths(page, citation, cited):
             return Target(paths[0], ".".join(citation.member) or None)
-        if not citation.name or self._is_taken(citation):
+        if not citation.name or self._is_defined_today(citation):
             return None
         for old in self._past_catalogues(citation.name, None):
-            if gone := _first_certain([resolve.find_name(old, citation, cited, self.catalogue)]):
-                return None if self._is_now_a_word(page, citation, cited, old, gone) else gone
+            if gone := _first_unambiguous(
+                [resolve.find_name(old, citation, cited, self.catalogue)]
+            ):
+                return (
+                    None
+                    if self._now_means_something_else(page, citation, cited, old, gone)
+                    else gone
+                )
         if citation.marked or len(citation.name) == 1:
             return None
         leaf = citation.name[-1]
         names = [*(leaf + suffix for suffix in SUFFIXES), leaf]
         trees = chain.from_iterable(map(self._history.with_path, names))
-        return _first_certain(resolve.find_module(old, citation.name) for old in trees)
+        return _first_unambiguous(resolve.find_module(old, citation.name) for old in trees)
 
     def _find_gone_key(self, file: str, member: tuple[str, ...]) -> Target | None:
         if file in self.tree.links or self.tree.lacks(file):
             return None
         earlier = map(self._catalogue_of, self._history.with_key(file, ".".join(member)))
         versions = chain(self._committed, earlier)
-        return _first_certain(resolve.find_member(old, file, member) for old in versions)
+        return _first_unambiguous(resolve.find_member(old, file, member) for old in versions)
 
-    def _is_now_a_word(
+    def _now_means_something_else(
         self, page: str, citation: Citation, cited: Files, old: Catalogue, gone: Target
     ) -> bool:
         """Whether a bare name that once fitted `gone` more likely means something else."""
@@ -167,13 +173,13 @@ class Binder:
         if qualified:
             return False
         is_data = not citation.marked and _is_data(old, gone)
-        if is_data and self._exemptions.lives_on(word, gone.path, cited):
+        if is_data and self._exemptions.is_still_a_parameter_or_key(word, gone.path, cited):
             return True
         is_vague = gone.path not in cited and (is_data or not vocabulary.is_compound(word))
         return is_vague and self._history.is_long_before(old.tree, page)
 
-    def _is_taken(self, citation: Citation) -> bool:
-        """The name is defined today, and was refused as too plain or as a third party's."""
+    def _is_defined_today(self, citation: Citation) -> bool:
+        """Whether the name exists, though it was too plain to bind or is a third party's."""
         return bool(resolve.find_any(self.catalogue, citation.name))
 
     def _past_paths(self, page: str, citation: Citation, cited: Files) -> list[str]:
@@ -208,7 +214,7 @@ class Binder:
 
     @cached_property
     def _committed(self) -> list[Catalogue]:
-        """The tip is history too, where the working tree has since changed or lost a file."""
+        """The last commit, if the working tree has changed or deleted one of its files."""
         if not self.tree.is_working:
             return []
         tree = Tree.of_commit(self.tree.git, self.tip)
@@ -229,7 +235,7 @@ def _is_data(catalogue: Catalogue, target: Target) -> bool:
     )
 
 
-def _first_certain(answers: Iterable[list[Target]]) -> Target | None:
+def _first_unambiguous(answers: Iterable[list[Target]]) -> Target | None:
     return next((found[0]._replace(line=None) for found in answers if len(found) == 1), None)
 
 

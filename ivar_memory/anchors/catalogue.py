@@ -1,4 +1,4 @@
-"""Which files and symbols a tree holds, by name. Each blob is parsed once, ever."""
+"""Looking up a tree's symbols by name. Each blob is parsed once, and kept in the index."""
 
 import json
 import sqlite3
@@ -63,7 +63,7 @@ class Catalogue:
         ]
 
     def document(self, path: str) -> Keys:
-        """A file's keys or headings. No search by name finds them, so only cited files are read."""
+        """A file's keys or headings. They are read only for a file that a page cites."""
         if path not in self._documents:
             keys, _, sound = outline(path, self.tree.read(path))
             self._documents[path] = Keys({key.name: key.line for key in keys}, sound)
@@ -104,7 +104,7 @@ class Catalogue:
         }
 
     def prepare(self) -> None:
-        """Parse now what has never been, so that other catalogues find it done."""
+        """Parse every file that the index lacks, in one batch."""
         _ = self._paths_by_outline
 
     def is_sound(self, path: str) -> bool:

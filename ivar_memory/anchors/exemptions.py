@@ -1,4 +1,4 @@
-"""Reasons not to call a citation broken, though history had it and the tree does not."""
+"""The cases in which a citation is not broken, although its target is gone from the tree."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -19,7 +19,7 @@ class Exemptions:
         self._kept: dict[str, bytes] = {}
         self._room = 64 << 20
 
-    def is_out_of_sight(self, path: str) -> bool:
+    def is_hidden(self, path: str) -> bool:
         """Whether a path is now in a submodule, behind a link, or ignored as built or local."""
         tree = self._tree
         if path in tree.keys:
@@ -30,7 +30,7 @@ class Exemptions:
             self._ignored[path] = self._is_ignored(path)
         return self._ignored[path]
 
-    def may_linger(self, gone: Target) -> bool:
+    def may_still_be_defined(self, gone: Target) -> bool:
         """A file that does not parse may still define a name that it still spells."""
         if not gone.symbol or gone.path not in self._tree.keys:
             return False
@@ -38,7 +38,7 @@ class Exemptions:
             part.encode() in self._tree.read(gone.path) for part in gone.symbol.split(".")
         )
 
-    def lives_on(self, word: str, home: str, cited: Collection[str]) -> bool:
+    def is_still_a_parameter_or_key(self, word: str, home: str, cited: Collection[str]) -> bool:
         """Whether a former field of `home` is still a parameter or a key. A use does not count."""
         suffix = home[home.rfind(".") :]
         paths = [
@@ -51,7 +51,7 @@ class Exemptions:
         return any(name in data and given.search(data) for data in self._sources(paths))
 
     def _sources(self, paths: list[str]) -> Iterator[bytes]:
-        """Many words may be asked about, so files are kept, while that costs little."""
+        """The content of each file. The first 64 MiB are cached for the next call."""
         yield from (self._kept[path] for path in paths if path in self._kept)
         for path, data in self._tree.read_each([p for p in paths if p not in self._kept]):
             if data and self._room > 0:
@@ -59,9 +59,9 @@ class Exemptions:
             yield data or b""
 
     def _is_ignored(self, path: str) -> bool:
-        """Only the tree's own rules count: a user's or a clone's would change the answer."""
+        """Whether a committed `.gitignore` matches. Private rules differ between clones."""
         folded = path.lower()
-        if not any(all(part in folded for part in parts) for parts in self._spelled_by_rules):
+        if not any(all(part in folded for part in parts) for parts in self._literal_parts_of_rules):
             return False  # This spares a git process for nearly every path.
         rule = self._tree.git.ignore_rule(path)
         if not rule or rule.pattern.startswith("!"):
@@ -69,7 +69,7 @@ class Exemptions:
         return rule.pattern.encode() in map(bytes.strip, self._tree.read(rule.file).splitlines())
 
     @cached_property
-    def _spelled_by_rules(self) -> set[tuple[str, ...]]:
+    def _literal_parts_of_rules(self) -> set[tuple[str, ...]]:
         """For each ignore rule, the plain text that a path must hold to match it."""
         files = self._tree.paths_named(".gitignore")
         self._tree.hold(files)
@@ -79,4 +79,4 @@ class Exemptions:
 
 
 def _is_product(path: str) -> bool:
-    return not vocabulary.is_test(path) and not vocabulary.is_borrowed(path)
+    return not vocabulary.is_test(path) and not vocabulary.is_fixture_or_vendored(path)

@@ -1,4 +1,4 @@
-"""What a commit's ancestors held and later lost.
+"""Searching history for files and symbols that were deleted.
 
 Each answer is a series of small trees, newest first: the files that one commit took something
 from, as they were before it. A citation that resolves in one of them once resolved.
@@ -36,7 +36,7 @@ _WORD = re.compile(r"[\w$]+")
 
 
 class PastTree(Tree):
-    """`age` counts the commits between the one that lost something from these files and the tip."""
+    """Files as they were before a commit removed something. `age` counts the commits since."""
 
     def __init__(self, git: Git, blobs: dict[str, str], age: int) -> None:
         super().__init__(git, Listing(blobs, {}, set()))
@@ -54,7 +54,7 @@ class History:
         self._versions: dict[str, list[Tree]] = {}
 
     def knows_paths(self) -> bool:
-        """False where history is cut short, so that finding nothing proves nothing."""
+        """Whether all of history can be searched for paths."""
         is_whole = not self._git.is_shallow() and not self._lacks_trees
         return is_whole and len(self._ages) < PATH_COMMITS
 
@@ -121,7 +121,7 @@ class History:
         return list(dict.fromkeys(blobs))[:_VERSIONS_A_DOCUMENT]
 
     def is_long_before(self, tree: Tree, page: str) -> bool:
-        """Whether a tree's loss came so long before the page that its author hardly knew of it."""
+        """Whether the deletion came over 50 commits before the page was first committed."""
         if not isinstance(tree, PastTree) or tree.age <= _LONG_BEFORE:
             return False
         if page not in self._page_ages:

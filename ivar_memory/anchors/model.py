@@ -1,4 +1,4 @@
-"""What became of the things that a page cites."""
+"""Targets, bindings and anchors: what a page's citations name."""
 
 from collections.abc import Iterable
 from typing import Literal, NamedTuple

@@ -157,8 +157,8 @@ class Moves:
         if (old.path, new.path) not in self._places:
             before, after = self._from.symbols(old.path), self._to.symbols(new.path)
             self._places[old.path, new.path] = (
-                _kept_above(before, after),
-                _kept_above(after, before),
+                _nearest_shared_above(before, after),
+                _nearest_shared_above(after, before),
             )
         was, now = self._places[old.path, new.path]
         return was[old.symbol] == now[new.symbol]
@@ -202,7 +202,7 @@ def _line_counts(path: str, source: bytes | None) -> Counter[int]:
     return Counter(map(hash, filter(None, map(str.strip, lines))))
 
 
-def _kept_above(names: Iterable[str], others: Container[str]) -> Places:
+def _nearest_shared_above(names: Iterable[str], others: Container[str]) -> Places:
     """For each name, the nearest one before it that the other side has too."""
     places: Places = {}
     kept = None

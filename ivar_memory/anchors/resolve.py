@@ -31,7 +31,7 @@ def find(catalogue: Catalogue, citation: Citation, cited: Collection[str]) -> li
 
 
 def possible_homes(catalogue: Catalogue, citation: Citation) -> frozenset[str]:
-    """The only paths that can change what `find` answers by being cited too."""
+    """The paths that change the answer of `find` when the page cites them too."""
     homes = _fitting_paths(catalogue.tree, citation)
     if citation.name and not find_paths(catalogue.tree, citation):
         homes += (entry.path for entry in _fitting(catalogue, citation.name))
@@ -44,7 +44,7 @@ def find_paths(tree: Tree, citation: Citation, cited: Collection[str] = ()) -> l
     if not found or (len(found) > vocabulary.COMMON and _is_bare(citation)):
         return found
     near = [other for other in found if other in cited]
-    return near or [other for other in found if _is_told_by(other, citation.path or "")]
+    return near or [other for other in found if _is_meant_by(other, citation.path or "")]
 
 
 def _fitting_paths(tree: Tree, citation: Citation) -> list[str]:
@@ -67,8 +67,8 @@ def _fitting_paths(tree: Tree, citation: Citation) -> list[str]:
     return sorted(other for other in named if composed(other).endswith(endings))
 
 
-def is_worth_settling(catalogue: Catalogue, citation: Citation, choices: Sequence[Target]) -> bool:
-    """Whether a citation that fits several things means one of them, and is not just a word."""
+def is_worth_a_warning(catalogue: Catalogue, citation: Citation, choices: Sequence[Target]) -> bool:
+    """Whether an ambiguous citation looks like a mistake, rather than an ordinary word."""
     if len(choices) > vocabulary.COMMON:
         is_precise = citation.marked or bool(citation.line or citation.member)
         return is_precise and len(choices) <= MOST_CHOICES
@@ -85,10 +85,14 @@ def _is_bare(citation: Citation) -> bool:
     return last_part(path) == path.rstrip("/") and not citation.line and not citation.member
 
 
-def _is_told_by(path: str, ending: str) -> bool:
-    """A fixture named `config.json` stands for the real one, which is what a page would mean."""
+def _is_meant_by(path: str, ending: str) -> bool:
+    """Whether a path's ending identifies it. `config.json` does not mean a fixture's copy."""
     is_whole = composed(path).rstrip("/") == ending.rstrip("/")
-    if is_whole or not vocabulary.is_borrowed(path) or vocabulary.is_borrowed(ending):
+    if (
+        is_whole
+        or not vocabulary.is_fixture_or_vendored(path)
+        or vocabulary.is_fixture_or_vendored(ending)
+    ):
         return True
     return vocabulary.is_compound_path(last_part(ending))
 
@@ -122,7 +126,7 @@ def find_name(
         return [] if citation.marked else find_module(catalogue.tree, name)
     if not all(_is_ours(origin, found, present.tree) for origin in present.origins(name[0])):
         return []
-    if len(name) == 1 and not any(_stands_alone(entry, citation) for entry in found):
+    if len(name) == 1 and not any(_is_named_by_one_word(entry, citation) for entry in found):
         return []
     return _targets(found)
 
@@ -141,7 +145,7 @@ def _fitting(catalogue: Catalogue, name: Sequence[str]) -> list[Definition]:
 
 
 def _is_ours(origin: str, found: Sequence[Definition], tree: Tree) -> bool:
-    """Whether an imported package holds one of these definitions, or may pass one on."""
+    """Whether an imported package belongs to this repository."""
     homes = ([*_modules(entry.path), *entry.name.split(".")[:-1][:1]] for entry in found)
     return any(
         f"{root}{origin}/" in tree.folders
@@ -150,14 +154,21 @@ def _is_ours(origin: str, found: Sequence[Definition], tree: Tree) -> bool:
     ) or any(origin in home for home in homes)
 
 
-def _stands_alone(definition: Definition, citation: Citation) -> bool:
+def _is_named_by_one_word(definition: Definition, citation: Citation) -> bool:
     """Whether one unqualified name is enough to mean this definition, with its file not cited."""
     word = citation.name[0]
     if word in vocabulary.STANDARD:
         is_free = definition.kind == "function" and definition.name == word
-        is_aside = vocabulary.is_borrowed(definition.path) or vocabulary.is_test(definition.path)
-        return citation.marked and is_free and not is_aside and word in vocabulary.STANDARD_METHODS
-    if vocabulary.is_borrowed(definition.path):
+        is_test_or_vendored = vocabulary.is_fixture_or_vendored(
+            definition.path
+        ) or vocabulary.is_test(definition.path)
+        return (
+            citation.marked
+            and is_free
+            and not is_test_or_vendored
+            and word in vocabulary.STANDARD_METHODS
+        )
+    if vocabulary.is_fixture_or_vendored(definition.path):
         return definition.kind not in DATA and vocabulary.is_compound(word.lstrip("_"))
     if vocabulary.is_test(definition.path):  # Every test file has its `_run` and its `_setup`.
         word = word.lstrip("_") or word
@@ -188,8 +199,8 @@ def _names_owner(written: str, owner: str, member: str) -> bool:
     """`task_queue.put` may mean `TaskQueue.put`, and `queue.put_first` `TaskQueue.put_first`."""
     if written == owner or written.replace("_", "") == owner.lower():
         return True
-    is_telling = written.islower() and vocabulary.is_compound(member)
-    return is_telling and owner.endswith(written.capitalize())
+    is_distinctive = written.islower() and vocabulary.is_compound(member)
+    return is_distinctive and owner.endswith(written.capitalize())
 
 
 def _modules(path: str) -> list[str]:

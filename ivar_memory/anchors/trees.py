@@ -74,7 +74,7 @@ class Tree:
         self._held.update((path, data or b"") for path, data in self.read_each(wanted))
 
     def keep(self, path: str, source: bytes) -> None:
-        """Spare `read` a git process, for a file that the caller has already."""
+        """Cache content that the caller has already read."""
         self._held[path] = source
 
     def read_each(self, paths: Sequence[str]) -> Iterator[tuple[str, bytes | None]]:

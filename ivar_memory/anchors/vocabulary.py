@@ -1,4 +1,4 @@
-"""Names that mean something in every repository, and so say little about this one."""
+"""Telling a project's own names from keywords, standard names and plain words."""
 
 import builtins
 import keyword
@@ -35,15 +35,15 @@ STANDARD_METHODS = frozenset(
 # A name that this many things share is a word of the project's vocabulary, like `index.ts`.
 COMMON = 8
 
-_BORROWED = re.compile(
+_FIXTURE_OR_VENDORED = re.compile(
     r"(?:^|/)(?:_*fixtures?_*|test_?data|node_modules|third[_-]?party|_?vendor(?:ed)?)/"
 )
 _TEST = re.compile(r"(?:^|/)(?:_*tests?_*/|test_|conftest\.py)|[._](?:test|spec)\.\w+$")
 
 
-def is_borrowed(path: str) -> bool:
+def is_fixture_or_vendored(path: str) -> bool:
     """Whether a path is in sample data or in someone else's code, which mimic other projects."""
-    return bool(_BORROWED.search(path))
+    return bool(_FIXTURE_OR_VENDORED.search(path))
 
 
 def is_test(path: str) -> bool:

@@ -72,7 +72,7 @@ def check_pages(hall: Hall, db: sqlite3.Connection, *, strict: bool = False) -> 
         issues += checker.links(page, excused)
         issues += checker.relations(page)
         issues += _anchor_issues(place.path, bindings)
-    return verdict_on(len(places), _presentable([*issues, *anchors.doubts()], known), strict)
+    return verdict_on(len(places), _presentable([*issues, *anchors.untold_issues()], known), strict)
 
 
 def verdict_on(pages: int, issues: list[Issue], strict: bool) -> Lint:
@@ -115,7 +115,7 @@ def _presentable(issues: Iterable[Issue], known: Sequence[tuple[str, str, bool]]
 
 
 class _Anchors:
-    """Binds pages, and keeps what it could not tell so as to say it once."""
+    """Binds pages, and collects what it could not tell, to report each cause once."""
 
     def __init__(self, hall: Hall, db: sqlite3.Connection) -> None:
         self._untold: list[tuple[str, Binding]] = []
@@ -153,7 +153,7 @@ class _Anchors:
                     page, span.line, "lint.file_unparsed", "warning", message
                 )
 
-    def doubts(self) -> Iterator[Issue]:
+    def untold_issues(self) -> Iterator[Issue]:
         yield from self._unread.values()
         if not self._binder:
             message = "could not tell whether anchors are broken: git is not on the PATH"

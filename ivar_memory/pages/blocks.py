@@ -66,7 +66,7 @@ def _parser(without: tuple[str, ...]) -> MarkdownIt:
 
 
 class _ByFirstCharacter(Ruler[RuleFuncBlockType]):
-    """Stands in for each chain of rules with one that tries only those that could match."""
+    """A ruler that tries only the rules that could match a line's first character."""
 
     def __init__(self, ruler: Ruler[RuleFuncBlockType]) -> None:
         super().__init__()

@@ -126,6 +126,6 @@ def _sections(
 
 
 def _is_ruled_prose(heading: Token, lines: list[str]) -> bool:
-    """Text between two rules is a heading to markdown, and was not meant as one."""
+    """Whether a heading is really text between two horizontal rules."""
     start = heading.map[0] if heading.map else 0
     return heading.markup == "-" and start > 0 and lines[start - 1].startswith("---")

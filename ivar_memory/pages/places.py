@@ -115,7 +115,7 @@ def read_bytes(hall: Hall, path: str) -> bytes:
 
 
 def _refuse_other_case(hall: Hall) -> None:
-    """macOS and Windows would find such pages, while git and Linux, and so the gate, would not."""
+    """Raise for `Docs/Memory` and the like, which macOS would find and the gate would not."""
     for folder in set(spellings(hall, MEMORY)) - {MEMORY}:
         if any(name.lower() in DURABLE_KINDS for name in _names_in(hall.file(folder))):
             message = f"pages lie in {folder}, and are read only from {MEMORY}, in lower case"

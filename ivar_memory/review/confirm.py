@@ -47,13 +47,13 @@ def confirm(
 def unsettled(
     hall: Hall, request: Request, verdicts: list[tuple[str, str]], now: datetime
 ) -> list[StalePage]:
-    """The pages over which `confirm` would refuse these verdicts."""
+    """The pages that would make `confirm` refuse these verdicts."""
     review, _ = with_diff(hall, request, lambda diff: _with_verdicts(diff, verdicts, now))
     return [page for page in review.stale if page.is_waiting or page.broken_by_diff]
 
 
 def _checked_reason(hall: Hall, text: str) -> str:
-    """A receipt is committed, so what goes into it is short and holds no secret."""
+    """The reason on one line. Raises if it is long or holds a secret, since it is committed."""
     if len(text) > _MAX_REASON:
         message = f"the reason has {len(text)} characters"
         raise BadInput("usage.invalid", message, f"Say it in {_MAX_REASON} or fewer.")
@@ -158,7 +158,7 @@ def refuse_unsettled(stale: list[StalePage]) -> None:
 
 
 def _earlier_receipts(diff: Diff) -> list[str]:
-    """The feature's own. One from a branch below it stays, or the two would conflict over it."""
+    """The receipts that this feature added, but not those of a branch that it is stacked on."""
     added = [path for path in receipts.paths_in(diff.new.tree) if path not in diff.old.tree.keys]
     return [
         receipt.path

@@ -42,7 +42,7 @@ class Call(NamedTuple):
 
 
 def find_gaps(diff: Diff, written: list[str]) -> list[Notice]:
-    """Those that need observations are left out where `memory.db` cannot be read at once."""
+    """The feature's gaps. Those that need `memory.db` are left out while it is busy."""
     kinds = {diff.new.places[path].kind for path in written if is_edited(diff, path)}
     pages = {*diff.old.places, *diff.new.places, config.FILE}
     failures, unasked = _observed(diff)
@@ -105,7 +105,7 @@ def _step(call: Call) -> str | None:
 
 
 def _queried_before(db: sqlite3.Connection, step: Call) -> bool:
-    """A server that could not tell who was asking gives each session the benefit of the doubt."""
+    """Whether a query came first. One with no session counts for all in its worktree."""
     found = db.execute(
         """SELECT 1 FROM observations WHERE session = :session AND at <= :at
             AND (event = :queried OR json_extract(data, '$.action') = 'query')

@@ -44,7 +44,7 @@ def gate_diff(diff: Diff, now: datetime, require_review: bool, skip: str | None)
         )
     review = review_diff(diff, now)
     if not request.committed:  # `deliver` has a blocker for this.
-        review = review._replace(warnings=[*review.warnings, *_left_behind(diff)])
+        review = review._replace(warnings=[*review.warnings, *_uncommitted_receipts(diff)])
     issues = _lint_errors(diff, review)
     blockers = [] if skip else _unreviewed(review, require_review)
     if issues:
@@ -54,7 +54,7 @@ def gate_diff(diff: Diff, now: datetime, require_review: bool, skip: str | None)
     return Gate(review, not blockers, skip and skip.strip(), blockers, issues)
 
 
-def _left_behind(diff: Diff) -> list[Notice]:
+def _uncommitted_receipts(diff: Diff) -> list[Notice]:
     if not (paths := receipts.uncommitted(diff)):
         return []
     message = (

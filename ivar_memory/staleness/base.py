@@ -50,7 +50,7 @@ def find_feature(git: Git, branches: Branches, name: str | None) -> Feature:
 def find_base(
     git: Git, branches: Branches, feature: Feature, request: Request, configured: str | None
 ) -> Base:
-    """The base, and where the feature left it. Raises rather than settle for an empty diff."""
+    """The base and the merge base. Raises if either cannot be found."""
     if request.base is not None:
         name, commit = _named_base(git, branches, feature, request.base)
     elif feature.tip is None:

@@ -1,4 +1,4 @@
-"""The two ends of a feature's diff, and the ways from one to the other."""
+"""A feature's diff: the tree at each end, and what changed between them."""
 
 import copy
 import sqlite3
@@ -64,7 +64,7 @@ class Diff:
         self._start_from(old)
 
     def since(self, commit: str) -> "Diff":
-        """The diff from another commit to the same end, which keeps what is known of that end."""
+        """The diff from another commit to the same end. It shares the caches of that end."""
         other = copy.copy(self)
         for name, member in vars(Diff).items():
             if isinstance(member, cached_property):
@@ -100,7 +100,7 @@ class Diff:
 
     @cached_property
     def symbols(self) -> Symbols:
-        """What came and went in those. The catalogues parse what they lack, on all cores."""
+        """The symbols that the changed files gained and lost."""
 
         def compare() -> list[list[tuple[str, str]]]:
             binders = self._old_binder, self._new_binder
@@ -121,7 +121,7 @@ class Diff:
         return {path for tree in trees for path, key in tree.keys.items() if key in lacking}
 
     def refuse_unfetched(self) -> None:
-        """Such a file reads as empty, and the gate would pass for want of its content."""
+        """Raise if a partial clone lacks a file that matters: it would read as empty, and pass."""
         matters = self.changed | self.new.places.keys() | {config.FILE}
         if lacking := [p for p in self.unfetched() if p in matters or p.startswith(f"{MEMORY}/")]:
             ends = " ".join(filter(None, [self.base.merge_base, self.feature.tip]))
@@ -139,7 +139,7 @@ class Diff:
                 self.memo.save()
 
     def bindings_on_base(self, path: str) -> list[Binding]:
-        """What the page, as it is now, cites on the base. Most of a large review is this."""
+        """Bind the page, as it is now, to the tree of the base."""
         entry = self.new.page_facts[path]
         key = f"bindings {self._base_state} {entry.key} {path}"
         return [

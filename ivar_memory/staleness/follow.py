@@ -33,7 +33,7 @@ Followed = tuple[list[Track], list[Binding]]
 
 
 class Follower:
-    """Binding a page to the new tree is costly, so it is done only where something came or went."""
+    """Follows citations. A page is bound to the new tree only if its bindings may differ."""
 
     def __init__(self, diff: Diff) -> None:
         self._diff = diff
@@ -113,7 +113,7 @@ class Follower:
 
     @cached_property
     def _new_words(self) -> set[str]:
-        """One word, at least, of any citation that only the new tree can resolve."""
+        """The words of new paths and symbols. A citation that only now resolves has one."""
         diff = self._diff
         names = [leaf_of(added.symbol or "") for added in diff.symbols.added]
         for path in diff.changed - diff.old.tree.keys.keys():
@@ -137,7 +137,7 @@ def _targets(page_path: str, binding: Binding | None) -> list[Target]:
 
 def _forward(diff: Diff, span: Span, before: Target, leads_to: list[Target]) -> Track:
     after = diff.forward.follow(before)
-    if (not after or after.symbol != before.symbol) and (file := _unreadable_home(diff, before)):
+    if (not after or after.symbol != before.symbol) and (file := _unparsed_file_of(diff, before)):
         return Track(span, before, Target(file), holds=True, resolves=True)
     if after and after[:2] == before[:2]:
         return Track(span, before, after, holds=True, resolves=True)
@@ -164,7 +164,7 @@ def _package(code: Code, path: str) -> str | None:
     return next((match[1] for match in found if match), None)
 
 
-def _unreadable_home(diff: Diff, symbol: Target) -> str | None:
+def _unparsed_file_of(diff: Diff, symbol: Target) -> str | None:
     """The symbol's file, if that no longer parses and still spells the name."""
     file = diff.forward.file(symbol.path) if symbol.symbol else None
     if not file or not symbol.symbol or diff.new.code.is_sound(file):

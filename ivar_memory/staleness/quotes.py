@@ -98,7 +98,7 @@ class PageText:
             Quote(number, _tokens(part), part.strip(), is_line=True)
             for number, line in enumerate(lines)
             for part in (line, *_CODE_SPAN.findall(line))
-            if _is_telling(part)
+            if _is_distinctive(part)
         ]
         self._spans = [
             Quote(number, literal, span.strip())
@@ -130,7 +130,7 @@ class PageText:
             and not any(
                 file.mentions(words) if len(words) == 1 else file.has_run(words) for file in new
             )
-            and self._is_deliberate(at, words)
+            and self._is_a_real_quote(at, words)
         ]
         lines = [
             quote
@@ -154,12 +154,12 @@ class PageText:
         phrases = [
             self._quote(at, words)
             for at, words in self._phrases
-            if words in part.phrases and words in old.phrases and self._is_deliberate(at, words)
+            if words in part.phrases and words in old.phrases and self._is_a_real_quote(at, words)
         ]
         spans = [one for one in self._spans if part.has_run(one.words) and old.has_run(one.words)]
         return [quote for quote in phrases if "\n" not in quote.text], spans
 
-    def _is_deliberate(self, at: int, words: Words) -> bool:
+    def _is_a_real_quote(self, at: int, words: Words) -> bool:
         """Whether a phrase is more than a comment, small talk, or plain words where lines meet."""
         start, end = self._found[at].start(), self._found[at + len(words) - 1].end()
         lines = self._text[self._text.rfind("\n", 0, start) + 1 : end]
@@ -226,7 +226,7 @@ def _is_literal(words: Words) -> bool:
     )
 
 
-def _is_telling(line: str) -> bool:
+def _is_distinctive(line: str) -> bool:
     """`timeout: 30` and `mode: strict` say something about one file. `return nil` does not."""
     words = words_in(line)
     if len(words) >= RUN or _SETTING.search(line):

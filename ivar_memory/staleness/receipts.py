@@ -126,7 +126,7 @@ def write_receipt(
 
 
 def refuse_linked_folder(hall: Hall) -> None:
-    """Git would not commit a receipt behind a link, and the link may lead anywhere."""
+    """Raise if the receipts' folder is a link: git would not commit what lies behind it."""
     folder = hall.file(RECEIPTS)
     if os.path.realpath(folder).casefold() != folder.casefold():
         message = f"{RECEIPTS} is a symbolic link, or lies behind one"

@@ -1,4 +1,4 @@
-"""Telling that code changed only by following the renames that the same diff makes."""
+"""Recognising code whose only change is to use the new names of renamed symbols."""
 
 import re
 from collections.abc import Mapping

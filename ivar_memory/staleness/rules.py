@@ -187,7 +187,7 @@ class PageRules:
 
 
 def _has_moved(before: Target, after: Target) -> bool:
-    """A file that stands in for its own symbol is no new place."""
+    """Whether the target has another path or name. Falling back to its file is no move."""
     return after.path != before.path or after.symbol not in (None, before.symbol)
 
 

@@ -44,7 +44,7 @@ class Snapshot:
         return fingerprint(self.text(page).split())
 
     def unseen(self) -> list[str]:
-        """The links and submodules that stand where pages are kept. A tree holds none of those."""
+        """The links and submodules in the places of pages. What lies behind them is not read."""
         tops = [MEMORY, *(source.path for source in self.settings.sources)]
         return sorted(
             path

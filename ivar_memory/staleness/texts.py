@@ -43,7 +43,7 @@ class FileTexts:
         return [quote for quote in quotes if left[quote.words]]
 
     def _around_changes(self, before: str, after: str) -> FileText:
-        """The old lines that changed, with enough beside them to hold any quote that they broke."""
+        """The old lines that changed, with enough context to hold a whole quote."""
         lines = self._old.lines(before)
         kept: set[int] = set()
         for start, _, removed in hunks(self._live(before, after), lines):  # Seen from the old.

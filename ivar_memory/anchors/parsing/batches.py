@@ -43,5 +43,5 @@ def _elsewhere(files: list[File]) -> Batch:
 
 
 def _outline_or_die(path: str, source: bytes) -> Outline:
-    guard.become_disposable()
+    guard.limit_this_process()
     return source_outline(path, source)

@@ -1,4 +1,4 @@
-"""Keeping a grammar's faults from ending a command.
+"""Protecting a command from a grammar that crashes or hangs.
 
 Grammars are C code. Some input makes one crash, loop for ever or take gigabytes, and no callback
 can stop that. So a copy of this process tries each parse first, under limits that end it.
@@ -16,14 +16,14 @@ from contextlib import suppress
 MOST_MEMORY = 300 << 20  # Beyond what the process had. Only Linux enforces it.
 MOST_WAIT = 20  # Seconds by the clock: the only limit where CPU time cannot be limited.
 
-_is_disposable = False
+_is_limited = False
 
 
 def survives(parse: Callable[[], object], size: int) -> bool:
     """Whether parsing so many bytes ends within the limits. True where that cannot be tried."""
     if sys.platform == "win32":
         return True
-    if _is_disposable:
+    if _is_limited:
         _limit_time(size)
         return True
     try:
@@ -33,7 +33,7 @@ def survives(parse: Callable[[], object], size: int) -> bool:
         if not copy:
             try:
                 gc.disable()  # A finalizer would act on the original's files and processes.
-                become_disposable()
+                limit_this_process()
                 _limit_time(size)
                 parse()
             except MemoryError:
@@ -45,14 +45,14 @@ def survives(parse: Callable[[], object], size: int) -> bool:
         return True
 
 
-def become_disposable() -> None:
-    """Put this process itself under the limits: whoever started it expects that it may die."""
-    global _is_disposable
-    if sys.platform == "win32" or _is_disposable:
+def limit_this_process() -> None:
+    """Apply the limits to this process. Only for a worker, whose parent survives its death."""
+    global _is_limited
+    if sys.platform == "win32" or _is_limited:
         return
     import resource
 
-    _is_disposable = True
+    _is_limited = True
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     faulthandler.disable()
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # A grammar's last words are no message of ours.

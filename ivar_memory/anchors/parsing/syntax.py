@@ -1,4 +1,4 @@
-"""Parsing that any bytes survive."""
+"""Parsing a source file with tree-sitter, safely for any bytes."""
 
 from __future__ import annotations
 
@@ -28,8 +28,8 @@ TOO_LARGE = "it is over 2 MiB"
 _MINIFIED_BYTES, _MINIFIED_LINE = 16 * 1024, 1000
 
 _STRAY_BYTES_AS_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
-_fatal: set[int] = set()
-_harmless: set[int] = set()
+_crashed_before: set[int] = set()
+_parsed_before: set[int] = set()
 
 
 class Parsed(NamedTuple):
@@ -65,7 +65,7 @@ def parse(path: str, source: bytes) -> Parsed | None:
             progress_callback=lambda *_: time.monotonic() > deadline,
         )
 
-    if _identity(path, source) in _harmless or guard.survives(read, len(text)):
+    if _identity(path, source) in _parsed_before or guard.survives(read, len(text)):
         with suppress(ValueError):  # The deadline passed.
             parsed = Parsed(language, read().root_node, text)
             trust(path, source)
@@ -79,7 +79,7 @@ def refusal(path: str, source: bytes) -> str | None:
     name = str(language_of(path))
     if fault := _grammar_fault(name):
         return fault
-    if _identity(path, source) in _fatal:
+    if _identity(path, source) in _crashed_before:
         return "the parser crashed or hung on it"
     if len(source) > 4 * MOST_BYTES or (size := len(source := normalize(source))) > MOST_BYTES:
         return TOO_LARGE
@@ -93,13 +93,13 @@ def refusal(path: str, source: bytes) -> str | None:
 
 
 def never_parse(path: str, source: bytes) -> None:
-    """Keep from this process a file that crashed or hung a parser."""
-    _fatal.add(_identity(path, source))
+    """Remember that a file crashed or hung a parser, so that this process never parses it."""
+    _crashed_before.add(_identity(path, source))
 
 
 def trust(path: str, source: bytes) -> None:
-    """Spare a file the guard's trial: it was parsed before."""
-    _harmless.add(_identity(path, source))
+    """Remember that a file was parsed before, so that it needs no trial in a fork."""
+    _parsed_before.add(_identity(path, source))
 
 
 def _identity(path: str, source: bytes) -> int:
