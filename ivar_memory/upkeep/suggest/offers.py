@@ -19,6 +19,7 @@ from ivar_memory.index.database import Index, open_index
 from ivar_memory.repo.git import Git
 from ivar_memory.repo.hall import Hall
 from ivar_memory.review import report
+from ivar_memory.review.results import Review
 from ivar_memory.search.similarity import similar
 from ivar_memory.sessions.drain import drain_unless_locked
 from ivar_memory.sessions.recording import has_observations, record
