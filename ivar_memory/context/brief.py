@@ -1,7 +1,5 @@
 """What a session should know as it starts, and again after compaction. Hooks import this."""
 
-from __future__ import annotations
-
 import os
 import sqlite3
 import sys
@@ -12,16 +10,13 @@ from ivar_memory.context.cards import card
 from ivar_memory.context.frame import framed, shortened
 from ivar_memory.handoffs.waiting import has_left_handoff, open_handoffs, waiting_messages
 from ivar_memory.index import read
+from ivar_memory.providers.hook_event import HookEvent
+from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions.checkpoint import checkpoint, last_session
 from ivar_memory.sessions.drain import drain_unless_locked, waiting_files
+from ivar_memory.sessions.offers import OfferLog
 from ivar_memory.storage.events import timestamp
 from ivar_memory.storage.memory_db import open_state, state_file
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ivar_memory.providers.hook_event import HookEvent
-    from ivar_memory.repo.hall import Hall
-    from ivar_memory.sessions.offers import OfferLog
 
 MAX_HANDOFFS = 5
 MAX_PINNED = 8

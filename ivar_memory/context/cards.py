@@ -1,21 +1,15 @@
 """A page on one line: its title, path and gist. Hooks import this module."""
 
-from __future__ import annotations
-
 import os
+import sqlite3
+from collections.abc import Iterable
 
 from ivar_memory.base.files import blob_id, read_inside
 from ivar_memory.context.frame import shortened
 from ivar_memory.index.read import first_anchors, page_row, sections_of
 from ivar_memory.index.stamps import code_stamp, git_stamp, stamp
+from ivar_memory.repo.hall import Hall
 from ivar_memory.storage.sqlite import read_meta
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import sqlite3
-    from collections.abc import Iterable
-
-    from ivar_memory.repo.hall import Hall
 
 _MAX_TITLE, _MAX_GIST = 100, 200
 _MAX_READ_BYTES = 1 << 20

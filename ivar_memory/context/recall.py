@@ -3,23 +3,17 @@
 It reads the index without refreshing it, and checks only the pages that it offers.
 """
 
-from __future__ import annotations
-
 import sqlite3
+from collections.abc import Iterable
 
 from ivar_memory.context.cards import card
 from ivar_memory.context.frame import framed, shortened
 from ivar_memory.index.read import citations_of_file, open_as_is, pages_about_file, worth_offering
+from ivar_memory.providers.hook_event import HookEvent
+from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions import spool
+from ivar_memory.sessions.offers import OfferLog
 from ivar_memory.storage.events import RECALLED, Event
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from ivar_memory.providers.hook_event import HookEvent
-    from ivar_memory.repo.hall import Hall
-    from ivar_memory.sessions.offers import OfferLog
 
 TURN_CHARACTERS = 2000
 MAX_PAGES = 3

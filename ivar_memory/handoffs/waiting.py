@@ -3,13 +3,8 @@
 A reader with neither a provider nor a session is a person, who may take any item.
 """
 
-from __future__ import annotations
-
 import json
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import sqlite3
+import sqlite3
 
 HANDOFF = "handoff"
 MESSAGE = "message"

@@ -7,12 +7,14 @@ usage would block the agent's prompt or tool.
 
 from __future__ import annotations
 
+import _thread
+import json
 import os
 import sys
 import time
 
 from ivar_memory.base.errors import IvarError
-from ivar_memory.hooks.stdin import read_payload
+from ivar_memory.base.text import decode
 from ivar_memory.providers import PROVIDERS, payloads_of
 from ivar_memory.repo import config
 from ivar_memory.repo.hall import Hall, find_hall
@@ -21,8 +23,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
-    from ivar_memory.providers.hook_event import HookEvent
+    from ivar_memory.providers.hook_event import HookEvent, Payload
 
+_MAX_PAYLOAD_BYTES = 8 << 20
+_READ_TIMEOUT_SECONDS = 0.8  # Codex gives the hook for a session's end only one second.
+_CHUNK = 1 << 16
 _AGENT_VARIABLE = "IVAR_MEMORY_AGENT"  # Repeated from `base/user.py`, to save `capture` an import.
 
 
@@ -44,7 +49,7 @@ def answer(hook: str, arguments: list[str]) -> None:
         payloads = payloads_of(provider)
         if (variables := getattr(payloads, "SKIP_IF_SET", None)) and os.environ.keys() >= variables:
             return
-        event = payloads.read(read_payload())
+        event = payloads.read(_read_payload())
         if event is None:
             return
         # The agent may have gone into another worktree, or out of the repository.
@@ -112,3 +117,49 @@ def _is_capture_off(hall: Hall) -> bool:
         return not hall.settings.capture
     except IvarError:
         return False
+
+
+def _read_payload() -> Payload:
+    """Read one JSON object from standard input, which may be endless or never be closed."""
+    outcome: list[Payload | str] = []
+    done = _thread.allocate_lock()
+
+    def read() -> None:
+        try:
+            outcome.append(_read_stdin())
+        except (OSError, MemoryError):
+            outcome.append("standard input could not be read")
+        done.release()
+
+    # Only a thread can wait for a pipe with a time limit on every system.
+    done.acquire()
+    _thread.start_new_thread(read, ())
+    done.acquire(timeout=_READ_TIMEOUT_SECONDS)
+    found = outcome[0] if outcome else "no whole payload arrived in time"
+    if isinstance(found, str):
+        raise IvarError("hook.payload_invalid", found)
+    return found
+
+
+def _read_stdin() -> Payload | str:
+    """Return the payload, or a sentence that says what is wrong with it."""
+    chunks: list[bytes] = []
+    room, tries = _MAX_PAYLOAD_BYTES, 8
+    while room and (chunk := os.read(0, min(_CHUNK, room))):
+        chunks.append(chunk)
+        room -= len(chunk)
+        if tries and len(chunk) < _CHUNK and chunk.rstrip().endswith(b"}"):
+            tries -= 1
+            if (payload := _parsed(chunks)) is not None:
+                return payload
+    if (payload := _parsed(chunks)) is not None:
+        return payload
+    return "the payload is not a JSON object" if room else "the payload is larger than 8 MiB"
+
+
+def _parsed(chunks: list[bytes]) -> Payload | None:
+    try:
+        value = json.loads(decode(b"".join(chunks), "replace"), strict=False)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None

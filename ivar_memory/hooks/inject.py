@@ -1,18 +1,13 @@
 """The `brief` and `recall` hooks, which print context in the format that the client expects."""
 
-from __future__ import annotations
-
 import json
 import os
 import sys
 
 from ivar_memory.providers import payloads_of
+from ivar_memory.providers.hook_event import HookEvent
+from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions.offers import OfferLog
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ivar_memory.providers.hook_event import HookEvent
-    from ivar_memory.repo.hall import Hall
 
 # Most clients cut a hook's text at 10,000 characters. Others set `MAX_INJECTED_BYTES`.
 _DEFAULT_MAX_BYTES = 9_800

@@ -1,19 +1,15 @@
 """Claude Code's format for hook payloads and replies, which most clients use with small changes."""
 
-from __future__ import annotations
-
 from ivar_memory.providers.hook_event import (
     MAX_ID,
     HookEvent,
+    Kind,
+    Payload,
     object_at,
     text_at,
     text_of_parts,
     value_at,
 )
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ivar_memory.providers.hook_event import Kind, Payload
 
 HOOKS: dict[str, Kind] = {
     "SessionStart": "started",

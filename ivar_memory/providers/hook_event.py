@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
     Payload = dict[str, Any]
     Kind = Literal["started", "prompted", "tool", "ended", "subagent"]
+else:  # `typing` is slow to import.
+    Payload, Kind = dict, str
 
 
 MAX_ID = 128

@@ -44,6 +44,12 @@ class Hook(NamedTuple):
     timeout: int
 
 
+def usual_hooks(start: str, *during: str, timeout: int = 10) -> tuple[Hook, ...]:
+    """Return `capture` and `brief` on `start`, and `capture` and `recall` on the other events."""
+    later = (Hook(event, verb, timeout) for event in during for verb in ("capture", "recall"))
+    return (Hook(start, "capture", timeout), Hook(start, "brief", timeout), *later)
+
+
 class Hooks(NamedTuple):
     """Hook commands, under the key `hooks` of a JSON file.
 
@@ -184,4 +190,4 @@ class LaunchModule(Protocol):
         """Return how to start the client. It reads and writes no file."""
 
     def has_conversation(self, session: str, environ: Mapping[str, str], root: str) -> bool | None:
-        """Return whether the client's own files hold the conversation, or None if unknown."""
+        """Optional: return whether the client's files hold the conversation, or None if unknown."""

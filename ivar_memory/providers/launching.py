@@ -20,6 +20,8 @@ def has_conversation(
     client = _launch_module(provider)
     if not re.fullmatch(r"[\w.-]+", session):  # The id becomes part of a file pattern.
         return False
+    if not hasattr(client, "has_conversation"):
+        return None
     return client.has_conversation(session, environ, root)
 
 

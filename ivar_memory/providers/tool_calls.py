@@ -1,14 +1,9 @@
 """What a tool call did, whichever client made it. Hooks import this module."""
 
-from __future__ import annotations
-
 import os
 
 from ivar_memory.providers.hook_event import HookEvent, text_at
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ivar_memory.repo.hall import Hall
+from ivar_memory.repo.hall import Hall
 
 MAX_FILES = 50
 

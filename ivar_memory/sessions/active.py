@@ -1,17 +1,12 @@
 """Which session is at work in a worktree. Hooks import this module."""
 
-from __future__ import annotations
+import sqlite3
+from datetime import datetime
 
 from ivar_memory.base.errors import BadInput
+from ivar_memory.repo.hall import Hall
 from ivar_memory.storage.events import ENDED, timestamp
 from ivar_memory.storage.observations import CAPTURED, scrubbed
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import sqlite3
-    from datetime import datetime
-
-    from ivar_memory.repo.hall import Hall
 
 IDLE_SECONDS = 30 * 60
 

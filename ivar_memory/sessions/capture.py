@@ -66,12 +66,7 @@ def _describe_call(hall: Hall, event: HookEvent, known: Known, data: dict[str, A
     call = ToolCall(hall, event)
     tool = _redacted_start(event.tool, known, _NAME_BYTES)
     files = _files_that_fit([*call.written, *call.read], known)
-    data |= {
-        "tool": tool,
-        "action": call.action,
-        "files": files,
-        "failed": event.error is not None,
-    }
+    data |= {"tool": tool, "action": call.action, "files": files, "failed": event.error is not None}
     subject = ", ".join(files)
     if call.command:
         subject = data["command"] = _redacted_start(call.command, known, _COMMAND_BYTES)

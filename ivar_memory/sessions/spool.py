@@ -5,20 +5,13 @@ finds its file under the old name after writing knows that the line will be read
 writes the line again, and the event's id keeps it from being stored twice.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import sys
 import time
 
-from ivar_memory.repo.hall import prepare_state, refuse_link
-from ivar_memory.storage.events import timestamp
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ivar_memory.repo.hall import Hall
-    from ivar_memory.storage.events import Event
+from ivar_memory.repo.hall import Hall, prepare_state, refuse_link
+from ivar_memory.storage.events import Event, timestamp
 
 MAX_BYTES = 8 * 1024 * 1024
 

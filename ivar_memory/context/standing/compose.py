@@ -1,6 +1,6 @@
 """The one function that composes standing context. Hooks import this module."""
 
-from __future__ import annotations
+from collections.abc import Callable, Iterable
 
 from ivar_memory.context.standing.blocks import (
     MEMORY,
@@ -12,13 +12,8 @@ from ivar_memory.context.standing.blocks import (
     memory_block,
     notes_block,
 )
+from ivar_memory.context.standing.entries import Audience, Entry, EntryStore
 from ivar_memory.repo.config import MEMORY_BUDGET
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-
-    from ivar_memory.context.standing.entries import Audience, Entry, EntryStore
 
 
 def compose(

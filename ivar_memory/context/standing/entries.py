@@ -13,13 +13,7 @@ import sqlite3
 from ivar_memory.base.errors import BUSY, DAMAGED, EnvironmentFailure, sqlite_hint
 from ivar_memory.base.user import DATA_VARIABLE
 from ivar_memory.storage import memory_db
-from ivar_memory.storage.sqlite import (
-    TIMEOUT_SECONDS,
-    Transaction,
-    label,
-    migrate,
-    open_database,
-)
+from ivar_memory.storage.sqlite import TIMEOUT_SECONDS, Transaction, label, migrate, open_database
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

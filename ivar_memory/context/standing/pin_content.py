@@ -1,19 +1,13 @@
 """Reading what is pinned, afresh and within its budget. Hooks import this module."""
 
-from __future__ import annotations
-
 import os
+from collections.abc import Iterable, Iterator
 
 from ivar_memory.base.files import is_inside
 from ivar_memory.base.text import decode
 from ivar_memory.context.standing.blocks import NOTICE, Block, escape_tags
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from ivar_memory.context.standing.entries import Entry
-    from ivar_memory.repo.hall import Hall
+from ivar_memory.context.standing.entries import Entry
+from ivar_memory.repo.hall import Hall
 
 MAX_PIN_BYTES = 16 * 1024
 MAX_PINS_BYTES = 32 * 1024

@@ -4,29 +4,21 @@ What a hook injects stays in the conversation. So all of it comes at the start a
 compaction, and then a block comes again only on the first turn after it has changed.
 """
 
-from __future__ import annotations
-
 import os
 import sqlite3
+from collections.abc import Mapping
 
 from ivar_memory.base.errors import IvarError
 from ivar_memory.base.files import write_atomic
 from ivar_memory.base.user import User
 from ivar_memory.context.frame import safe_line
-from ivar_memory.context.standing.blocks import NOTES, RECALLED
+from ivar_memory.context.standing.blocks import NOTES, RECALLED, Block
 from ivar_memory.context.standing.compose import compose, text_of
-from ivar_memory.context.standing.entries import USER_UNUSABLE, Audience, EntryStore
+from ivar_memory.context.standing.entries import USER_UNUSABLE, Audience, Entry, EntryStore
+from ivar_memory.providers.hook_event import HookEvent
 from ivar_memory.repo.hall import Hall, prepare_state, refuse_link
 from ivar_memory.sessions import offers, spool
 from ivar_memory.storage.events import timestamp
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-
-    from ivar_memory.context.standing.blocks import Block
-    from ivar_memory.context.standing.entries import Entry
-    from ivar_memory.providers.hook_event import HookEvent
 
 _TIMEOUT_SECONDS = 0.05
 _REFERENCE_BYTES = 250

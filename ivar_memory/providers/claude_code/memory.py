@@ -1,16 +1,11 @@
 """Where Claude Code keeps its own memory files. Hooks import this module."""
 
-from __future__ import annotations
-
 import os
 import re
 
+from ivar_memory.base.user import User
 from ivar_memory.providers.hook_event import parse_object, text_at, text_in_file
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ivar_memory.base.user import User
-    from ivar_memory.repo.hall import Hall
+from ivar_memory.repo.hall import Hall
 
 _MAX_NAME = 200  # Claude Code cuts a longer folder name, and adds a hash.
 

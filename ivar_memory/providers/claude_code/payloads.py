@@ -1,12 +1,7 @@
 """Claude Code's payloads."""
 
-from __future__ import annotations
-
 from ivar_memory.providers import claude_format
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ivar_memory.providers.hook_event import HookEvent, Payload
+from ivar_memory.providers.hook_event import HookEvent, Payload
 
 # Cursor runs Claude Code's hooks as well as its own, and their payload may never arrive.
 SKIP_IF_SET = {"CURSOR_VERSION", "CURSOR_PROJECT_DIR"}

@@ -1,16 +1,9 @@
 """Claude Code. Timeouts are in seconds."""
 
-from ivar_memory.providers.interface import Client, Hook, Hooks, Instructions, Server
+from ivar_memory.providers.interface import Client, Hook, Hooks, Instructions, Server, usual_hooks
 
 HOOKS = (
-    Hook("SessionStart", "capture", 10),
-    Hook("SessionStart", "brief", 10),
-    Hook("UserPromptSubmit", "capture", 10),
-    Hook("UserPromptSubmit", "recall", 10),
-    Hook("PostToolUse", "capture", 10),
-    Hook("PostToolUse", "recall", 10),
-    Hook("PostToolUseFailure", "capture", 10),
-    Hook("PostToolUseFailure", "recall", 10),
+    *usual_hooks("SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure"),
     Hook("SubagentStart", "brief", 10),
     Hook("SessionEnd", "capture", 3),
 )

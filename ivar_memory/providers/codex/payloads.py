@@ -1,15 +1,9 @@
 """Codex's payloads."""
 
-from __future__ import annotations
-
 import os
 
 from ivar_memory.providers import claude_format
-from ivar_memory.providers.hook_event import parse_object, text_at, value_at
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ivar_memory.providers.hook_event import HookEvent, Payload
+from ivar_memory.providers.hook_event import HookEvent, Payload, parse_object, text_at, value_at
 
 _TRANSCRIPT_TAIL = 1 << 20
 

@@ -1,19 +1,22 @@
 """Codex. Timeouts are in seconds. Changing a hook's command revokes its approval."""
 
 from ivar_memory.base.user import AGENT_VARIABLE, DATA_VARIABLE
-from ivar_memory.providers.interface import SERVER, Client, Hook, Hooks, Instructions, Server
+from ivar_memory.providers.interface import (
+    SERVER,
+    Client,
+    Hook,
+    Hooks,
+    Instructions,
+    Server,
+    usual_hooks,
+)
 from ivar_memory.repo.hall import STATE_VARIABLE
 
 # Codex gives a server only the variables that are named here.
 _VARIABLES = [STATE_VARIABLE, DATA_VARIABLE, AGENT_VARIABLE, "XDG_CONFIG_HOME", "XDG_DATA_HOME"]
 
 HOOKS = (
-    Hook("SessionStart", "capture", 10),
-    Hook("SessionStart", "brief", 10),
-    Hook("UserPromptSubmit", "capture", 10),
-    Hook("UserPromptSubmit", "recall", 10),
-    Hook("PostToolUse", "capture", 10),
-    Hook("PostToolUse", "recall", 10),
+    *usual_hooks("SessionStart", "UserPromptSubmit", "PostToolUse"),
     Hook("SubagentStart", "brief", 10),
     Hook("SessionEnd", "capture", 3),
 )

@@ -18,7 +18,3 @@ def plan(request: LaunchRequest, environ: Mapping[str, str]) -> Plan:
     return Plan(
         "cursor-agent", flags + request.arguments, {}, {}, {}, notices, bool(request.instructions)
     )
-
-
-def has_conversation(session: str, environ: Mapping[str, str], root: str) -> bool | None:
-    return None

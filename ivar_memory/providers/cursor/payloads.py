@@ -1,13 +1,7 @@
 """Cursor's payloads."""
 
-from __future__ import annotations
-
 from ivar_memory.providers import claude_format
-from ivar_memory.providers.hook_event import parse_object, text_at
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ivar_memory.providers.hook_event import HookEvent, Kind, Payload
+from ivar_memory.providers.hook_event import HookEvent, Kind, Payload, parse_object, text_at
 
 _HOOKS: dict[str, Kind] = {
     "sessionStart": "started",

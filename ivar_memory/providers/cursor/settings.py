@@ -4,17 +4,10 @@ It hands over a payload by appending a here-document to the command, which only 
 part would get. So ours has one part and no guard. Cursor goes on after any status but 2.
 """
 
-from ivar_memory.providers.interface import Client, Hook, Hooks, Instructions, Server
+from ivar_memory.providers.interface import Client, Hook, Hooks, Instructions, Server, usual_hooks
 
 HOOKS = (
-    Hook("sessionStart", "capture", 10),
-    Hook("sessionStart", "brief", 10),
-    Hook("beforeSubmitPrompt", "capture", 10),
-    Hook("beforeSubmitPrompt", "recall", 10),
-    Hook("postToolUse", "capture", 10),
-    Hook("postToolUse", "recall", 10),
-    Hook("postToolUseFailure", "capture", 10),
-    Hook("postToolUseFailure", "recall", 10),
+    *usual_hooks("sessionStart", "beforeSubmitPrompt", "postToolUse", "postToolUseFailure"),
     Hook("sessionEnd", "capture", 3),
 )
 

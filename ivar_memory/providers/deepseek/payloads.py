@@ -1,13 +1,7 @@
 """DeepSeek Harness's payloads: its bridge runs hooks as Claude Code does."""
 
-from __future__ import annotations
-
 from ivar_memory.providers import claude_format
-from ivar_memory.providers.hook_event import text_at
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ivar_memory.providers.hook_event import HookEvent, Payload
+from ivar_memory.providers.hook_event import HookEvent, Payload, text_at
 
 
 def read(payload: Payload) -> HookEvent | None:

@@ -1,16 +1,9 @@
 """DeepSeek Harness. A patch loads its bridge for Claude-shaped hooks. Timeouts are in seconds."""
 
-from ivar_memory.providers.interface import Client, Hook, Hooks, Instructions, Plugin
+from ivar_memory.providers.interface import Client, Hooks, Instructions, Plugin, usual_hooks
 
 PATCH = ".dsh/ivar-memory.patch.yml"
-HOOKS = (
-    Hook("SessionStart", "capture", 10),
-    Hook("SessionStart", "brief", 10),
-    Hook("UserPromptSubmit", "capture", 10),
-    Hook("UserPromptSubmit", "recall", 10),
-    Hook("PostToolUse", "capture", 10),
-    Hook("PostToolUse", "recall", 10),
-)
+HOOKS = usual_hooks("SessionStart", "UserPromptSubmit", "PostToolUse")
 
 CLIENT = Client(
     title="DeepSeek Harness",

@@ -1,17 +1,12 @@
 """Where Gemini CLI keeps its own memory files. Hooks import this module."""
 
-from __future__ import annotations
-
 import os
 import re
 
 from ivar_memory.base.files import write_atomic
+from ivar_memory.base.user import User
 from ivar_memory.providers.hook_event import object_at, parse_object, text_in_file
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ivar_memory.base.user import User
-    from ivar_memory.repo.hall import Hall
+from ivar_memory.repo.hall import Hall
 
 _OWNER_FILE = ".project_root"
 

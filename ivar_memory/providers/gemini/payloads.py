@@ -1,13 +1,7 @@
 """Gemini CLI's payloads."""
 
-from __future__ import annotations
-
 from ivar_memory.providers import claude_format
-from ivar_memory.providers.hook_event import text_at, value_at
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ivar_memory.providers.hook_event import HookEvent, Kind, Payload
+from ivar_memory.providers.hook_event import HookEvent, Kind, Payload, text_at, value_at
 
 MAX_INJECTED_BYTES = 60_000  # This much injected text arrives whole.
 _HOOKS: dict[str, Kind] = {

@@ -1,15 +1,18 @@
 """Gemini CLI. Timeouts are in milliseconds."""
 
-from ivar_memory.providers.interface import Client, Hook, Hooks, Instructions, Server, silenced
+from ivar_memory.providers.interface import (
+    Client,
+    Hook,
+    Hooks,
+    Instructions,
+    Server,
+    silenced,
+    usual_hooks,
+)
 
 FILE = (".gemini/settings.json",)
 HOOKS = (
-    Hook("SessionStart", "capture", 10_000),
-    Hook("SessionStart", "brief", 10_000),
-    Hook("BeforeAgent", "capture", 10_000),
-    Hook("BeforeAgent", "recall", 10_000),
-    Hook("AfterTool", "capture", 10_000),
-    Hook("AfterTool", "recall", 10_000),
+    *usual_hooks("SessionStart", "BeforeAgent", "AfterTool", timeout=10_000),
     Hook("SessionEnd", "capture", 3_000),
 )
 

@@ -28,7 +28,3 @@ def plan(request: LaunchRequest, environ: Mapping[str, str]) -> Plan:
         flags += ["--resume", request.resume]
     folders = launch_parts.skill_copies(request, "plugin", "skills")
     return Plan("omp", flags + request.arguments, {}, files, folders, [], has_own_prompt)
-
-
-def has_conversation(session: str, environ: Mapping[str, str], root: str) -> bool | None:
-    return None

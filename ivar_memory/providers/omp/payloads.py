@@ -1,15 +1,9 @@
 """OMP's payloads, which our extension sends in Claude Code's shape."""
 
-from __future__ import annotations
-
 import os
 
 from ivar_memory.providers import claude_format
-from ivar_memory.providers.hook_event import text_at
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ivar_memory.providers.hook_event import HookEvent, Payload
+from ivar_memory.providers.hook_event import HookEvent, Payload, text_at
 
 
 def read(payload: Payload) -> HookEvent | None:

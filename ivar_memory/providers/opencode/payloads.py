@@ -1,13 +1,15 @@
 """OpenCode's payloads: the arguments of its plugin callbacks, as our plugin forwards them."""
 
-from __future__ import annotations
-
 from ivar_memory.providers import claude_format
-from ivar_memory.providers.hook_event import HookEvent, object_at, text_at, text_of_parts, value_at
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ivar_memory.providers.hook_event import Kind, Payload
+from ivar_memory.providers.hook_event import (
+    HookEvent,
+    Kind,
+    Payload,
+    object_at,
+    text_at,
+    text_of_parts,
+    value_at,
+)
 
 MAX_INJECTED_BYTES = 60_000  # This much injected text arrives whole.
 _HOOKS: dict[str, Kind] = {
