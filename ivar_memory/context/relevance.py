@@ -4,10 +4,9 @@ A search always has a best hit; recall has to know when that hit is not good eno
 judged by the share of a sentence's weight that it covers, which means the same in any hall.
 """
 
-from __future__ import annotations
-
 import math
 import sqlite3
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from ivar_memory.context.common_words import EVERYDAY_WORDS, FILLER_WORDS
@@ -17,13 +16,9 @@ from ivar_memory.search.ranking.candidates import COLUMN_WEIGHTS
 from ivar_memory.search.ranking.matching import Term, offsets, pages_having, stems
 from ivar_memory.search.ranking.scoring import follows
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
-
-    Sentence = dict[Term, float]  # Each term's weight there.
-    Pages = dict[Term, set[int]]
-    Offsets = dict[Term, dict[str, list[int]]]  # Each term's offsets in a page, by column.
+Sentence = dict[Term, float]  # Each term's weight there.
+Pages = dict[Term, set[int]]
+Offsets = dict[Term, dict[str, list[int]]]  # Each term's offsets in a page, by column.
 
 MAX_PAGES = 3
 MAX_CHARACTERS = 3000  # Half from each end: a request comes before or after what is pasted.
@@ -128,9 +123,7 @@ def _shares(sentence: str) -> dict[str, float]:
     shares: dict[str, float] = {}
     for chunk in sentence.split():
         for parts, whole in words(chunk):
-            distinctive = [
-                part for part in parts if part not in FILLER_WORDS and not _is_noise(part)
-            ]
+            distinctive = [part for part in parts if not _is_noise(part)]
             for part in distinctive:
                 share = _EVERYDAY_SHARE if part in EVERYDAY_WORDS else 1.0
                 shares[part] = max(share / math.sqrt(len(parts)), shares.get(part, 0.0))
@@ -143,7 +136,7 @@ def _shares(sentence: str) -> dict[str, float]:
 
 
 def _is_noise(term: str) -> bool:
-    return term.isascii() and len(term) < (3 if term.isdigit() else 2)
+    return term in FILLER_WORDS or (term.isascii() and len(term) < (3 if term.isdigit() else 2))
 
 
 def _weighed(db: sqlite3.Connection, asked: list[dict[str, float]]) -> tuple[list[Sentence], Pages]:
@@ -173,9 +166,7 @@ def _candidates(
                 worth = 1.0 if page in titled[term] else _IN_PASSAGE + _REPEATED
                 estimates[page] = estimates.get(page, 0.0) + weight * worth
         needed = _threshold(sentence, floor)
-        found += [
-            (estimate, page, sentence) for page, estimate in estimates.items() if estimate >= needed
-        ]
+        found += [(score, page, sentence) for page, score in estimates.items() if score >= needed]
     found.sort(key=lambda each: (-each[0], each[1]))
     return [(page, sentence) for _, page, sentence in found[:CANDIDATES]]
 
@@ -193,9 +184,8 @@ def _evidence(sentence: Sentence, found: Offsets, in_title: set[Term], length: i
         key=lambda terms: sum(sentence[term] for term in terms),
     )
     saturation = _SATURATION * max(1.0, length / _USUAL_LENGTH) ** 0.5
-    evidence = (
-        0.0 if any(term.text not in EVERYDAY_WORDS for term in in_title) else -_NO_TITLE_PENALTY
-    )
+    title_matches = any(term.text not in EVERYDAY_WORDS for term in in_title)
+    evidence = 0.0 if title_matches else -_NO_TITLE_PENALTY
     for term, columns in found.items():
         count = sum(COLUMN_WEIGHTS[column] * len(at) for column, at in columns.items())
         earned = _REPEATED * count / (count + saturation)

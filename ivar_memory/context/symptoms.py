@@ -4,10 +4,9 @@ Pages quote errors rather than paraphrase them, so lines are compared word by wo
 differs between two runs: paths, numbers and ids.
 """
 
-from __future__ import annotations
-
 import re
 import sqlite3
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from ivar_memory.context.common_words import ERROR_WORDS, EVERYDAY_WORDS, FILLER_WORDS
@@ -15,11 +14,7 @@ from ivar_memory.index import read
 from ivar_memory.index.terms import terms, words
 from ivar_memory.search.ranking.matching import pages_having
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
-
-    Words = tuple[str, ...]
+Words = tuple[str, ...]
 
 MAX_PAGES = 2
 MAX_CHARACTERS = 200_000  # Half from each end.

@@ -16,6 +16,7 @@ import time
 from ivar_memory.base.errors import IvarError
 from ivar_memory.base.text import decode
 from ivar_memory.providers import PROVIDERS, payloads_of
+from ivar_memory.providers.hook_event import HookEvent, Payload
 from ivar_memory.repo import config
 from ivar_memory.repo.hall import Hall, find_hall
 
@@ -23,7 +24,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
-    from ivar_memory.providers.hook_event import HookEvent, Payload
 
 _MAX_PAYLOAD_BYTES = 8 << 20
 _READ_TIMEOUT_SECONDS = 0.8  # Codex gives the hook for a session's end only one second.

@@ -47,9 +47,8 @@ def agent_caller(
     if session:
         session = scrubbed(session)
         return Party(session, _provider_of(db, session) or provider, session == server_session)
-    return _active_caller(db, hall, now, provider) or Party(
-        server_session, provider, is_server_session=True
-    )
+    server = Party(server_session, provider, is_server_session=True)
+    return _active_caller(db, hall, now, provider) or server
 
 
 def provider_of_client(name: str) -> str | None:

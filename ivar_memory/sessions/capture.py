@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from ivar_memory.base.errors import IvarError
 from ivar_memory.base.secrets.redact import env_values, redact, redact_end
+from ivar_memory.providers.hook_event import HookEvent
+from ivar_memory.repo.hall import Hall
 from ivar_memory.storage import events
 from ivar_memory.storage.events import MAX_TEXT, Event
 
@@ -15,8 +17,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ivar_memory.base.secrets.redact import Known
-    from ivar_memory.providers.hook_event import HookEvent
-    from ivar_memory.repo.hall import Hall
 
 # A tool's event holds each of these, and the command twice. Together they fit in MAX_TEXT.
 _NAME_BYTES, _COMMAND_BYTES, _ERROR_LINE_BYTES, _FILES_BYTES, _HEAD_BYTES, _TAIL_BYTES = (
@@ -52,11 +52,8 @@ def event_of(
         data["agent"] = _redacted_start(agent, known, _NAME_BYTES)
     if event.subagent:
         data["subagent"] = _redacted_start(event.subagent, known, _NAME_BYTES)
-    return Event(hall, name, text, now, session_name(event), provider, data)
-
-
-def session_name(event: HookEvent) -> str:
-    return _truncated(event.session[:_NAME_BYTES], _NAME_BYTES)
+    session = _truncated(event.session, _NAME_BYTES)
+    return Event(hall, name, text, now, session, provider, data)
 
 
 def _describe_call(hall: Hall, event: HookEvent, known: Known, data: dict[str, Any]) -> str:

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import json
+import sqlite3
 
+from ivar_memory.repo.hall import Hall
 from ivar_memory.storage.events import PROMPTED, TOOL
 from ivar_memory.storage.observations import scrubbed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import sqlite3
     from typing import Any
 
-    from ivar_memory.repo.hall import Hall
 
 _MAX_CALLS = 300
 _MAX_FILES = 6

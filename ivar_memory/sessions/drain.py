@@ -10,9 +10,11 @@ import json
 import os
 import sqlite3
 import time
+from collections.abc import Iterator
 
 from ivar_memory.base.user import User
 from ivar_memory.providers import WITH_MEMORY_FOLDER, memory_of
+from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions import spool
 from ivar_memory.storage import memory_db
 from ivar_memory.storage.events import ENDED, timestamp
@@ -21,9 +23,6 @@ from ivar_memory.storage.sqlite import Transaction, write_meta
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from ivar_memory.repo.hall import Hall
     from ivar_memory.storage.observations import Row
 
 # The names under which `doctor` reports failures.

@@ -9,14 +9,12 @@ from __future__ import annotations
 import json
 import os
 
-from ivar_memory.repo.hall import prepare_state, refuse_link
+from ivar_memory.repo.hall import Hall, prepare_state, refuse_link
 from ivar_memory.sessions.spool import append_bytes, checksum
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
-
-    from ivar_memory.repo.hall import Hall
 
     Claim = tuple[str, int, int]  # A key, its size, and the limit on the turn's total size.
 

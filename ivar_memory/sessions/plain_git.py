@@ -65,19 +65,13 @@ def record_reflogs(hall: Hall, db: sqlite3.Connection, now: datetime) -> int:
             is_local = ref.startswith(HEADS)
             if stamp != before.get(ref) and (is_local or stamp[1] / 1e9 >= since):
                 entries = reflog.entries(hall, ref)
-                actions += reader.actions(
-                    ref, [entry for entry in entries if entry.seconds >= since]
-                )
+                actions += reader.actions(ref, [each for each in entries if each.seconds >= since])
                 if is_local and entries:
                     tips[ref] = entries[-1].new
         if not seen and len(actions) > FIRST_READ_EVENTS:
             actions = sorted(actions, key=lambda action: action.seconds)[-FIRST_READ_EVENTS:]
             since = actions[0].seconds
-        actions = [
-            action
-            for action in actions
-            if not _is_recorded(db, action, action.seconds - _SAME_ACTION_SECONDS)
-        ]
+        actions = [a for a in actions if not _is_recorded(db, a, a.seconds - _SAME_ACTION_SECONDS)]
         for ref in before.keys() - stamps.keys():
             action = reader.deletion(ref, tips.pop(ref, None))
             if action and not _is_recorded(db, action, before[ref][1] // 10**9):
@@ -109,16 +103,11 @@ def _is_recorded(db: sqlite3.Connection, action: GitAction, earliest: float) -> 
     """Return whether a command recorded the action. A deletion matches whatever its commit."""
     if action.event not in (PUSH, DELETE):
         return False
+    feature = scrubbed(action.feature)
     found = db.execute(
         f"""SELECT 1 FROM observations WHERE at >= ? AND event = ? AND feature = ?
         AND key NOT GLOB '{_KEY_PREFIX}*' AND (event = ? OR json_extract(data, '$.commit') = ?)""",
-        (
-            timestamp(earliest),
-            action.event,
-            scrubbed(action.feature),
-            DELETE,
-            action.data["commit"],
-        ),
+        (timestamp(earliest), action.event, feature, DELETE, action.data["commit"]),
     )
     return found.fetchone() is not None
 
@@ -180,9 +169,8 @@ class _ReflogReader:
             source = self._branch(source)
             if source != target and source not in self._bases and self._is_branch(source):
                 data: dict[str, str | None] = {"commit": entry.new, "into": target}
-                yield GitAction(
-                    entry.seconds, event, source, f"merged {source} into {target}", data
-                )
+                text = f"merged {source} into {target}"
+                yield GitAction(entry.seconds, event, source, text, data)
 
     def _previous_branch(self, target: str, entry: ReflogLine) -> str:
         moves = sorted(reflog.checkouts(self._hall), key=lambda move: move[0])

@@ -70,11 +70,7 @@ def timeline(
         f"""SELECT {COLUMNS} FROM observations
         WHERE (:event IS NULL OR instr(event || '.', :event || '.') = 1)
         AND (:feature IS NULL OR feature = :feature) ORDER BY at DESC, id DESC LIMIT :limit""",
-        {
-            "event": _filter_value(event),
-            "feature": _filter_value(feature),
-            "limit": _checked_limit(limit),
-        },
+        {"event": _filter(event), "feature": _filter(feature), "limit": _checked_limit(limit)},
     )
     return Timeline([observation(row) for row in rows])
 
@@ -83,10 +79,8 @@ def session_observations(
     db: sqlite3.Connection, session: str, limit: int | None = 50, cursor: str | None = None
 ) -> Transcript:
     """Return a session's events, oldest first. A `limit` of None returns them all."""
-    session, most = (
-        find_session(db, session),
-        _MAX_LIMIT if limit is None else _checked_limit(limit),
-    )
+    session = find_session(db, session)
+    most = _MAX_LIMIT if limit is None else _checked_limit(limit)
     rows = db.execute(
         f"""SELECT {COLUMNS}, id FROM observations
         WHERE session = ? AND (at, id) > (?, ?) ORDER BY at, id LIMIT ?""",
@@ -112,8 +106,8 @@ def list_sessions(
         ORDER BY last_at DESC, id LIMIT :limit""",
         {
             **state_parameters(now),
-            "feature": _filter_value(feature),
-            "agent": _filter_value(agent),
+            "feature": _filter(feature),
+            "agent": _filter(agent),
             "limit": _checked_limit(limit),
         },
     )
@@ -140,7 +134,7 @@ def find_session(db: sqlite3.Connection, name: str) -> str:
     return str(found[0][0])
 
 
-def _filter_value(text: str | None) -> str | None:
+def _filter(text: str | None) -> str | None:
     return scrubbed(text) if text else None
 
 

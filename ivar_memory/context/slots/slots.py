@@ -68,10 +68,8 @@ def add(entry_store: EntryStore, slot: Slot, now: datetime) -> Entry:
 
 def find_slot(entry_store: EntryStore, name: str) -> Entry:
     """Return the slot with this name. If the user and the hall both have one, the hall's wins."""
-    found = sorted(
-        memories.list_entries(entry_store, SLOT), key=lambda slot: SCOPES.index(slot.scope)
-    )
-    known = {slot.key: slot for slot in found}
+    found = memories.list_entries(entry_store, SLOT)
+    known = {slot.key: slot for slot in sorted(found, key=lambda slot: SCOPES.index(slot.scope))}
     if name not in known:
         cause = f"there is no slot {name[:40]!r}; known slots: {', '.join(known) or 'none'}"
         raise BadInput("slot.not_found", cause, "Add one with `ivar-memory slot add`.")
@@ -150,23 +148,21 @@ def _memories_in(entry_store: EntryStore, slot: Entry) -> list[Entry]:
 def validation_error(slot: Slot) -> str | None:
     """Return what is wrong with a slot's settings, or None."""
     if not re.fullmatch(r"[a-z][a-z0-9_-]{0,23}", slot.name):
-        fault = "a slot's name is a small letter, then up to 23 more, digits, - or _"
-    elif not 0 < slot.timeout <= MAX_TIMEOUT_SECONDS:
-        fault = (
+        return "a slot's name is a small letter, then up to 23 more, digits, - or _"
+    if not 0 < slot.timeout <= MAX_TIMEOUT_SECONDS:
+        return (
             f"--timeout must be above 0 and at most {MAX_TIMEOUT_SECONDS:g}, "
             "as a hook has 10 seconds"
         )
-    elif slot.budget not in _BUDGETS:
-        fault = f"--budget must be from {_BUDGETS[0]} to {_BUDGETS[-1]} characters"
-    elif slot.key_env is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,63}", slot.key_env):
-        fault = "--key-env takes a variable's name in capitals, never the key itself"
-    elif slot.store == BUILT_IN and (slot.options or slot.key_env):
-        fault = "the built-in store takes no --option or --key-env: name a --store"
-    elif not all(option.find("=") > 0 for option in slot.options):
-        fault = "each --option is KEY=VALUE"
-    else:
-        return None
-    return fault
+    if slot.budget not in _BUDGETS:
+        return f"--budget must be from {_BUDGETS[0]} to {_BUDGETS[-1]} characters"
+    if slot.key_env is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,63}", slot.key_env):
+        return "--key-env takes a variable's name in capitals, never the key itself"
+    if slot.store == BUILT_IN and (slot.options or slot.key_env):
+        return "the built-in store takes no --option or --key-env: name a --store"
+    if not all(option.find("=") > 0 for option in slot.options):
+        return "each --option is KEY=VALUE"
+    return None
 
 
 def _options(entry_store: EntryStore, slot: Slot) -> dict[str, str]:

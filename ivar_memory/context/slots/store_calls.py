@@ -11,13 +11,13 @@ import tempfile
 import time
 
 from ivar_memory.base.errors import BadInput, EnvironmentFailure, IvarError
+from ivar_memory.base.user import User
+from ivar_memory.context.standing.entries import Entry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import IO, Any
 
-    from ivar_memory.base.user import User
-    from ivar_memory.context.standing.entries import Entry
 
 _TIMEOUT_FACTORS = {"check": 3, "capture": 3}  # No turn waits for these, so they get longer.
 

@@ -9,20 +9,19 @@ from __future__ import annotations
 import json
 import os
 import sqlite3
+from collections.abc import Iterable
 
 from ivar_memory.base.errors import BUSY, DAMAGED, EnvironmentFailure, sqlite_hint
-from ivar_memory.base.user import DATA_VARIABLE
+from ivar_memory.base.user import DATA_VARIABLE, User
+from ivar_memory.repo.hall import Hall
 from ivar_memory.storage import memory_db
 from ivar_memory.storage.sqlite import TIMEOUT_SECONDS, Transaction, label, migrate, open_database
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
     from typing import Any
 
     from ivar_memory.base.secrets.redact import Known
-    from ivar_memory.base.user import User
-    from ivar_memory.repo.hall import Hall
 
 USER, HALL, SESSION = SCOPES = ("user", "hall", "session")
 USER_FILE = "user.db"

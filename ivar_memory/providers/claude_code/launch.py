@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 
 from ivar_memory.base.user import home_folder
-from ivar_memory.providers import launch_parts
+from ivar_memory.providers import launching
 from ivar_memory.providers.interface import LaunchRequest, Plan
 
 _APPEND = ("--append-system-prompt", "--append-system-prompt-file")
@@ -15,29 +15,27 @@ _RESUME = ("--resume", "-r", "--continue", "-c", "--session-id", "--from-pr")
 def plan(request: LaunchRequest, environ: Mapping[str, str]) -> Plan:
     files, flags = {}, []
     # It takes only one appended prompt. If the user passed one, ours goes through the brief.
-    has_own_prompt = bool(request.instructions) and launch_parts.has_flag(
-        request.arguments, *_APPEND
-    )
+    has_own_prompt = bool(request.instructions) and launching.has_flag(request.arguments, *_APPEND)
     if request.instructions and not has_own_prompt:
         files[request.path("instructions.md")] = request.instructions
         flags.append(f"--append-system-prompt-file={request.path('instructions.md')}")
         # Without this, a resumed conversation keeps the system prompt that it began with.
-        flags += launch_parts.flag_unless_given(request, "off", "--system-prompt-snapshot")
+        flags += launching.flag_unless_given(request, "off", "--system-prompt-snapshot")
     if request.servers:
-        files[request.path("mcp.json")] = launch_parts.mcp_json(request.servers)
+        files[request.path("mcp.json")] = launching.mcp_json(request.servers)
         flags.append(f"--mcp-config={request.path('mcp.json')}")  # Without `=` it takes the prompt.
     if request.skills:
-        files |= launch_parts.plugin_manifest(request)
+        files |= launching.plugin_manifest(request)
         flags.append(f"--plugin-dir={request.path('plugin')}")
-    flags += launch_parts.flag_unless_given(request, request.model, "--model")
-    flags += launch_parts.flag_unless_given(request, request.resume, *_RESUME)
-    folders = launch_parts.skill_copies(request, "plugin", "skills")
+    flags += launching.flag_unless_given(request, request.model, "--model")
+    flags += launching.flag_unless_given(request, request.resume, *_RESUME)
+    folders = launching.skill_copies(request, "plugin", "skills")
     return Plan("claude", flags + request.arguments, {}, files, folders, [], has_own_prompt)
 
 
 def has_conversation(session: str, environ: Mapping[str, str], root: str) -> bool | None:
     folder = environ.get("CLAUDE_CONFIG_DIR") or os.path.join(home_folder(environ), ".claude")
-    found = launch_parts.matching_files(folder, "projects", "*", f"{session}.jsonl")
+    found = launching.matching_files(folder, "projects", "*", f"{session}.jsonl")
     project = re.sub(r"[^A-Za-z0-9]", "-", root)
     if any(os.path.basename(os.path.dirname(file)) == project for file in found):
         return True

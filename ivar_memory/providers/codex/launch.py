@@ -7,7 +7,7 @@ import sys
 from collections.abc import Mapping
 
 from ivar_memory.base.user import home_folder
-from ivar_memory.providers import launch_parts
+from ivar_memory.providers import launching
 from ivar_memory.providers.interface import LaunchRequest, LaunchServer, Plan
 
 IS_WINDOWS = os.name == "nt"
@@ -28,8 +28,8 @@ _OTHER_COMMANDS = {
 def plan(request: LaunchRequest, environ: Mapping[str, str]) -> Plan:
     files: dict[str, str] = {}
     environment: dict[str, str] = {}
-    settings, notices = [], launch_parts.skills_notice("Codex", request)
-    if text := launch_parts.instructions_with_skills(request, request.skills):
+    settings, notices = [], launching.skills_notice("Codex", request)
+    if text := launching.instructions_with_skills(request, request.skills):
         if len(_toml(text).encode()) > ARGUMENT_BYTES:
             file = request.path("instructions.md")
             files[file] = text
@@ -62,9 +62,7 @@ def plan(request: LaunchRequest, environ: Mapping[str, str]) -> Plan:
 def has_conversation(session: str, environ: Mapping[str, str], root: str) -> bool | None:
     folder = environ.get("CODEX_HOME") or os.path.join(home_folder(environ), ".codex")
     return bool(
-        launch_parts.matching_files(
-            folder, "sessions", "*", "*", "*", f"rollout-*-{session}.jsonl*"
-        )
+        launching.matching_files(folder, "sessions", "*", "*", "*", f"rollout-*-{session}.jsonl*")
     )
 
 
@@ -78,7 +76,7 @@ def _local_server(server: LaunchServer, file: str) -> tuple[str, str]:
     """Return a private file's content and the entry that runs it, as `ps` shows `-c` to anyone."""
     starter = os.path.join(os.path.dirname(__file__), "start_server.py")
     entry = f"{{command={_toml(sys.executable)},args={_toml(['-I', '-S', starter, file])}}}"
-    content = launch_parts.as_json({"command": [server.command, *server.args], "env": server.env})
+    content = launching.as_json({"command": [server.command, *server.args], "env": server.env})
     return content, entry
 
 

@@ -7,34 +7,32 @@ import os
 from collections.abc import Mapping
 
 from ivar_memory.base.user import home_folder
-from ivar_memory.providers import launch_parts
+from ivar_memory.providers import launching
 from ivar_memory.providers.interface import LaunchRequest, Plan
 
 
 def plan(request: LaunchRequest, environ: Mapping[str, str]) -> Plan:
     files, flags = {}, []
     # Its tools read nothing outside the workspace, so the skills are copied into it.
-    folders = launch_parts.skill_copies(request, "role", "skills")
+    folders = launching.skill_copies(request, "role", "skills")
     copies = [(os.path.basename(copy), copy) for copy in folders]
-    if text := launch_parts.instructions_with_skills(request, copies):
+    if text := launching.instructions_with_skills(request, copies):
         files[request.path("role", "GEMINI.md")] = text
         # `@path` in it imports any file below the nearest `.git`, which may be the home folder's.
         files[request.path("role", ".git", "boundary")] = ""
         flags.append(f"--include-directories={request.path('role')}")
-    flags += launch_parts.flag_unless_given(request, request.model, "--model", "-m")
-    flags += launch_parts.flag_unless_given(
-        request, request.resume, "--resume", "-r", "--session-id"
-    )
-    notices = launch_parts.servers_notice("Gemini CLI", request, ".gemini/settings.json")
-    notices += launch_parts.skills_notice("Gemini CLI", request)
+    flags += launching.flag_unless_given(request, request.model, "--model", "-m")
+    flags += launching.flag_unless_given(request, request.resume, "--resume", "-r", "--session-id")
+    notices = launching.servers_notice("Gemini CLI", request, ".gemini/settings.json")
+    notices += launching.skills_notice("Gemini CLI", request)
     # Ours come last, where the list of folders cannot swallow a prompt.
-    arguments = launch_parts.append_flags(request.arguments, flags)
+    arguments = launching.append_flags(request.arguments, flags)
     return Plan("gemini", arguments, {}, files, folders, notices, False)
 
 
 def has_conversation(session: str, environ: Mapping[str, str], root: str) -> bool | None:
     folder = os.path.join(environ.get("GEMINI_CLI_HOME") or home_folder(environ), ".gemini", "tmp")
-    chats = launch_parts.matching_files(folder, "*", "chats", f"session-*-{session[:8]}.json*")
+    chats = launching.matching_files(folder, "*", "chats", f"session-*-{session[:8]}.json*")
     return any(_belongs_to(root, os.path.dirname(os.path.dirname(chat))) for chat in chats)
 
 

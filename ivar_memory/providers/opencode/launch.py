@@ -10,7 +10,7 @@ from typing import Any
 
 from ivar_memory.base.errors import BadInput
 from ivar_memory.base.user import home_folder
-from ivar_memory.providers import launch_parts
+from ivar_memory.providers import launching
 from ivar_memory.providers.interface import LaunchRequest, LaunchServer, Plan
 
 VARIABLE = "OPENCODE_CONFIG_CONTENT"
@@ -26,11 +26,11 @@ def plan(request: LaunchRequest, environ: Mapping[str, str]) -> Plan:
     if request.servers:
         settings["mcp"] = {server.name: _server_entry(server) for server in request.servers}
     environment = {VARIABLE: _merge_with_environment(settings, environ)} if settings else {}
-    flags = launch_parts.flag_unless_given(request, request.model, "--model", "-m")
-    flags += launch_parts.flag_unless_given(
+    flags = launching.flag_unless_given(request, request.model, "--model", "-m")
+    flags += launching.flag_unless_given(
         request, request.resume, "--session", "-s", "--continue", "-c"
     )
-    arguments = launch_parts.append_flags(request.arguments, flags)
+    arguments = launching.append_flags(request.arguments, flags)
     return Plan("opencode", arguments, environment, files, {}, [], False)
 
 
@@ -39,7 +39,7 @@ def has_conversation(session: str, environ: Mapping[str, str], root: str) -> boo
     folder = os.path.abspath(os.path.join(data, "opencode"))
     if environ.get("OPENCODE_DB"):
         return None
-    databases = launch_parts.matching_files(folder, "opencode*.db")
+    databases = launching.matching_files(folder, "opencode*.db")
     try:
         for file in databases:
             with closing(sqlite3.connect(f"{Path(file).as_uri()}?mode=ro", uri=True)) as database:
