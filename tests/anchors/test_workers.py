@@ -27,7 +27,7 @@ def test_workers_outline_as_one_process_does_and_import_nothing_from_the_reposit
 def test_a_file_that_crashes_or_hangs_a_worker_costs_only_itself(tmp_path, monkeypatch, fault):
     (tmp_path / "sitecustomize.py").write_text(
         "import os\n"
-        "from ivar_memory.anchors import guard, symbols\n"
+        "from ivar_memory.anchors.parsing import guard, symbols\n"
         "guard.cpu_seconds = lambda size: 0.2\n"
         "real = symbols.survey\n"
         f"symbols.survey = lambda *file: {fault} if b'x7 ' in file[1] else real(*file)\n",

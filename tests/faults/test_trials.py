@@ -56,7 +56,7 @@ def test_a_write_that_is_not_atomic_is_caught(stage, tmp_path, monkeypatch):
     package = Path(stage.world.launcher.package)
     copy = shutil.copytree(package, tmp_path / "broken/ivar_memory")
     shutil.copytree(Path(__file__).parents[2] / "templates", tmp_path / "broken/templates")
-    with (copy / "files.py").open("a") as source:
+    with (copy / "base/files.py").open("a") as source:
         source.write(
             "def write_atomic(path, data, **_):\n"
             "    os.makedirs(os.path.dirname(path), exist_ok=True)\n"
