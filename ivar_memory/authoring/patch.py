@@ -157,10 +157,7 @@ def _written_fields(document: Document) -> dict[str, object]:
 
 
 def _refuse_new_secrets(hall: Hall, place: Place, before: str, after: str) -> None:
-    """Refuse an edit that adds a secret.
-
-    The whole page is scanned, since an edit can complete one.
-    """
+    """Refuse an edit that adds a secret, or completes one with the text around it."""
     known = env_values(hall.root)
     had = Counter(before[one.start : one.end] for one in find_secrets(before, known) if one.sure)
     for secret in find_secrets(after, known):
@@ -174,10 +171,7 @@ def _refuse_new_secrets(hall: Hall, place: Place, before: str, after: str) -> No
 
 
 def _refuse_new_errors(before: Page, after: Page) -> None:
-    """Refuse an edit that adds an error.
-
-    Existing errors may stay, so that a page can be fixed in steps.
-    """
+    """Refuse an edit that adds an error. Old ones may stay, so a page can be fixed in steps."""
     had = Counter(issue.code for issue in before.issues if issue.severity == "error")
     for issue in after.issues:
         if issue.severity == "error":

@@ -33,7 +33,8 @@ from ivar_memory.storage.sqlite import Transaction
 class Written(NamedTuple):
     """A page that was written.
 
-    `similar` lists pages that may already say the same; see `Anchored` for the rest.
+    `similar` lists pages that may already say the same, `cites` its anchors, and `unanchored` the
+    code spans that look like citations but name no one file or symbol.
     """
 
     path: str
@@ -128,18 +129,8 @@ def _exists(path: str) -> BadInput:
     return BadInput("page.exists", f"{path} already exists", "Edit it, or choose another slug.")
 
 
-class Anchored(NamedTuple):
-    """A page's anchors, and the code spans that look like citations but resolve to nothing."""
-
-    cites: list[str]
-    unanchored: list[str]
-
-
-def _anchors_of(hall: Hall, page: Page) -> Anchored:
-    """Return the anchors of a saved page, so that its author can spot a mistyped citation.
-
-    The page is already written, so a failure here only leaves both lists empty.
-    """
+def _anchors_of(hall: Hall, page: Page) -> tuple[list[str], list[str]]:
+    """Return `cites` and `unanchored`. The page is saved, so a failure only leaves them empty."""
     try:
         with open_index(hall, verify=False) as index:
             ensure_bound(index)
@@ -147,9 +138,9 @@ def _anchors_of(hall: Hall, page: Page) -> Anchored:
                 each.text for each in stored_anchors(index, page.place.path) if not each.broken
             ]
     except (OSError, EnvironmentFailure, sqlite3.Error):
-        return Anchored([], [])
+        return [], []
     spans = dict.fromkeys(span.text for span in page.spans if not span.is_link)
-    return Anchored(cites, [text for text in spans if text not in cites and _looks_like_code(text)])
+    return cites, [text for text in spans if text not in cites and _looks_like_code(text)]
 
 
 def _looks_like_code(text: str) -> bool:

@@ -137,10 +137,7 @@ def _warn_of_failures(mirrors: list[Mirror]) -> None:
 
 
 def _standard_input() -> str:
-    """Read enough input to tell if it is too large.
-
-    Empty input is refused, so that a failed pipe cannot empty a file.
-    """
+    """Read standard input. Refuse empty input, so that a failed pipe cannot empty a file."""
     is_piped = sys.stdin and not sys.stdin.isatty()
     if not (data := sys.stdin.buffer.read(2 * MAX_BYTES + 4) if is_piped else b""):
         raise BadInput("usage.invalid", "there is no text to write", "Pipe it, or give --content.")

@@ -21,10 +21,7 @@ Verdicts = list[tuple[str, str]]
 
 
 def walk_through(hall: Hall, request: Request, given: Verdicts) -> Verdicts:
-    """Ask about each page that lacks a verdict, and return `given` with the answers.
-
-    If the user stops early, show how to continue.
-    """
+    """Ask about each page that lacks a verdict, and return `given` with the answers."""
     verdicts, skipped = list(given), set()
     waiting = unsettled(hall, request, verdicts, now())
     try:
@@ -74,10 +71,7 @@ def _ask(hall: Hall, page: StalePage, left: int) -> str:
 
 
 def _choice(question: str, *choices: str, enter: bool = False) -> str:
-    """Ask until the reply is the start of a choice.
-
-    With `enter`, an empty reply picks the first.
-    """
+    """Ask until the reply starts a choice. With `enter`, an empty reply picks the first."""
     prompt = output.printable(f"{question} {', '.join(f'[{it[0]}]{it[1:]}' for it in choices)}")
     while True:
         reply = typer.prompt(prompt, "", show_default=False).strip().lower()

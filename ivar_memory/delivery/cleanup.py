@@ -62,10 +62,7 @@ def current_feature(hall: Hall) -> str | None:
 def _close(
     hall: Hall, name: str, named_base: str | None, abandon: bool, now: datetime
 ) -> tuple[Cleanup, Hall]:
-    """Close the feature.
-
-    Also return a hall that still exists, since the caller's worktree may be removed.
-    """
+    """Close the feature, and also return a hall that still exists: the caller's may be gone."""
     git = Git(hall)
     branches = Branches(git)
     tip = branches.local.get(name)

@@ -166,10 +166,7 @@ def _obstacles(
 def _fingerprint(
     branches: Branches, commit: str, remote: Remote | None, how: Push | None, review: Review
 ) -> str:
-    """Hash the previewed state.
-
-    A skip and --pr are left out, so that either can be added when applying.
-    """
+    """Hash the previewed state, without a skip or --pr, which may be added when applying."""
     base = review.base, (branches.local | branches.remote).get(review.base or ""), review.merge_base
     verdicts = [(page.path, page.needs_verdict, page.verdict) for page in review.stale]
     state = [review.feature, commit, remote, how, base, review.receipt, verdicts]

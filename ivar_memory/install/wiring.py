@@ -167,10 +167,7 @@ def _without(text: str | None, added: Iterable[Part]) -> str | None:
 
 
 def _destination(hall: Hall, part: Part) -> str:
-    """Return the file to edit.
-
-    Instructions that only point at another file are added to that one.
-    """
+    """Return the file to edit, following instructions that only point at another file."""
     path = clients.path_of(hall, part)
     try:
         text = (PendingEdit(hall, path).text or "") if isinstance(part, Instructions) else ""

@@ -15,10 +15,7 @@ from ivar_memory.sessions.recording import has_observations, open_observations
 
 
 class Call(NamedTuple):
-    """The context of one tool call.
-
-    `defer` queues work for another thread, so that the answer does not wait for it.
-    """
+    """The context of one tool call. `defer` queues work that the answer need not wait for."""
 
     hall: Hall
     now: datetime

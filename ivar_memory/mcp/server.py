@@ -46,10 +46,7 @@ def serve(folder: str, environ: Mapping[str, str], tools: Sequence[Tool] = TOOLS
 
 
 class _Connection:
-    """One client's connection.
-
-    Tools run off the event loop, and each SQLite connection stays on one thread.
-    """
+    """One client's connection. Tools run on one thread, which owns their SQLite connections."""
 
     def __init__(self, folder: str, environ: Mapping[str, str], tools: Sequence[Tool]) -> None:
         self._tools = {tool.name: tool for tool in tools}

@@ -20,10 +20,7 @@ class Anchors(NamedTuple):
 
 
 class Status(NamedTuple):
-    """A hall's counts.
-
-    `anchors` is None if git could not be asked, and `spool` is as it was before draining.
-    """
+    """A hall's counts. `anchors` is None if git failed; `spool` is counted before draining."""
 
     pages: dict[str, int]
     anchors: Anchors | None

@@ -13,10 +13,7 @@ _COST_FACTOR = 5  # A result also stays fresh for this many times as long as it 
 
 
 class Latest(NamedTuple):
-    """The last result, with no `value` before the first.
-
-    `is_pending` is true while a newer one is being computed.
-    """
+    """The last result, if there is one. `is_pending` is true while a newer one is computed."""
 
     value: Any = None
     error: IvarError | None = None

@@ -15,10 +15,7 @@ from ivar_memory.upkeep.status import Status, status
 
 
 class Totals(NamedTuple):
-    """Totals for the overview.
-
-    `files` and `symbols` count distinct cited ones, and `mentions` counts citations.
-    """
+    """The overview's counts: distinct cited `files` and `symbols`, and all their `mentions`."""
 
     status: Status
     files: int

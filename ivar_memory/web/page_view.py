@@ -48,10 +48,7 @@ class Graph(NamedTuple):
 
 
 def rendered(page: Shown, names: PageNames) -> Markup:
-    """Return a page as HTML.
-
-    Its own HTML is escaped, images are not loaded, and links lead only to pages and the web.
-    """
+    """Return a page as safe HTML: no raw tags, no images, and links only to pages and the web."""
     body = without_comments(page.body)
     tokens = _MARKDOWN.parse(body) if len(body) <= MAX_RENDERED else []
     inline = [child for block in tokens for child in block.children or ()]

@@ -7,12 +7,7 @@ from typing import Any
 
 from ivar_memory.base.json_tokens import strict
 from ivar_memory.install.formats import server_entry
-from ivar_memory.install.formats.json_text import (
-    Path,
-    append_value,
-    remove_value,
-    set_value,
-)
+from ivar_memory.install.formats.json_text import Path, append_value, remove_value, set_value
 from ivar_memory.install.formats.text_edits import Unsafe
 from ivar_memory.providers.interface import PROGRAM, Hook, Hooks, Server, guarded, silenced
 

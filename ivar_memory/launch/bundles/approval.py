@@ -29,10 +29,7 @@ def approve(hall: Hall, user: User, bundle: Bundle) -> None:
 
 
 def commands(bundle: Bundle) -> list[str]:
-    """Return a line for each server, for the user to judge.
-
-    It is not redacted, since a mask could hide code.
-    """
+    """Return each server's command for the user to judge, unredacted: a mask could hide code."""
     return [f"{server.name}: {command_of(server)}" for server in bundle.servers]
 
 

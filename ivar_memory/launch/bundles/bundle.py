@@ -39,10 +39,7 @@ class Skill(NamedTuple):
 
 
 class Bundle(NamedTuple):
-    """What could be read of a bundle, with absolute paths.
-
-    `problems` holds the line and message of each error.
-    """
+    """What could be read of a bundle. Paths are absolute, and `problems` has line numbers."""
 
     name: str
     origin: Origin

@@ -36,10 +36,7 @@ def all_bundles(hall: Hall, user: User) -> list[Bundle]:
 
 
 def find_bundle(hall: Hall, user: User, name: str) -> Bundle:
-    """Return the named bundle.
-
-    The user's own comes first, so that a repository cannot replace it.
-    """
+    """Return the named bundle, preferring the user's so that a repository cannot shadow it."""
     folders = list(_folders(hall, user))
     for origin, folder in folders:
         if os.path.basename(folder) == name:

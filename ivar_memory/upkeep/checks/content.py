@@ -49,10 +49,7 @@ def uncommitted_pages(hall: Hall) -> Iterator[Problem]:
 
 
 def semantic_search(hall: Hall) -> Iterator[Problem]:
-    """Check semantic search, if it is on.
-
-    These are only warnings, since search by words still works.
-    """
+    """Check semantic search, if it is on. It only warns, since search by words still works."""
     if not hall.settings.semantic:
         return
     from ivar_memory.search.semantic.choice import REINDEX, required

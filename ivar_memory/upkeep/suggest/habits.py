@@ -52,10 +52,7 @@ def _rule(sentence: str) -> str | None:
 
 
 def procedures(sessions: list[list[Step]]) -> Iterator[Suggestion]:
-    """Suggest the longest sequences run three times or in two sessions.
-
-    No two of them share a command.
-    """
+    """Suggest the longest disjoint sequences that were run three times or in two sessions."""
     starts: dict[tuple[str, ...], list[Step]] = {}
     for steps in sessions:
         working = [

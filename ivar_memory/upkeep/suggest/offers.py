@@ -44,10 +44,7 @@ class Suggestions(NamedTuple):
 
 
 class Settled(NamedTuple):
-    """A suggestion that was accepted or dismissed.
-
-    An accepted one became the page at `path`, or a `memory`.
-    """
+    """A suggestion that was dismissed, or accepted as the page at `path` or as a `memory`."""
 
     id: str
     state: str

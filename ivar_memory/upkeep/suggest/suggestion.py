@@ -11,10 +11,7 @@ MEMORY = "memory"
 
 
 class Suggestion(NamedTuple):
-    """A proposed page or memory.
-
-    `kind` is a kind of page or `memory`, and the same lesson always has the same `id`.
-    """
+    """A proposed page, or a memory if `kind` says so. The same lesson has the same `id`."""
 
     id: str
     kind: str

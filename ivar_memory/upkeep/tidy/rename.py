@@ -36,10 +36,7 @@ class Relinked(NamedTuple):
 
 
 def rename(hall: Hall, name: str, new_name: str, now: datetime) -> Relinked:
-    """Rename a page to a slug or `kind/slug`.
-
-    The file moves last, so that a killed run can be repeated.
-    """
+    """Rename a page to a slug or `kind/slug`. The file moves last, so a killed run can rerun."""
     with open_index(hall) as index, Transaction(index.db):
         places = all_places(hall)
         old = PageNames(places).find(name)
