@@ -42,7 +42,7 @@ class Binder:
         self.tip = tip
         self.cites_history: set[str] = set()  # Pages that name something which only history has.
         self._history = History(tree.git, db, tip)
-        self._exemptions = Exemptions(self.catalogue)
+        self._exemptions = Exemptions(tree)
         self._past: dict[tuple[str, ...], list[Catalogue]] = {}
         self._visits: Counter[int] = Counter()
         # Pages cite the same things again and again, so what no page affects is worked out once.
@@ -118,7 +118,7 @@ class Binder:
             self.cites_history.add(page)
         if gone and self._exemptions.is_hidden(gone.path):
             return None
-        if gone and not self._exemptions.may_still_be_defined(gone):
+        if gone and not self._exemptions.may_still_be_defined(self.catalogue, gone):
             return Binding(span, "broken", gone)
         if found or gone:  # The symbol cannot be told, so its file stands in.
             return Binding(span, "bound", found[0] if found else gone and Target(gone.path))

@@ -10,7 +10,7 @@ from ivar_memory.anchors.parsing.fingerprints import fingerprint
 from ivar_memory.anchors.parsing.symbols import Symbol, import_lines, start_of
 from ivar_memory.anchors.parsing.syntax import trust
 from ivar_memory.anchors.trees import MAX_READ, Tree
-from ivar_memory.base.text import decode
+from ivar_memory.base.text import decode, with_newlines
 
 _LINE_END = re.compile(r"\r\n?|\n")
 
@@ -25,7 +25,7 @@ def lines_of(path: str, source: bytes) -> list[str]:
 class Code:
     def __init__(self, tree: Tree, memo: Memo) -> None:
         self.tree = tree
-        self._memo = memo
+        self.memo = memo
         self._lines: dict[str, list[str]] = {}
         self._symbols: dict[str, dict[str, Symbol]] = {}
         self._forms: dict[tuple[str, str | None], list[str]] = {}
@@ -34,6 +34,10 @@ class Code:
         if path not in self._lines:
             self._lines[path] = lines_of(path, self.tree.read(path))
         return self._lines[path]
+
+    def text(self, path: str) -> str:
+        """The file's text with "\\n" line ends. It is not kept."""
+        return with_newlines(decode(self.tree.read(path), "replace"))
 
     def symbols(self, path: str) -> dict[str, Symbol]:
         if path not in self._symbols:
@@ -47,14 +51,14 @@ class Code:
         def find() -> list[int]:
             return sorted(import_lines(path, self._source(path)))
 
-        return set(self._memo.get(f"imports {self.key(path)}", find))
+        return set(self.memo.get(f"imports {self.key(path)}", find))
 
     def key(self, path: str) -> str:
         return self.tree.reading_key(path)
 
     def fingerprint(self, target: Target) -> str:
         key = f"fingerprint {self.key(target.path)} {target.symbol or ''}"
-        return str(self._memo.get(key, lambda: fingerprint(self.form(target))))
+        return str(self.memo.get(key, lambda: fingerprint(self.form(target))))
 
     def extent(self, target: Target) -> range:
         """The indexes into `lines` that a file or symbol covers, with its decorators."""
@@ -83,10 +87,10 @@ class Code:
 
     def _outline(self, path: str) -> Any:
         key = f"outline {self.key(path)}"
-        return self._memo.get(key, lambda: outline(path, self._source(path)))
+        return self.memo.get(key, lambda: outline(path, self._source(path)))
 
     def _source(self, path: str) -> bytes:
         source = self.tree.read(path)
-        if self._memo.was_outlined(self.key(path)):
+        if self.memo.was_outlined(self.key(path)):
             trust(path, source)
         return source

@@ -7,14 +7,14 @@ from functools import cached_property
 from ivar_memory.anchors import vocabulary
 from ivar_memory.anchors.catalogue import Catalogue
 from ivar_memory.anchors.model import Target
+from ivar_memory.anchors.trees import Tree
 
 _WILD = re.compile(r"\[.*\]|[*?/\\]|[^ -~]")
 
 
 class Exemptions:
-    def __init__(self, catalogue: Catalogue) -> None:
-        self._catalogue = catalogue
-        self._tree = catalogue.tree
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
         self._ignored: dict[str, bool] = {}
         self._kept: dict[str, bytes] = {}
         self._room = 64 << 20
@@ -30,11 +30,11 @@ class Exemptions:
             self._ignored[path] = self._is_ignored(path)
         return self._ignored[path]
 
-    def may_still_be_defined(self, gone: Target) -> bool:
+    def may_still_be_defined(self, catalogue: Catalogue, gone: Target) -> bool:
         """A file that does not parse may still define a name that it still spells."""
         if not gone.symbol or gone.path not in self._tree.keys:
             return False
-        return not self._catalogue.is_sound(gone.path) and all(
+        return not catalogue.is_sound(gone.path) and all(
             part.encode() in self._tree.read(gone.path) for part in gone.symbol.split(".")
         )
 

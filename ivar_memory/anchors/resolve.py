@@ -106,7 +106,7 @@ def find_member(catalogue: Catalogue, path: str, member: Sequence[str]) -> list[
     found = [
         definition
         for definition in catalogue.definitions(member[-1])
-        if definition.path == path and _fits(definition, member)
+        if definition.path == path and fits(definition, member)
     ]
     whole = [definition for definition in found if definition.name == ".".join(member)]
     return _targets(whole or found)
@@ -141,7 +141,7 @@ def _fitting(catalogue: Catalogue, name: Sequence[str]) -> list[Definition]:
     if len(name) > 1:  # A quick sieve: thousands of classes may have a `run`.
         qualifier = letters_of(name[-2])
         found = [entry for entry in found if qualifier in entry.letters]
-    return [entry for entry in found if _fits(entry, name)]
+    return [entry for entry in found if fits(entry, name)]
 
 
 def _is_ours(origin: str, found: Sequence[Definition], tree: Tree) -> bool:
@@ -182,7 +182,7 @@ def _is_named_by_one_word(definition: Definition, citation: Citation) -> bool:
     return word[0].isupper() and len(word) > 2 and ("." not in definition.name or in_namespace)
 
 
-def _fits(definition: Definition, cited: Sequence[str]) -> bool:
+def fits(definition: Definition, cited: Sequence[str]) -> bool:
     """Whether the qualifiers name the symbol's owners, and before those, its modules."""
     own = definition.name.split(".")
     if len(cited) == 1 and definition.kind == "method" and own[-2:] == [*cited, *cited]:

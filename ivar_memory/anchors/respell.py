@@ -25,7 +25,7 @@ def spellings(page: str, span: Span, before: Target, after: Target) -> list[str]
         rests = [rest]
         if citation.member and before.symbol and after.symbol:
             rests = _names(rest, citation.member, before.symbol.split("."), after.symbol.split("."))
-        paths = _paths(page, written, before.path, after.path, is_link=span.is_link)
+        paths = path_spellings(page, written, before.path, after.path, is_link=span.is_link)
         return [lead + path + rest for path in paths for rest in rests]
     if not citation.name or citation.name[-1] != _chain(before)[-1]:
         return []
@@ -35,7 +35,7 @@ def spellings(page: str, span: Span, before: Target, after: Target) -> list[str]
     return [*names, f"{after}{call}"] if names else []
 
 
-def _paths(page: str, written: str, before: str, after: str, *, is_link: bool) -> list[str]:
+def path_spellings(page: str, written: str, before: str, after: str, *, is_link: bool) -> list[str]:
     plain = written.replace("\\", "/")
     parts = after.rstrip("/").split("/")
     prefix = next((start for start in ("./", "/") if plain.startswith(start)), "")

@@ -26,7 +26,6 @@ class Tree:
         self.links = {path for path, mode in listing.special.items() if mode == LINK_MODE}
         self.submodules = {path for path, mode in listing.special.items() if mode == SUBMODULE_MODE}
         self._on_disk = listing.on_disk
-        self._held: dict[str, bytes] = {}
         self._is_inside = cache(partial(is_inside, git.hall.root))
         for path in self.submodules:
             del self.keys[path]
@@ -64,18 +63,18 @@ class Tree:
 
     def read(self, path: str) -> bytes:
         """A file's first MAX_READ bytes; none for a file that is not there."""
-        if path not in self._held:
-            self.hold([path])
-        return self._held.get(path, b"")
+        self.hold([path])
+        return self.git.contents.get(self.keys.get(path, ""), b"")
 
     def hold(self, paths: Iterable[str]) -> None:
         """Read many files with one git process, and keep them for `read`."""
-        wanted = [path for path in set(paths) if path in self.keys and path not in self._held]
-        self._held.update((path, data or b"") for path, data in self.read_each(wanted))
+        keys, contents = self.keys, self.git.contents
+        if wanted := [path for path in set(paths) if keys.get(path) and keys[path] not in contents]:
+            contents.update((keys[path], data or b"") for path, data in self.read_each(wanted))
 
     def keep(self, path: str, source: bytes) -> None:
         """Cache content that the caller has already read."""
-        self._held[path] = source
+        self.git.contents[self.keys[path]] = source
 
     def read_each(self, paths: Sequence[str]) -> Iterator[tuple[str, bytes | None]]:
         """Files in any order, one in memory at a time. None: a partial clone lacks it."""

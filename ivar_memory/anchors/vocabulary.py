@@ -38,12 +38,25 @@ COMMON = 8
 _FIXTURE_OR_VENDORED = re.compile(
     r"(?:^|/)(?:_*fixtures?_*|test_?data|node_modules|third[_-]?party|_?vendor(?:ed)?)/"
 )
-_TEST = re.compile(r"(?:^|/)(?:_*tests?_*/|test_|conftest\.py)|[._](?:test|spec)\.\w+$")
+_TEST = re.compile(
+    r"(?:^|/)(?:_*[tT]ests?_*/|\w+Tests/|spec/|e2e/|test_|conftest\.py)|[._](?:test|spec)\.\w+$"
+)
+_NO_CODE = re.compile(
+    r"(?:^|/)(?:node_modules|third[_-]?party|_?vendor(?:ed)?|cassettes|docs/memory)/"
+    r"|(?:^|/)(?:CHANGE|NEWS|LICENSE|llms)[^/]*$|[.-]lock\.\w+$|\.min\.\w+$|\.(?i:md[xc]?|markdown"
+    r"|rst|adoc|lockb?|sum|snap|golden|map|log|jsonl|csv|tsv|ipynb|po|svg|png|jpe?g|gif|webp|ico"
+    r"|pdf|woff2?|ttf|mp[34]|zip|gz|jar|wasm|patch)$"
+)
 
 
 def is_fixture_or_vendored(path: str) -> bool:
     """Whether a path is in sample data or in someone else's code, which mimic other projects."""
     return bool(_FIXTURE_OR_VENDORED.search(path))
+
+
+def is_code(path: str) -> bool:
+    """Whether a file is the project's own code or settings: no prose, data or lock file."""
+    return not _NO_CODE.search(path)
 
 
 def is_test(path: str) -> bool:

@@ -99,7 +99,7 @@ def _marks(text: str) -> list[Mark]:
 
 
 def _citations(text: str) -> list[Mark]:
-    return [mark for mark in _marks(text) if mark.kind != "wiki"]
+    return [mark for mark in _marks(text) if mark.kind not in ("wiki", "fragment")]
 
 
 def _cited(mark: Mark) -> Cited:

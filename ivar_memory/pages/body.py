@@ -11,6 +11,8 @@ from ivar_memory.pages.blocks import parse_blocks
 from ivar_memory.pages.inline import Mark, marks_in
 from ivar_memory.pages.model import Section, Span, WikiLink
 
+IGNORE = re.compile(r"(?<!`)<!--\s*ivar-memory:\s*ignore\b[^>\n]{0,200}-->")
+
 _NOT_PROSE = re.compile(r"\s*<(?:!|\?|pre|script|style|textarea)", re.IGNORECASE)
 _DECORATION = re.compile(r"`|\*\*|!?\[(?=[^\[\]]*+\]\()|\]\([^()]*+\)")
 
@@ -62,7 +64,7 @@ class Markdown:
         for _, prose in self.prose(lambda text: "`" in text or "[" in text):
             yield from map(prose.locate, marks_in(prose.text, self.references))
 
-    def prose(self, is_wanted: Callable[[str], bool] = bool) -> Iterator[tuple[int, Prose]]:
+    def prose(self, is_wanted: Callable[[str], bool]) -> Iterator[tuple[int, Prose]]:
         """Each run of inline markdown, with the index of its token."""
         cursor = 0
         for index, token in enumerate(self.tokens):
@@ -82,6 +84,22 @@ class Markdown:
                 cursor = start + len(written)
             yield index, Prose(token.content, token.map[0], starts, is_cell=is_cell)
 
+    def ignored_lines(self) -> set[int]:
+        """The lines that an ignore comment exempts: its own line, or else the next block."""
+        ignored: set[int] = set()
+        if not IGNORE.search(self.text):
+            return ignored
+        lines = self.text.split("\n")
+        blocks = [token.map for token in self.tokens if token.map]
+        for row, line in enumerate(lines):
+            if IGNORE.search(line):
+                ignored.add(self.first_line + row)
+            if IGNORE.fullmatch(line.strip(" \t>")):
+                below = bisect_right(blocks, row, key=lambda block: block[0])
+                for start, end in blocks[below : below + 1]:
+                    ignored.update(range(self.first_line + start, self.first_line + end))
+        return ignored
+
     def _extent(self, row: int) -> tuple[int, int]:
         row = min(row, len(self.line_starts) - 2)  # An HTML block ends with a line end of its own.
         return self.line_starts[row], self.line_starts[row + 1]
@@ -95,7 +113,7 @@ def parse_body(text: str, first_line: int) -> Body:
         line, column = markdown.position(mark.start)
         if mark.kind == "wiki":
             wiki_links.append(WikiLink(mark.text, line))
-        else:
+        elif mark.kind != "fragment":
             is_link = mark.kind != "code"
             spans.append(Span(mark.text, line, is_link, column, *markdown.position(mark.end)))
     sections = tuple(_sections(text, _headings(text, markdown.tokens), first_line))

@@ -6,10 +6,12 @@ This one follows the same rules for the few marks that matter here, in one pass.
 
 import re
 from bisect import bisect_right
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Literal, NamedTuple
 
 from markdown_it.common.utils import normalizeReference, unescapeAll
+
+from ivar_memory.pages.stance import MASK
 
 _MAX_LABEL = 999  # CommonMark's own limit.
 # Each choice starts with a literal, which lets the search skip over prose several times faster.
@@ -37,7 +39,7 @@ _URL = re.compile(r"//|www\.|[A-Za-z][A-Za-z0-9+-]*:|[A-Za-z][A-Za-z0-9+.-]*://"
 class Mark(NamedTuple):
     """`text` is written from `start` to `end`, unless it comes from a link's definition."""
 
-    kind: Literal["code", "link", "reference", "wiki"]
+    kind: Literal["code", "link", "reference", "fragment", "wiki"]
     text: str
     start: int
     end: int
@@ -48,6 +50,16 @@ class Mark(NamedTuple):
 def marks_in(text: str, references: Mapping[str, str]) -> list[Mark]:
     """Code spans, relative links and wiki links, in order, but for those struck through."""
     return _Scanner(text, references).scan()
+
+
+def masked(text: str, marks: Iterable[Mark]) -> str:
+    """The text with `MASK` over its code spans and the addresses of its links."""
+    pieces, position = [], 0
+    for mark in marks:
+        start, end = (mark.opening, mark.closing) if mark.kind == "code" else (mark.start, mark.end)
+        pieces += [text[position:start], MASK * (end - max(start, position))]
+        position = max(position, end)
+    return "".join(pieces) + text[position:]
 
 
 class _Scanner:
@@ -113,9 +125,11 @@ class _Scanner:
         if link is None:
             return at + 1
         if _URL.match(link.text):  # The label names something of that other site.
-            self._drop_from(link.opening, keep=("link", "reference"))
+            self._drop_from(link.opening, keep=("link", "reference", "fragment"))
         elif link.text and link.text[0] not in "#?":
             self._marks.append(link)
+        elif link.text.startswith("#"):
+            self._marks.append(link._replace(kind="fragment"))
         return link.closing
 
     def _link(self, start: int, at: int) -> Mark | None:

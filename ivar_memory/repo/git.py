@@ -58,6 +58,7 @@ class Outcome(NamedTuple):
 class Git:
     def __init__(self, hall: Hall) -> None:
         self.hall = hall
+        self.contents: dict[str, bytes] = {}  # What trees have read, by key. They share it.
         self.unfetched: set[str] = set()  # The blobs that were asked for, and are not here.
 
     def run(self, *arguments: str, lines: Iterable[str] = ()) -> bytes:

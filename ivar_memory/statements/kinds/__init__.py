@@ -1,0 +1,15 @@
+"""The kinds of statement. To add one, write a module that sets `KIND` and list it below."""
+
+from ivar_memory.statements.kinds import heading, line, name, path, quote, symbol, tree
+from ivar_memory.statements.model import Kind
+
+# Where two kinds find fault with the same words, the first one here is reported.
+KINDS: dict[str, Kind] = {
+    "tree": tree.KIND,
+    "path": path.KIND,
+    "heading": heading.KIND,
+    "line": line.KIND,
+    "symbol": symbol.KIND,
+    "name": name.KIND,
+    "quote": quote.KIND,
+}

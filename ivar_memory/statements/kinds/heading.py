@@ -1,0 +1,106 @@
+"""Parts of a document: a link to a heading, `setup.md#install`, `package.json#scripts.build`."""
+
+import html
+import re
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+from ivar_memory.anchors.citations import read_text
+from ivar_memory.anchors.kinds import kind_name, kind_of
+from ivar_memory.anchors.model import Target
+from ivar_memory.anchors.trees import last_part
+from ivar_memory.pages.names import link_path
+from ivar_memory.statements.change import Change
+from ivar_memory.statements.kinds.path import locate
+from ivar_memory.statements.model import (
+    Case,
+    Evidence,
+    Explanation,
+    Kind,
+    Outcome,
+    Statement,
+    Support,
+)
+from ivar_memory.statements.passages import Passages
+from ivar_memory.statements.project import Project, nearest, per_project
+
+_NO_HEADING = re.compile(r"L\d+.*|top|readme|.*[/=:].*|")
+_GIVEN_ID = re.compile(r"""\b(?:id|name)=["']?([^\s"'>]+)|\{:? ?#([^\s}]+)|^\(([\w-]+)\)=""", re.M)
+_WRITTEN_HEADING = re.compile(r"^[ \t>]*#+ (.*)|<h\d[^>]*>(.*)", re.MULTILINE)
+# A site generator puts more headings into such a page than its file has.
+_INCLUDES = re.compile(
+    r"@include|--8<--|\{include\}|\{%|^::: ?\w+\.|^import .* from ", re.MULTILINE
+)
+
+
+def _read(page: Passages) -> Iterator[Statement]:
+    for link in page.links:
+        written, _, part = link.text.partition("#")
+        path = link_path(page.path, written) if written else page.path
+        if path and not _NO_HEADING.fullmatch(part):
+            path += "" if "." in last_part(path) else ".md"
+            if kind_name(path) == "heading":
+                yield link.statement(
+                    "heading", len(written) + 1, len(link.text), path, unquote(part)
+                )
+    for span in page.spans:
+        citation = read_text(span.text)
+        if citation and citation.path and citation.member and kind_of(citation.path).read_part:
+            file, *_, part = re.split("[#:]+", span.text)
+            start = len(span.text) - len(part)
+            yield span.statement("heading", start, len(span.text), file, ".".join(citation.member))
+
+
+def _judge(statement: Statement, project: Project) -> Outcome | None:
+    file, part = locate(project, statement).evidence, statement.subject[1]
+    if not file or file.path not in project.tree.keys or file.path in project.tree.links:
+        return None
+    if kind_name(file.path) == "heading" and _letters(part) in _spelled(project, file.path):
+        return Outcome(Support.HOLDS, file)
+    if not project.code.is_sound(file.path):
+        fault = kind_of(file.path).fault(file.path, project.tree.read(file.path))
+        project.cannot_tell("check.file_unparsed", f"what {file.path} holds: {fault}")
+        return None
+    if found := project.code.symbols(file.path).get(
+        part.lower() if file.path[-3:] == ".md" else part
+    ):
+        return Outcome(Support.HOLDS, Evidence(file.path, found.line))
+    is_whole = kind_name(file.path) == "heading" and not _INCLUDES.search(
+        project.code.text(file.path)
+    )
+    return Outcome(Support.DISPROVED if is_whole else Support.MISSING, file)
+
+
+@per_project
+def _spelled(project: Project, path: str) -> set[str]:
+    """The letters of each heading and id. Renderers differ in all else that a slug holds."""
+    text = project.code.text(path)
+    names = ["".join(found) for found in _GIVEN_ID.findall(text)]
+    for found in _WRITTEN_HEADING.findall(text):
+        shown = re.sub(r"\]\([^()]*\)|\{[^{}]*\}", "", "".join(found)[:400])
+        names += [shown, re.sub(r"<[^<>]*>", "", shown)]
+    return set(map(_letters, names))
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", html.unescape(text).casefold())
+
+
+def _explain(case: Case) -> Explanation | None:
+    file, part = case.now.evidence, case.statement.subject[1]
+    if not file or case.now.support >= Support.HOLDS:
+        return None
+    is_heading = kind_name(file.path) == "heading"
+    moved = case.change.moves.follow(Target(file.path, part)) if case.change else None
+    near = nearest(part, case.project.code.symbols(file.path))
+    message = f"{file.path} has no {'heading' if is_heading else 'key'} `{part}`"
+    kind = "heading" if is_heading else "name"
+    cause = f"{file.path}#{part}"
+    return Explanation("disproved", message, file, moved and moved.symbol, near, cause, kind)
+
+
+def _is_touched(statement: Statement, change: Change) -> bool:
+    return last_part(statement.subject[0]) in change.file_names
+
+
+KIND = Kind(_read, _judge, _explain, _is_touched)

@@ -1,0 +1,146 @@
+"""Names that live in the code's text: variables of the environment, settings, columns, literals."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from ivar_memory.anchors import vocabulary
+from ivar_memory.anchors.citations import read_text
+from ivar_memory.anchors.languages import language_of
+from ivar_memory.anchors.model import Target
+from ivar_memory.anchors.trees import last_part
+from ivar_memory.statements.change import Change
+from ivar_memory.statements.kinds.path import PLACEHOLDER, ending_with
+from ivar_memory.statements.model import (
+    Case,
+    Evidence,
+    Explanation,
+    Kind,
+    Outcome,
+    Statement,
+    Support,
+)
+from ivar_memory.statements.passages import Passage, Passages
+from ivar_memory.statements.project import Project, nearest, outcome_of, per_project
+
+_IDENTIFIER = re.compile(r"(?<![\w-])[^\W\d]\w{3,99}(?![\w-])")
+_LITERAL = re.compile(r"""["']?((?:[\w@]|\.\w)[\w.:/@-]{2,150}\w)/?["']?""")
+_IMPORT = re.compile(r"\s*(?:import|from|use|using|#include)\b|.*\b(?:require\(|from ['\"])")
+_BINDS = r"(?:\b(?:const|let|var|val|def|fn|func|function|class|for|as|mut) +{0}\b|^\s*{0} *:?= )"
+_MAX_LINES = 50
+
+
+def is_distinctive(word: str) -> bool:
+    """Whether a word is spelled as only code is: `max_size`, `parseHeader`, `TIMEOUT`."""
+    is_shouted = word.isupper() and len(word) > 5
+    return len(word) > 3 and (vocabulary.is_compound(word.strip("_")) or is_shouted)
+
+
+def _read(page: Passages) -> Iterator[Statement]:
+    for span in page.spans:
+        citation, literal = read_text(span.text), _LITERAL.fullmatch(span.text)
+        if literal and (not citation or not citation.name or _is_plain(literal[1])):
+            if not re.fullmatch(r"[\d.:v-]+", literal[1]) and not PLACEHOLDER.search(literal[1]):
+                yield span.statement("name", *literal.span(1))
+        elif not literal:
+            yield from _identifiers(span, span.text)
+    for prose in page.prose:
+        found = _identifiers(prose, prose.words)
+        yield from (each for each in found if "_" in each.text.strip("_"))
+    for block in page.blocks:
+        own = set(re.findall(_BINDS.format(r"(\w+)"), block.text, re.MULTILINE))
+        bound = {name for pair in own for name in pair if not name.isupper()}
+        yield from (each for each in _identifiers(block, block.text) if each.text not in bound)
+
+
+def _is_plain(text: str) -> bool:
+    """Whether it is one that the kind "symbol" leaves alone."""
+    return "-" in text or (text.islower() and text.isalpha() and text not in vocabulary.KEYWORDS)
+
+
+def _identifiers(passage: Passage, text: str) -> Iterator[Statement]:
+    for found in _IDENTIFIER.finditer(text):
+        is_file = re.match(r"\.\w{1,4}\b(?!\()|/", text[found.end() : found.end() + 6])
+        if vocabulary.is_compound(found[0].strip("_")) and not is_file:
+            yield passage.statement("name", *found.span())
+
+
+def _judge(statement: Statement, project: Project) -> Outcome | None:
+    text = statement.subject[0]
+    if ("/" in text or "." in text or "-" in text) and ending_with(project, text.strip("/")):
+        return None  # It is a path.
+    return presence_of(project, text)
+
+
+@per_project
+def presence_of(project: Project, text: str) -> Outcome:
+    """Whether the code has a name: whole, or in the pieces that code builds it from."""
+    found = project.presence(text)
+    if found.support == Support.HOLDS or not (pieces := _pieces(text)):
+        return found
+    owner, leaf = pieces
+    in_pieces = outcome_of(
+        next(project.occurrences(leaf, project.files_with(f"{owner} {leaf}")), None)
+    )
+    return max(found, in_pieces, key=lambda outcome: outcome.support)
+
+
+def _pieces(text: str) -> tuple[str, str] | None:
+    """`jobs.archived` is `archived` beside `jobs`, and `data/chat_log.json` is its file's name."""
+    if "/" in text:
+        name = last_part(text)
+        return ("", name) if "." in name or vocabulary.is_compound_path(name) else None
+    *owners, leaf = text.split(".")
+    return (owners[-1], leaf) if owners and owners[-1] and len(leaf) > 4 else None
+
+
+def explain(case: Case) -> Explanation | None:
+    change, text = case.change, case.statement.subject[0]
+    if not change or not case.was or not case.was.evidence:
+        return None
+    evidence = case.was.evidence
+    word = (
+        text
+        if any(change.old.occurrences(text, [evidence.path]))
+        else (_pieces(text) or ("", text))[1]
+    )
+    defined = change.old.definitions(word) or [] if word.isidentifier() else []
+    lines = list(islice(change.old.occurrences(word), _MAX_LINES))
+    own = next((each for each in lines if _is_own(each, change.old.line(each), word)), None)
+    message = f"`{text}` is no longer in the code"
+    if case.now.support == Support.IN_TESTS:
+        message = f"`{text}` is now only in tests"
+    is_word = text.isalpha() and text.islower()
+    if defined and not is_word:
+        path, symbol = defined[0]
+        new = change.moves.follow(Target(path, symbol.name)) if len(defined) == 1 else None
+        near = new.symbol.rpartition(".")[2] if new and new.symbol else None
+        same = new and change.old.code.form(Target(path, symbol.name)) == change.new.code.form(new)
+        fix = near if same and text == word else None
+        return Explanation(
+            "disproved", message, Evidence(path, symbol.line), fix, near, kind="symbol"
+        )
+    evidence = own or evidence
+    near = nearest(word, re.findall(r"[\w.-]+", change.added.get(evidence.path, "")))
+    return Explanation(
+        "disproved" if own and not is_word else "suspect", message, evidence, None, near
+    )
+
+
+def _is_own(evidence: Evidence, line: str, word: str) -> bool:
+    """Whether a line gives the name its meaning. A mere use may be of another project's name."""
+    name = re.escape(word)
+    if not language_of(evidence.path):
+        return bool(re.match(rf"""[\s"'`-]*(?:[A-Za-z]+ +)*["`]?{name}\b""", line))
+    if _IMPORT.match(line):
+        return False
+    quoted = rf"""["'`][^\s"'`]*{name}[^\s"'`]*["'`]|(?:\$\{{?|\b[eE]nv\.){name}\b"""
+    return bool(re.search(rf"{quoted}|(?:^\s*|[(,] ?){name}\??: ", line))
+
+
+def _is_touched(statement: Statement, change: Change) -> bool:
+    text = statement.subject[0]
+    return any(map(change.files_that_lost, [text, *(_pieces(text) or ())[1:]]))
+
+
+KIND = Kind(_read, _judge, explain, _is_touched)

@@ -1,0 +1,268 @@
+"""Paths and globs: in spans, links, prose, commands, `@imports` and a rule's front matter."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from fnmatch import translate
+
+from ivar_memory.anchors.citations import composed, read_text
+from ivar_memory.anchors.model import Target
+from ivar_memory.anchors.respell import path_spellings
+from ivar_memory.anchors.trees import last_part
+from ivar_memory.anchors.vocabulary import is_compound_path, is_fixture_or_vendored
+from ivar_memory.pages.names import link_path
+from ivar_memory.pages.stance import Stance
+from ivar_memory.statements import notes
+from ivar_memory.statements.change import Change
+from ivar_memory.statements.model import (
+    Case,
+    Evidence,
+    Explanation,
+    Kind,
+    Level,
+    Outcome,
+    Statement,
+    Support,
+)
+from ivar_memory.statements.passages import Passage, Passages
+from ivar_memory.statements.project import Project, is_auxiliary, nearest, per_project
+
+PLACEHOLDER = re.compile(
+    r"(?i)(?:^|[/_.-])(?:my|your|some|foo|bar|baz|xxx+|xyz|abc|example|sample|new|name|path|x|nnn+"
+    r"|yyyy|feature|module)(?:$|[/_.-])|(?-i:(?:^|/)(?:[mM]y|[yY]our|[nN]ew|Foo)[A-Z])|\.\.\."
+)
+_TOKEN = re.compile(r"(?<![^\s\"'`(\[=,*])@?[\w./][\w./@*+-]{0,300}+(?![<{$\\]|:/)")
+_FILE = re.compile(r"\w\.[a-zA-Z]\w{0,9}$")
+_GLOB = re.compile(r"(?:[\w./@*?+-]|\{[\w.,/*-]+,[\w.,/*-]*\})+")
+_CREATES = re.compile(r"\b(?:mkdir|touch|cp|mv|tee|echo|ln|git|curl|new|init|create)\b|>| -o|--out")
+_MAX_BRACES = 32
+
+
+def _read(page: Passages) -> Iterator[Statement]:
+    for link in page.links:
+        written = re.split(r"[#?]|:\d", link.text)[0]
+        if written and (path := link_path(page.path, written)):
+            yield link.statement("path", 0, len(written), composed(path))
+    for glob in page.globs:
+        if _GLOB.fullmatch(glob.text):
+            yield glob.statement("path", 0, len(glob.text))
+    for span in page.spans:
+        citation = read_text(span.text)
+        if "*" in span.text and _GLOB.fullmatch(span.text) and "/" in span.text:
+            yield span.statement("path", 0, len(span.text))
+        elif citation and citation.path and not re.search(r"\s|[<{$\[]", citation.path):
+            written = re.split(r"[#:]", span.text)[0]
+            yield span.statement("path", 0, len(written), composed(written.replace("\\", "/")))
+        else:
+            yield from _among_words(span, span.text)
+    for prose in page.prose:
+        yield from _among_words(prose, prose.words)
+    for block in page.blocks:
+        if "──" not in block.text:
+            yield from _among_words(block, block.text)
+
+
+def _among_words(passage: Passage, text: str) -> Iterator[Statement]:
+    for token in _TOKEN.finditer(text) if "/" in text or "." in text else ():
+        written = token[0].rstrip("*." if passage.form == "prose" else ".")
+        start = token.start() + (passage.form == "prose" and written.startswith("@"))
+        written = written[start - token.start() :]
+        is_file, has_folder = bool(_FILE.search(written)), "/" in written.strip("/")
+        if passage.form == "prose":
+            is_import, is_bold = start > token.start(), text.startswith("**", start - 2)
+            is_wanted = is_file and (
+                has_folder or is_import or is_bold or is_compound_path(written)
+            )
+        else:
+            is_wanted = has_folder or (is_file and passage.is_shell and passage.language != "")
+        if not is_wanted or written.startswith("/"):
+            continue
+        statement = passage.statement("path", start, start + len(written))
+        line = text[text.rfind("\n", 0, start) + 1 : start]
+        is_sure = is_file or written.startswith("./")
+        if passage.form != "prose" and (not passage.is_shell or _CREATES.search(line)):
+            is_sure = False
+        yield statement if is_sure else statement._replace(stance=_hedged(statement))
+
+
+def _hedged(statement: Statement) -> Stance:
+    return max(statement.stance, Stance.HEDGED)
+
+
+def _judge(statement: Statement, project: Project) -> Outcome | None:
+    found = locate(project, statement)
+    if found.support != Support.MISSING:
+        return found
+    for path in whole_paths(statement):
+        if project.tree.hides(path):
+            project.cannot_tell("check.submodule", "what lies inside a submodule")
+            return None
+    return Outcome(Support.DISPROVED) if _should_exist(statement, project) else found
+
+
+def locate(project: Project, statement: Statement) -> Outcome:
+    """Where the path in a statement's subject is: nearby, from the top, or as the end of a path."""
+    written, paths = statement.subject[0], whole_paths(statement)
+    is_glob = statement.form != "link" and bool(re.search(r"[*{]", written))
+    for path in paths:
+        if found := _matching(project, path) if is_glob else _existing(project, path):
+            is_nearby = path != paths[-1]
+            return Outcome(
+                Support.HOLDS_NEARBY if is_nearby else Support.HOLDS_AT_TOP, Evidence(found)
+            )
+    if statement.form == "link" or written.startswith("../"):
+        return Outcome(Support.MISSING)
+    ending = written.removeprefix("./").strip("/")
+    found = _matching(project, f"**/{ending}") if is_glob else ending_with(project, ending)
+    return Outcome(Support.HOLDS, Evidence(found)) if found else Outcome(Support.MISSING)
+
+
+def whole_paths(statement: Statement) -> list[str]:
+    """What the subject may mean, from the top of the repository. The nearest comes first."""
+    written = statement.subject[0]
+    if statement.form == "link" or written.startswith("/"):
+        return [written.lstrip("/")]
+    paths = (posixpath.normpath(folder + written) for folder in (*statement.folders, ""))
+    return list(dict.fromkeys(path for path in paths if not path.startswith("..")))
+
+
+def _existing(project: Project, path: str) -> str | None:
+    path, tree = path.rstrip("/"), project.tree
+    if path in tree.keys or f"{path}/" in tree.folders:
+        return path if path in tree.keys else f"{path}/"
+    same = (other for other in tree.paths_named(last_part(path)) if not path.isascii())
+    return next((other for other in same if composed(other).rstrip("/") == path), None)
+
+
+def ending_with(project: Project, ending: str) -> str | None:
+    """A path that ends so. The product's own come before those of tests and fixtures."""
+    named = project.tree.paths_named(last_part(ending))
+    found = [path for path in named if f"/{composed(path)}".rstrip("/").endswith(f"/{ending}")]
+    return min(found, key=lambda path: (is_auxiliary(path), path), default=None)
+
+
+@per_project
+def _matching(project: Project, glob: str) -> str | None:
+    """A file that the glob matches, or its fixed folder if it has one."""
+    patterns = [glob.rstrip("/")]
+    while len(patterns) < _MAX_BRACES and (braces := re.search(r"\{([^{}]*)\}", patterns[0])):
+        first = patterns.pop(0)
+        patterns += [first.replace(braces[0], choice, 1) for choice in braces[1].split(",")]
+    # A star that crosses folders is the generous reading, and `fnmatch` cannot be made slow.
+    loose = (re.sub(r"\*\*/?", "*", pattern) + end for pattern in patterns for end in ("", "/*"))
+    matches = re.compile("|".join(map(translate, loose))).match
+    found = next(filter(matches, project.tree.keys), None)
+    folder = re.split(r"[*?{]", glob)[0].rpartition("/")[0]
+    return f"{folder}/" if found and folder else found
+
+
+def _should_exist(statement: Statement, project: Project) -> bool:
+    """Whether a path that is not there is false, even if it never was there."""
+    written, tree = statement.subject[0], project.tree
+    paths = whole_paths(statement)
+    if statement.stance != Stance.ASSERTED or PLACEHOLDER.search(statement.text) or not paths:
+        return False
+    if statement.form == "glob":
+        return "/" in written.partition("*")[0]
+    if statement.form == "link":  # A site's own addresses have no suffix, or another one.
+        is_address = statement.text.startswith("/") or not _FILE.search(written)
+        return not is_address and suffix_of(written) in _suffixes(project) - {"html"}
+    is_real = written.endswith("/") or suffix_of(written) in _suffixes(project)
+    has_folder = "/" in written.removeprefix("./").strip("/")
+    return is_real and has_folder and any(f"{posixpath.dirname(p)}/" in tree.folders for p in paths)
+
+
+def suffix_of(path: str) -> str:
+    return last_part(path).rpartition(".")[2] if "." in last_part(path) else ""
+
+
+@per_project
+def _suffixes(project: Project) -> set[str]:
+    return set(map(suffix_of, project.tree.keys)) - {""}
+
+
+def explain(case: Case) -> Explanation | None:
+    statement, project = case.statement, case.project
+    written = statement.subject[0]
+    was = case.was.evidence.path if case.was and case.was.evidence else None
+    places = [was] if was else [*whole_paths(statement)]
+    if any(map(project.exemptions.is_hidden, [*places, *(f"{p.rstrip('/')}/" for p in places)])):
+        return None
+    if case.change and case.was and was:
+        return _explain_loss(case, case.change, case.was, was)
+    if statement.form != "link" and _is_made_by_the_code(project, written):
+        return None
+    is_sure = statement.form in ("link", "glob") or notes.is_about_this_repository(statement.page)
+    same = [path for path in project.tree.keys if path.lower() == places[-1].lower()]
+    fix = _respelled(statement, places[-1], same[0]) if len(same) == 1 else None
+    verb = "matches nothing" if "*" in written else "does not exist"
+    level: Level = "disproved" if is_sure else "suspect"
+    near = _nearest_path(project, written)
+    return Explanation(level, f"`{statement.text}` {verb}", None, fix, near)
+
+
+def _explain_loss(case: Case, change: Change, before: Outcome, was: str) -> Explanation | None:
+    statement, project = case.statement, case.project
+    written = statement.subject[0]
+    if "*" in written:
+        is_false = case.now.support < Support.HOLDS
+        return Explanation("disproved", f"`{written}` matches nothing now") if is_false else None
+    moved = change.moves.follow(Target(was))
+    if moved and case.now.evidence and moved.path == case.now.evidence.path:
+        return None
+    is_vague = "/" not in written.strip("/") and not is_compound_path(written)
+    if before.support == Support.HOLDS or is_vague:  # It may have meant the reader's own file.
+        if case.now.support >= Support.HOLDS and before.support != Support.HOLDS_NEARBY:
+            return None
+        if is_fixture_or_vendored(was) or (not moved and _is_made_by_the_code(project, written)):
+            return None
+    is_sure = statement.form == "link" or notes.is_about_this_repository(statement.page)
+    is_sure = is_sure or before.support > Support.HOLDS or not is_vague
+    level: Level = "disproved" if is_sure else "suspect"
+    if moved:
+        fix = _respelled(statement, was, moved.path)
+        message = f"`{statement.text}` moved to `{moved.path}`"
+        return Explanation(level, message, Evidence(moved.path), fix, cause=was)
+    near = _nearest_path(project, written)
+    where = "" if was.rstrip("/") in written else f" from `{posixpath.dirname(was.rstrip('/'))}/`"
+    message = f"`{statement.text}` was deleted{where}"
+    return Explanation(level, message, Evidence(was), nearest=near, cause=was)
+
+
+def _is_made_by_the_code(project: Project, written: str) -> bool:
+    """Whether the code spells the file's name, as it does for one that it writes or looks for."""
+    name = last_part(written)
+    literal = name if _FILE.search(name) else written.removeprefix("./").strip("/")
+    return "*" not in literal and project.presence(literal).support == Support.HOLDS
+
+
+def _respelled(statement: Statement, before: str, after: str) -> str | None:
+    if statement.kind == "tree":
+        is_in_place = posixpath.dirname(before.rstrip("/")) == posixpath.dirname(after.rstrip("/"))
+        return statement.text.replace(last_part(before), last_part(after)) if is_in_place else None
+    ending = statement.text.removeprefix("./").rstrip("/")
+    start = before.rstrip("/").removesuffix(ending)
+    if statement.form != "link" and start != before.rstrip("/") and after.startswith(start):
+        # It is still read from the same folder.
+        rest = after.removeprefix(start).rstrip("/")
+        return statement.text.replace(ending, rest)
+    is_link = statement.form == "link"
+    return path_spellings(statement.page, statement.text, before, after, is_link=is_link)[-1]
+
+
+def _nearest_path(project: Project, written: str) -> str | None:
+    tree = project.tree
+    if named := tree.paths_named(last_part(written)):
+        parts = set(written.split("/"))
+        return max(sorted(named), key=lambda path: len(parts.intersection(path.split("/"))))
+    folder = last_part(posixpath.dirname(written.rstrip("/")))
+    beside = {last_part(p): p for p in tree.keys if last_part(posixpath.dirname(p)) == folder}
+    return beside.get(nearest(last_part(written), beside) or "")
+
+
+def is_touched(statement: Statement, change: Change) -> bool:
+    written = statement.subject[0]
+    return bool(change.gone) and ("*" in written or last_part(written) in change.gone_names)
+
+
+KIND = Kind(_read, _judge, explain, is_touched)

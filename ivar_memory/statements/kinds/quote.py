@@ -1,0 +1,88 @@
+"""Lines of code that are pasted into a block."""
+
+import re
+from collections.abc import Iterator
+from typing import cast
+
+from ivar_memory.statements.change import Change
+from ivar_memory.statements.model import (
+    Case,
+    Evidence,
+    Explanation,
+    Kind,
+    Level,
+    Outcome,
+    Statement,
+    Support,
+)
+from ivar_memory.statements.passages import Passages
+from ivar_memory.statements.project import Project, nearest, outcome_of, per_project
+
+_TOKEN = re.compile(r"\w+|[<>=!+*/%&|^-]+")
+_REMARK = re.compile(r"(?:^|\s)(?:#|//|/\*|\* |--\s|<!--).*")
+_NO_CODE = ("text", "txt", "markdown", "md", "mermaid", "diff")
+_MAX_FILES = 50
+
+
+def _read(page: Passages) -> Iterator[Statement]:
+    for block in page.blocks:
+        if (block.is_shell and block.language) or block.language in _NO_CODE or "──" in block.text:
+            continue
+        lines = [
+            (offset + len(line) - len(line.lstrip()), code)
+            for offset, line in block.lines()
+            if len(code := _REMARK.sub("", line).strip()) >= 12
+            and len(re.findall(r"\w+", code)) > 1
+        ]
+        excerpt = tuple(_tokens(code) for _, code in lines)
+        for (start, code), tokens in zip(lines, excerpt, strict=True):
+            yield block.statement("quote", start, start + len(code), tokens, context=excerpt)
+
+
+def _tokens(text: str) -> str:
+    """Layout, quotes and other punctuation make no difference."""
+    return " ".join(_TOKEN.findall(text))
+
+
+def _judge(statement: Statement, project: Project) -> Outcome:
+    tokens = statement.subject[0]
+    files = project.files_with(tokens)[:_MAX_FILES]
+    return outcome_of(
+        next((Evidence(p) for p in files if f" {tokens} " in _code(project, p)), None)
+    )
+
+
+@per_project
+def _code(project: Project, path: str) -> str:
+    return f" {_tokens(_REMARK.sub('', project.code.text(path)))} "
+
+
+def _explain(case: Case) -> Explanation | None:
+    change, statement = case.change, case.statement
+    if not change or not case.was or not case.was.evidence or case.was.support < Support.HOLDS:
+        return None
+    path, excerpt = case.was.evidence.path, cast(tuple[str, ...], statement.context)
+    lines = [_tokens(_REMARK.sub("", line)) for line in change.old.code.lines(path)]
+    if statement.subject[0] not in lines:
+        return None
+    # An example has a line in common with the code by chance. An excerpt has most of them.
+    pasted = sum(f" {tokens} " in _code(change.old, path) for tokens in excerpt)
+    if pasted < 2 and len(excerpt) > 2:
+        return None
+    level: Level = "disproved" if pasted >= 0.7 * len(excerpt) else "suspect"
+    near = nearest(statement.text, map(str.strip, change.added.get(path, "").split("\n")))
+    evidence = Evidence(path, lines.index(statement.subject[0]) + 1)
+    return Explanation(level, f"this line is no longer in {path}", evidence, None, near, path)
+
+
+def _is_touched(statement: Statement, change: Change) -> bool:
+    tokens = statement.subject[0]
+    return change.removes_words_of(tokens) and f" {tokens} " in _removed(change.old, change)
+
+
+@per_project
+def _removed(old: Project, change: Change) -> str:
+    return f" {_tokens(' '.join(change.removed.values()))} "
+
+
+KIND = Kind(_read, _judge, _explain, _is_touched)

@@ -1,0 +1,150 @@
+"""Symbols that a code span names: `Pool.acquire`, `acquire()`, `pool.py#acquire`, `MAX_RETRIES`."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ivar_memory.anchors import vocabulary
+from ivar_memory.anchors.catalogue import Definition, leaf_of, letters_of
+from ivar_memory.anchors.citations import read_text
+from ivar_memory.anchors.kinds import kind_name
+from ivar_memory.anchors.model import Target
+from ivar_memory.anchors.resolve import fits
+from ivar_memory.anchors.respell import spellings
+from ivar_memory.anchors.trees import last_part
+from ivar_memory.pages.model import Span
+from ivar_memory.statements.change import Change
+from ivar_memory.statements.kinds import name as names
+from ivar_memory.statements.kinds.path import locate
+from ivar_memory.statements.model import (
+    Case,
+    Evidence,
+    Explanation,
+    Kind,
+    Outcome,
+    Statement,
+    Support,
+)
+from ivar_memory.statements.passages import Passages
+from ivar_memory.statements.project import Project, is_auxiliary, nearest, outcome_of
+
+_SUFFIX = re.compile(r"[a-z0-9]{1,4}|jsonl|swift|proto")
+
+
+def _read(page: Passages) -> Iterator[Statement]:
+    """The subject is a file or an empty string, followed by the parts of the name."""
+    for span in page.spans:
+        if not (citation := read_text(span.text)):
+            continue
+        if citation.path and citation.member and kind_name(citation.path) == "symbol":
+            file = re.split("[#:]", span.text)[0]
+            yield span.statement("symbol", 0, len(span.text), file, *citation.member)
+        elif name := tuple(part.strip("$!?") for part in citation.name):
+            is_word = len(name) == 1 and not citation.marked and not names.is_distinctive(name[0])
+            is_common = name[0] in vocabulary.STANDARD or name[0] in vocabulary.KEYWORDS
+            if (
+                all(name)
+                and not is_common
+                and (not is_word or re.fullmatch(r"[A-Z]\w\w+", name[0]))
+            ):
+                yield span.statement("symbol", 0, len(span.text), "", *name)
+
+
+def _judge(statement: Statement, project: Project) -> Outcome | None:
+    file, *name = statement.subject
+    if file:
+        home = locate(project, statement).evidence
+        return (
+            outcome_of(next(project.defining_lines(name[-1], [home.path]), None)) if home else None
+        )
+    if name[1:] and _SUFFIX.fullmatch(name[-1]) and project.tree.paths_named(".".join(name)):
+        return None  # It is a file's name.
+    files = _files_of(project, name)
+    if names.is_distinctive(name[-1]):
+        return project.presence(name[-1], files)
+    found = next(project.defining_lines(name[-1], files), None)
+    if name[1:] and (not found or is_auxiliary(found.path)):  # A key, a column or a module.
+        return names.presence_of(project, ".".join(name))
+    return outcome_of(found)
+
+
+def _files_of(project: Project, name: Sequence[str]) -> list[str]:
+    """The files that have the name, and also its owner in their text or their path."""
+    files = project.files_with(name[-1])
+    if len(name) == 1 or (names.is_distinctive(name[-1]) and not name[-2][0].isupper()):
+        return files
+    owned, owner = set(project.files_with(f"{name[-2]} {name[-1]}")), letters_of(name[-2])
+    return [path for path in files if path in owned or owner in letters_of(path)]
+
+
+def definitions_of(project: Project, statement: Statement) -> list[Definition] | None:
+    """The symbols that a statement's subject fits; None where there are too many to tell."""
+    file, *name = statement.subject
+    home = locate(project, statement).evidence if file else None
+    found = project.definitions(name[-1], [home.path] if home else _files_of(project, name))
+    if found is None:
+        return None
+    every = (Definition(path, each.name, each.kind, each.line, "") for path, each in found)
+    return [definition for definition in every if fits(definition, name)]
+
+
+def _explain(case: Case) -> Explanation | None:
+    statement, project, change = case.statement, case.project, case.change
+    file, *name = statement.subject
+    if not change:
+        return None
+    before = definitions_of(change.old, statement) or []
+    before = [each for each in before if not is_auxiliary(each.path)] or before
+    if not before:
+        return None if file else _explain_as_name(case, name)
+    if any(not is_auxiliary(each.path) for each in definitions_of(project, statement) or []):
+        return None
+    old = Target(before[0].path, before[0].name)
+    if name[-1] in project.code.text(old.path) and not project.code.is_sound(old.path):
+        return None
+    is_word = len(name) == 1 and not file and not names.is_distinctive(name[0])
+    if is_word and before[0].kind in ("field", "variable", "method") and "(" not in statement.text:
+        return None
+    evidence = Evidence(old.path, before[0].line)
+    new = change.moves.follow(old) if len(before) == 1 else None
+    if new and is_certain(change, old, new):
+        fix = _respelled(statement, old, new)
+        verb = f"was renamed to `{new.symbol}` in" if new.symbol != old.symbol else "moved to"
+        message = f"`{old.symbol}` {verb} {new.path}"
+        return Explanation("disproved", message, Evidence(new.path, new.line), fix, cause=str(old))
+    beside = project.code.symbols(old.path) if old.path in project.tree.keys else {}
+    near = (new and new.symbol) or nearest(before[0].name, beside)
+    message = f"`{old.symbol}` was removed from {old.path}"
+    return Explanation("disproved", message, evidence, nearest=near, cause=str(old))
+
+
+def _explain_as_name(case: Case, name: list[str]) -> Explanation | None:
+    if not name[1:] and not names.is_distinctive(name[0]):
+        return None
+    literal = name[-1] if names.is_distinctive(name[-1]) else ".".join(name)
+    if names.presence_of(case.project, literal).support >= Support.HOLDS:
+        return None
+    said = names.explain(case._replace(statement=case.statement._replace(subject=(literal,))))
+    return said and said._replace(kind=said.kind or "name", fix=None)
+
+
+def is_certain(change: Change, old: Target, new: Target) -> bool:
+    """Whether `new` is surely `old`. Short definitions are alike by chance."""
+    if leaf_of(old.symbol or "") == leaf_of(new.symbol or ""):
+        return True
+    is_same = change.old.code.form(old) == change.new.code.form(new)
+    return is_same or len(change.old.code.extent(old)) > 4
+
+
+def _respelled(statement: Statement, old: Target, new: Target) -> str | None:
+    found = spellings(statement.page, Span(statement.text, statement.line), old, new)
+    return next((text for text in found if text != statement.text), None)
+
+
+def _is_touched(statement: Statement, change: Change) -> bool:
+    file, *name = statement.subject
+    if file:
+        return last_part(file) in change.file_names
+    return any(map(change.removes_words_of, name[-2:]))
+
+
+KIND = Kind(_read, _judge, _explain, _is_touched)

@@ -1,0 +1,121 @@
+"""A statement, what a tree says of it, and the finding when it is false."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable
+from enum import IntEnum
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from ivar_memory.pages.stance import Stance
+from ivar_memory.repo.log import Commit
+
+if TYPE_CHECKING:
+    from ivar_memory.statements.change import Change
+    from ivar_memory.statements.passages import Passages
+    from ivar_memory.statements.project import Project
+
+Form = Literal["code", "link", "prose", "block", "glob"]
+Level = Literal["disproved", "suspect"]
+
+
+class Statement(NamedTuple):
+    """`text` stands at `column` of `line`. `subject` is what the kind has read from it."""
+
+    kind: str
+    subject: tuple[str, ...]
+    text: str
+    page: str
+    line: int
+    column: int
+    form: Form  # Of the passage that it stands in.
+    stance: Stance
+    folders: tuple[str, ...]  # Where its paths may start, nearest first. The top is not listed.
+    context: Hashable = None  # More that the kind needs, and that does not make it another one.
+
+    @property
+    def identity(self) -> tuple[str, tuple[str, ...]]:
+        """Equal for the same claim, wherever on the page it stands."""
+        return self.kind, self.subject
+
+
+class Evidence(NamedTuple):
+    path: str
+    line: int | None = None
+
+
+class Support(IntEnum):
+    """How well a tree bears a statement out. A change that lowers it is worth explaining."""
+
+    DISPROVED = 0  # This tree alone proves it false.
+    MISSING = 1  # Nothing here fits. It is false if something once did, else it may be an example.
+    IN_TESTS = 2  # Only tests have it.
+    HOLDS = 3
+    HOLDS_AT_TOP = 4  # A path that is whole from the top of the repository.
+    HOLDS_NEARBY = 5  # A path that is whole from the page's folder, or one that the page names.
+
+
+class Outcome(NamedTuple):
+    support: Support
+    evidence: Evidence | None = None  # Required when it holds: history follows this file.
+    state: tuple[str, ...] = ()  # What else must stay the same, such as the members of a list.
+
+
+class Case(NamedTuple):
+    """A statement that is disproved, has less support than it had, or has another state.
+
+    `change` is the diff that did it, and `was` the outcome before that diff. Both are None for a
+    statement that is not known to have ever been true.
+    """
+
+    statement: Statement
+    project: Project
+    now: Outcome
+    change: Change | None = None
+    was: Outcome | None = None
+
+
+class Explanation(NamedTuple):
+    level: Level
+    message: str  # A sentence without its full stop, which says what the code has instead.
+    evidence: Evidence | None = None
+    fix: str | None = None  # What replaces the statement's text. Only the one right answer.
+    nearest: str | None = None  # A guess, which is shown and never applied.
+    cause: str | None = None  # Shared by findings that have one cause. By default, the subject.
+    kind: str | None = None  # For a finding of another kind than its statement.
+
+
+class Kind(NamedTuple):
+    """What a module in `kinds/` provides as `KIND`."""
+
+    read: Callable[[Passages], Iterable[Statement]]
+    # None where the tree cannot tell. It may be generous, since only what is false is reported.
+    judge: Callable[[Statement, Project], Outcome | None]
+    # None for a case that turns out to be no fault. Costly proof belongs here, not in `judge`.
+    explain: Callable[[Case], Explanation | None]
+    # False only if the diff cannot have changed the outcome. It spares the gate both judgements.
+    is_touched: Callable[[Statement, Change], bool]
+
+
+class Finding(NamedTuple):
+    """A line of a page that is false, or may be."""
+
+    path: str
+    line: int
+    level: Level
+    kind: str
+    text: str
+    message: str
+    evidence: Evidence | None = None
+    since: Commit | None = None
+    fix: str | None = None
+    nearest: str | None = None
+    cause: str = ""
+    column: int = 0  # Of `text`, in characters from 0.
+    page_text: str = ""  # The whole line.
+    diff: tuple[str, ...] = ()  # The changed lines of code behind it.
+    is_broken_anchor: bool = False  # No verdict can overrule it.
+    proof: str = ""  # Equal while the line and what is wrong with it stay the same.
+
+    def as_json(self) -> dict[str, object]:
+        private = ("is_broken_anchor", "proof")
+        return {key: value for key, value in self._asdict().items() if key not in private}

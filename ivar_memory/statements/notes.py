@@ -1,0 +1,51 @@
+"""The notes that developers keep for each other and for their agents, known by their paths."""
+
+import re
+
+from ivar_memory.anchors.vocabulary import is_fixture_or_vendored
+from ivar_memory.repo.hall import MEMORY
+
+_ANYWHERE = r"(?:.*/)?"
+# Each pattern, and the kind of page that such a note is.
+_NOTES = {
+    rf"{_ANYWHERE}(?:agents|claude|gemini|agent_instructions|skill)\.md": "procedure",
+    r"\.github/(?:copilot-instructions|instructions/.*\.instructions)\.md": "procedure",
+    rf"{_ANYWHERE}\.(?:claude|cursor)/rules/.*\.mdc?": "procedure",
+    rf"{_ANYWHERE}(?:contributing|developing|development|hacking)\.mdx?": "procedure",
+    rf"{_ANYWHERE}(?:adrs?|decisions|decision-records|architecture-decisions)/.*\.mdx?": "decision",
+    rf"{_ANYWHERE}architecture(?:/.*)?\.mdx?": "concept",
+    r"docs/solutions/.*\.md": "gotcha",
+    r"\.serena/memories/.*\.md": "concept",
+}
+# What lies here is handed to other projects, and speaks of those.
+_FOR_OTHERS = re.compile(r"(?i)(?:^|/)(?:_*templates?_*|template-[^/]*|examples?|__snapshots__)/")
+_HISTORY = re.compile(
+    r"(?i)(?:^|/)(?:change-?logs?|changes|history|news|release[-_]?notes|releases|blog)(?:/|\.\w+$)"
+)
+_PLANS = re.compile(
+    r"(?i)(?:^|[/_.-])(?:plans?|archived?|brainstorms?|proposals?|rfcs?|roadmap|todo|migrat\w+"
+    r"|upgrad\w+|deprecat\w+)[/_.-]"
+)
+
+
+def kind_of_note(path: str) -> str | None:
+    """The kind of page that a developer note would be; None for any other file."""
+    if is_fixture_or_vendored(path) or _FOR_OTHERS.search(path):
+        return None
+    return next((kind for name, kind in _NOTES.items() if re.fullmatch(name, path, re.I)), None)
+
+
+def is_about_this_repository(path: str) -> bool:
+    """False for a manual or a skill, whose paths and commands may be those of its reader."""
+    is_skill = path.lower().endswith("skill.md")
+    return path.startswith(f"{MEMORY}/") or (bool(kind_of_note(path)) and not is_skill)
+
+
+def is_history(path: str) -> bool:
+    """Whether a page tells how things were at some date, as a changelog does."""
+    return path.startswith(f"{MEMORY}/update/") or bool(_HISTORY.search(path))
+
+
+def is_plan(path: str) -> bool:
+    """Whether a page sets today's code beside that of the past or the future."""
+    return not path.startswith(f"{MEMORY}/") and bool(_PLANS.search(path))

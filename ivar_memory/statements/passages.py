@@ -1,0 +1,216 @@
+"""The parts of a page in which statements stand, each with its place, stance and folders."""
+
+import posixpath
+import re
+from collections.abc import Callable, Hashable, Iterator
+from itertools import accumulate
+from typing import NamedTuple
+
+from markdown_it.token import Token
+
+from ivar_memory.pages.body import Markdown, Prose
+from ivar_memory.pages.header import Node, split_header
+from ivar_memory.pages.inline import Mark, marks_in, masked
+from ivar_memory.pages.stance import MASK, Stance, stance_of, stance_of_sentence
+from ivar_memory.statements import notes
+from ivar_memory.statements.model import Form, Statement
+
+MAX_LINE = 2000  # In a block, a longer line is data.
+
+_SHELLS = ("", "sh", "bash", "zsh", "shell", "console", "shell-session", "terminal", "fish")
+_GLOB_FIELDS = ("paths", "globs", "applyto")
+_FOLDER = re.compile(r"(?<![\w./-])(?:\.?/)?((?:[\w.@-]+/)+(?:[\w-]+(?![\w.-]))?)(?![\w/-]|\.\w)")
+_CD = re.compile(r"\bcd ([\w./@-]+)")
+_NOT_PROSE = re.compile(r"~~[^~]+~~|<!--.*?-->|\b\w+://\S+", re.DOTALL)
+_EXAMPLES = re.compile(r"(?i)\b(?:examples?|samples?|templates?|tutorial|e\.g)\b")
+_OTHER_TIMES = re.compile(
+    r"(?i)\b(?:removed|deprecat\w+|migrating|migration (?:from|guide)|legacy|history|changelog"
+    r"|future|planned|proposed|roadmap|alternatives?|rejected|breaking changes)\b"
+)
+_LABEL = r"^\W*?(?:{})(?:[*_]*(?::|$| [-—(])| (?:code|way|approach|pattern|example)\b)|{}"
+_BAD = re.compile(_LABEL.format("before|old|bad|wrong|incorrect|don't|avoid|v1", "[❌✗]"), re.I)
+_GOOD = re.compile(_LABEL.format("after|new|good|right|correct|do|prefer|v2", "[✅✓]"), re.I)
+_COMMENT = re.compile(r"\s*(?:#|//|/\*|--|<!--)")
+
+
+class Passage(NamedTuple):
+    """A code span, a link's destination, a run of prose, a fenced block or a front matter glob."""
+
+    form: Form
+    text: str
+    page: str
+    folders: tuple[str, ...]
+    position: Callable[[int], tuple[int, int]]  # The line and column of an offset into `text`.
+    stance: Callable[[int, int], Stance]  # Towards a slice of `text`.
+    language: str = ""  # Of a block.
+    words: str = ""  # Of prose: `text`, with code, links' addresses and comments masked.
+    marks: tuple[Mark, ...] = ()  # Of prose: its code spans and links, with offsets into `text`.
+
+    @property
+    def is_shell(self) -> bool:
+        """Whether it may hold shell commands."""
+        return self.form == "code" or (self.form == "block" and self.language in _SHELLS)
+
+    def statement(
+        self, kind: str, start: int, end: int, *subject: str, context: Hashable = None
+    ) -> Statement:
+        """The statement that `text[start:end]` makes. Its subject defaults to that text."""
+        text, folders = self.text[start:end], self.folders
+        if self.is_shell:
+            entered = _CD.findall(self.text, max(0, start - MAX_LINE), start)
+            folders = (*_below(entered[::-1][:3], folders), *folders)
+        place = self.page, *self.position(start)
+        stance = self.stance(start, end)
+        return Statement(
+            kind, subject or (text,), text, *place, self.form, stance, folders, context
+        )
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Each line of `text` that is not too long, with its offset."""
+        lines = self.text.split("\n")
+        offsets = accumulate((len(line) + 1 for line in lines), initial=0)
+        return (each for each in zip(offsets, lines, strict=False) if len(each[1]) <= MAX_LINE)
+
+
+class Passages:
+    """A page, in passages. Each table is a list of rows of cells, and its cells are `prose` too."""
+
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        self.lines = text.split("\n")
+        self.spans: list[Passage] = []
+        self.links: list[Passage] = []
+        self.prose: list[Passage] = []
+        self.blocks: list[Passage] = []
+        self.tables: list[list[list[Passage]]] = []
+        header = split_header(text)
+        self._markdown = Markdown(header.body, header.body_line)
+        self.ignored_lines = self._markdown.ignored_lines()
+        self._home = (posixpath.dirname(path) + "/",) if "/" in path else ()
+        self.globs = [
+            glob
+            for key, value in header.entries
+            if key.flat().lower() in _GLOB_FIELDS
+            for glob in self._globs(value)
+        ]
+        self._read_body()
+
+    def _globs(self, value: Node) -> Iterator[Passage]:
+        for item in value.items or [value]:
+            for glob in re.findall(r"(?:[^\s,{]|\{[^{}]*\})+", item.text or ""):
+                place = item.line, max(0, self.lines[item.line - 1].find(glob))
+                position = _shifted(*place)
+                yield Passage("glob", glob, self.path, self._home, position, _always(Stance(0)))
+
+    def _read_body(self) -> None:
+        runs = dict(self._markdown.prose(lambda _: True))
+        floor = Stance.EXAMPLE if notes.is_plan(self.path) else Stance.ASSERTED
+        above: dict[int, str] = {}  # Headings by their level, and then list items by their depth.
+        lead_in, depth, is_item = "", 0, False
+        for index, token in enumerate(self._markdown.tokens):
+            if token.type == "table_open":
+                self.tables.append([])
+            elif token.type == "tr_open":
+                self.tables[-1].append([])
+            elif token.type.startswith("list_item"):
+                above = {level: text for level, text in above.items() if level < 7 + depth}
+                depth, is_item = depth + token.nesting, token.nesting > 0
+                above.pop(7 + depth + (not is_item), None)
+            opener = self._markdown.tokens[index - 1]
+            if token.type == "inline" and opener.type == "heading_open":
+                level, lead_in = int(opener.tag[1]), ""
+                above = {n: text for n, text in above.items() if n < level} | {level: token.content}
+            if index not in runs and token.type not in ("fence", "code_block"):
+                continue
+            named = [*above.values(), lead_in if lead_in.rstrip("*").endswith(":") else ""]
+            found = [name for text in named for name in _FOLDER.findall(text[:MAX_LINE])[:2]]
+            folders = (*_below(found[::-1], self._home), *self._home)
+            headings = (text for level, text in above.items() if 1 < level < 7)
+            least = max([floor, *map(_stance_of_heading, headings)])
+            if index in runs:
+                passage = self._add_prose(runs[index], folders, least)
+                if opener.tag in ("td", "th"):
+                    self.tables[-1][-1].append(passage)
+                elif not depth or not lead_in.rstrip("*").endswith(":") or not is_item:
+                    lead_in = token.content
+                if is_item:
+                    above[7 + depth], is_item = token.content, False
+            else:
+                self._add_block(token, folders, least, lead_in)
+
+    def _add_prose(self, prose: Prose, folders: tuple[str, ...], least: Stance) -> Passage:
+        marks = tuple(marks_in(prose.text, self._markdown.references))
+        words = _NOT_PROSE.sub(lambda found: MASK * len(found[0]), masked(prose.text, marks))
+
+        def part(form: Form, text: str, offset: int) -> Passage:
+            return Passage(
+                form,
+                text,
+                self.path,
+                folders,
+                lambda at: self._markdown.position(prose.offset(offset + at)),
+                lambda start, end: max(least, stance_of(words, offset + start, offset + end)),
+            )
+
+        for mark in marks:
+            if mark.kind == "code":
+                self.spans.append(part("code", mark.text, mark.start))
+            elif mark.kind != "wiki":  # Whatever the sentence says, a link should lead somewhere.
+                link = part("link", mark.text, mark.start)
+                self.links.append(link._replace(stance=_always(Stance.ASSERTED)))
+        self.prose.append(part("prose", prose.text, 0)._replace(words=words, marks=marks))
+        return self.prose[-1]
+
+    def _add_block(
+        self, token: Token, folders: tuple[str, ...], least: Stance, lead_in: str
+    ) -> None:
+        assert token.map
+        text, language = token.content, re.split(r"[^\w+#-]", token.info.strip().lower())[0]
+        first_line = self._markdown.first_line + token.map[0] + (token.type == "fence")
+        lead_in = re.split(r"\.\s", lead_in[-MAX_LINE:])[-1]
+        least = max(least, stance_of_sentence(lead_in))
+        least = max(least, Stance.HEDGED) if _EXAMPLES.search(lead_in) else least
+        rows = text.split("\n")
+        is_bad = list(_counterexamples(rows, language, is_bad=bool(_BAD.search(lead_in))))
+
+        def position(at: int) -> tuple[int, int]:
+            row, start = text.count("\n", 0, at), text.rfind("\n", 0, at) + 1
+            margin = len(self.lines[first_line + row - 1]) - len(rows[row])
+            return first_line + row, margin + at - start
+
+        def stance(start: int, end: int) -> Stance:
+            row = text.count("\n", 0, start)
+            if is_bad[row]:
+                return Stance.EXEMPT
+            comment = re.split(r"(?:^|\s)(?:#|//|←) ", rows[row], maxsplit=1)[1:]
+            return max([least, *map(stance_of_sentence, comment)])
+
+        self.blocks.append(Passage("block", text, self.path, folders, position, stance, language))
+
+
+def _stance_of_heading(heading: str) -> Stance:
+    if _OTHER_TIMES.search(heading):
+        return Stance.PAST
+    return Stance.HEDGED if _EXAMPLES.search(heading) else Stance.ASSERTED
+
+
+def _counterexamples(rows: list[str], language: str, *, is_bad: bool) -> Iterator[bool]:
+    """For each line of a block, whether it shows the wrong or the old way."""
+    for row in rows:
+        if _COMMENT.match(row):
+            is_bad = bool(_BAD.search(row[:200]) or (is_bad and not _GOOD.search(row[:200])))
+        yield is_bad or "❌" in row or (language == "diff" and row.startswith("-"))
+
+
+def _below(names: list[str], homes: tuple[str, ...]) -> list[str]:
+    """Each folder as read from each of `homes`, and from the top."""
+    joined = (posixpath.normpath(home + name) + "/" for name in names for home in (*homes, ""))
+    return list(dict.fromkeys(joined))
+
+
+def _always(stance: Stance) -> Callable[[int, int], Stance]:
+    return lambda start, end: stance
+
+
+def _shifted(line: int, column: int) -> Callable[[int], tuple[int, int]]:
+    return lambda at: (line, column + at)

@@ -1,0 +1,152 @@
+"""One tree, as the kinds of statement question it. Nothing in it is ever run."""
+
+import re
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from difflib import get_close_matches
+from functools import cached_property, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from ivar_memory.anchors.code import Code
+from ivar_memory.anchors.exemptions import Exemptions
+from ivar_memory.anchors.languages import language_of
+from ivar_memory.anchors.memo import Memo
+from ivar_memory.anchors.parsing.symbols import Symbol
+from ivar_memory.anchors.trees import Tree
+from ivar_memory.anchors.vocabulary import is_fixture_or_vendored, is_test
+from ivar_memory.anchors.words import WordIndex
+from ivar_memory.base.records import Notice
+from ivar_memory.statements.model import Evidence, Outcome, Support
+
+MAX_FILES = 400  # That are searched for one name.
+MAX_PARSED = 25  # For one name. A name that more files may define is a word, and is not judged.
+
+_MAX_LINE = 2000
+_COMMENT = re.compile(r"^\s*(?:/\*|\*(?:\s|$)|<!--|-- |;;)|(?:^|\s)(?://|#+(?:\s|$))")
+# What stands before a name where it is defined: keywords, modifiers and types, but no punctuation.
+_DEFINING = re.compile(
+    r"\s*(?!(?:import|from|use|return|if|await|assert|raise|throw|new)\b)"
+    r"(?:(?:func|pub) ?\([^)]*\)|#)?[\w$ \t*&<>\[\],?@]*(?:self\.|this\.|(?<=\w)::)?"
+)
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+class Project:
+    """`untold` collects what could not be told. Projects that `at` makes share it."""
+
+    def __init__(self, code: Code, words: WordIndex, untold: set[Notice] | None = None) -> None:
+        self.code = code
+        self.tree = code.tree
+        self.words = words
+        self.untold = set() if untold is None else untold
+        self.answers: dict[Hashable, Any] = {}
+
+    def at(self, tree: Tree) -> "Project":
+        """Another tree of the same repository."""
+        return Project(Code(tree, self.memo), self.words, self.untold)
+
+    @property
+    def memo(self) -> Memo:
+        return self.code.memo
+
+    def cannot_tell(self, code: str, message: str) -> None:
+        """Note, once, why some statements are not judged."""
+        self.untold.add(Notice(code, f"could not tell {message}"))
+
+    def files_with(self, text: str) -> list[str]:
+        """The code that has every word of `text`, in any letter case: the product's, then tests."""
+        return sorted(self.words.files_with(self.tree, text), key=is_auxiliary)
+
+    def occurrences(self, text: str, files: Iterable[str] | None = None) -> Iterator[Evidence]:
+        """The lines of code that have `text` as whole words, outside comments."""
+        for path, number, _ in self._search(
+            text, self.files_with(text) if files is None else files
+        ):
+            yield Evidence(path, number)
+
+    def presence(self, text: str, files: Iterable[str] | None = None) -> Outcome:
+        """Whether the code has `text`, and where."""
+        return outcome_of(next(self.occurrences(text, files), None))
+
+    def defining_lines(self, name: str, files: Iterable[str] | None = None) -> Iterator[Evidence]:
+        """The lines of source that may define `name`, by their looks alone. It parses nothing."""
+        sources = filter(language_of, self.files_with(name) if files is None else files)
+        for path, number, before in self._search(name, sources):
+            if _DEFINING.fullmatch(before):
+                yield Evidence(path, number)
+
+    def definitions(
+        self, name: str, files: Iterable[str] | None = None
+    ) -> list[tuple[str, Symbol]] | None:
+        """The symbols whose own name is `name`, each with its file. None if there are too many."""
+        paths = list(dict.fromkeys(found.path for found in self.defining_lines(name, files)))
+        if len(paths) > MAX_PARSED:
+            return None
+        return [
+            (path, symbol)
+            for path in paths
+            for symbol in self.code.symbols(path).values()
+            if symbol.name.rpartition(".")[2] == name
+        ]
+
+    def line(self, evidence: Evidence) -> str:
+        lines = self.code.lines(evidence.path) if evidence.line else []
+        return "".join(lines[(evidence.line or 1) - 1 :][:1])
+
+    @cached_property
+    def exemptions(self) -> Exemptions:
+        return Exemptions(self.tree)
+
+    def _search(self, text: str, files: Iterable[str]) -> Iterator[tuple[str, int, str]]:
+        """The file, the line's number, and what stands before each occurrence on its line."""
+        pattern = whole_words(text)
+        for path, _ in zip(files, range(MAX_FILES), strict=False):
+            source = self.code.text(path)
+            number, counted = 1, 0
+            for found in pattern.finditer(source):
+                start = source.rfind("\n", max(0, found.start() - _MAX_LINE), found.start()) + 1
+                before = source[max(start, found.start() - _MAX_LINE) : found.start()]
+                number, counted = number + source.count("\n", counted, found.start()), found.start()
+                if not _COMMENT.search(before):
+                    yield path, number, before
+
+
+def per_project(
+    function: Callable[Concatenate[Project, Arguments], Result],
+) -> Callable[Concatenate[Project, Arguments], Result]:
+    """Cache a function's answers for as long as the project lives."""
+
+    @wraps(function)
+    def cached(project: Project, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        key = function, args, *kwargs.items()
+        if key not in project.answers:
+            project.answers[key] = function(project, *args, **kwargs)
+        answer: Result = project.answers[key]
+        return answer
+
+    return cached
+
+
+def outcome_of(evidence: Evidence | None) -> Outcome:
+    """The outcome for something that was found at `evidence`, or nowhere."""
+    if evidence is None:
+        return Outcome(Support.MISSING)
+    return Outcome(Support.IN_TESTS if is_auxiliary(evidence.path) else Support.HOLDS, evidence)
+
+
+def is_auxiliary(path: str) -> bool:
+    return is_test(path) or is_fixture_or_vendored(path)
+
+
+def whole_words(text: str) -> re.Pattern[str]:
+    """A pattern for `text` that is no part of a longer name. Its literal start is fast."""
+    edge = r"[\w-]" if "-" in text else r"\w"
+    before = rf"(?<!{edge}.{{{len(text)}}})" if re.match(r"\w", text) else ""
+    after = rf"(?!{edge})" if re.match(r"\w", text[-1:]) else ""
+    return re.compile(re.escape(text) + before + after, re.DOTALL)
+
+
+def nearest(name: str, names: Iterable[str]) -> str | None:
+    """The one of `names` that is most like `name`, if any is much like it."""
+    return next(iter(get_close_matches(name, sorted(set(names) - {name})[:5000], 1, 0.7)), None)
