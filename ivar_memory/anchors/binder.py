@@ -1,9 +1,10 @@
 """Binding all that a page cites to one tree, and asking history about what is missing."""
 
 import hashlib
+import posixpath
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache, cached_property, partial
 from itertools import chain
 
@@ -17,6 +18,7 @@ from ivar_memory.anchors.languages import SUFFIXES
 from ivar_memory.anchors.model import Binding, Target
 from ivar_memory.anchors.parsing.syntax import missing_grammars
 from ivar_memory.anchors.trees import Tree, last_part
+from ivar_memory.anchors.words import WordIndex
 from ivar_memory.pages.model import Span
 from ivar_memory.pages.places import place_of
 from ivar_memory.repo.config import Settings
@@ -33,12 +35,18 @@ class Binder:
     """`tip` is the commit that the tree is, or that the working tree was made from."""
 
     def __init__(
-        self, tree: Tree, tip: str | None, settings: Settings, db: sqlite3.Connection
+        self,
+        tree: Tree,
+        tip: str | None,
+        settings: Settings,
+        db: sqlite3.Connection,
+        words: WordIndex | None = None,
     ) -> None:
         self.tree = tree
         self._settings = settings
-        self.catalogue = Catalogue(tree, db)
+        self.catalogue = Catalogue(tree, db, words)
         self._db = db
+        self._words = words
         self.tip = tip
         self.cites_history: set[str] = set()  # Pages that name something which only history has.
         self._history = History(tree.git, db, tip)
@@ -47,7 +55,6 @@ class Binder:
         self._visits: Counter[int] = Counter()
         # Pages cite the same things again and again, so what no page affects is worked out once.
         self._paths = cache(partial(resolve.find_paths, tree))
-        self._homes = cache(partial(resolve.possible_homes, self.catalogue))
         self._find = cache(partial(resolve.find, self.catalogue))
         self._catalogue_of = cache(partial(Catalogue, db=db))
         self._last_paths = cache(self._find_last_paths)
@@ -68,10 +75,20 @@ class Binder:
         state += missing_grammars(self.tree.keys)
         return hashlib.sha256("\n".join(state).encode()).hexdigest()
 
-    def bind(self, page_path: str, spans: Iterable[Span], *, past: bool = True) -> list[Binding]:
-        """Bind the spans that are anchors. Without `past`, broken ones are left out too."""
+    def bind(
+        self,
+        page_path: str,
+        spans: Iterable[Span],
+        *,
+        past: bool = True,
+        only: Callable[[Span], bool] = lambda span: True,
+    ) -> list[Binding]:
+        """Bind the spans that are anchors. Without `past`, broken ones are left out too.
+
+        The spans that `only` refuses are not bound, but the files that they cite still count.
+        """
         citations = [
-            (span, citation)
+            (span, self._from_own_folder(page_path, span, citation))
             for span in spans
             if (citation := read_citation(page_path, span)) and not self._is_page(span, citation)
         ]
@@ -83,6 +100,10 @@ class Binder:
             if len(paths) == 1:
                 cited.add(paths[0])
         files = frozenset(cited)
+        citations = [each for each in citations if only(each[0])]
+        sought = (c for _, c in citations if not (resolve.is_plain_word(c) or self._paths(c)))
+        if names := {citation.name[-1] for citation in sought if citation.name}:
+            self.catalogue.prepare_names(names)
         bindings = [self._bind(page_path, *each, files, past) for each in citations]
         return [binding for binding in bindings if binding]
 
@@ -99,6 +120,14 @@ class Binder:
         named = resolve.find_any(self.catalogue, citation.name) if citation.name else []
         return [*map(Target, paths), *named]
 
+    def _from_own_folder(self, page: str, span: Span, citation: Citation) -> Citation:
+        """A path is read from the page's own folder before the top of the repository."""
+        if not citation.path or span.is_link or span.text.startswith(("/", "../")):
+            return citation
+        nearby = posixpath.join(posixpath.dirname(page), citation.path)
+        is_there = nearby in self.tree.keys or ("/" in citation.path and self.tree.exists(nearby))
+        return citation._replace(path=nearby, exact=True) if is_there else citation
+
     def _is_page(self, span: Span, citation: Citation) -> bool:
         """A link between pages is a link, not an anchor."""
         return span.is_link and place_of(citation.path or "", self._settings) is not None
@@ -106,13 +135,14 @@ class Binder:
     def _bind(
         self, page: str, span: Span, citation: Citation, cited: Files, past: bool
     ) -> Binding | None:
-        found = self._find(citation, cited & self._homes(citation))
+        found = self._find(citation, resolve.relevant(self.catalogue, citation, cited))
         if len(found) > 1:
             is_reported = resolve.is_worth_a_warning(self.catalogue, citation, found)
             return Binding(span, "ambiguous", choices=tuple(found)) if is_reported else None
         if found and (found[0].symbol or not citation.member):
             return Binding(span, "bound", found[0])
         file = found[0].path if found else None
+        past = past and not span.is_exempt
         gone = self._find_gone(page, citation, cited, file) if past else None
         if gone:
             self.cites_history.add(page)
@@ -219,7 +249,7 @@ class Binder:
             return []
         tree = Tree.of_commit(self.tree.git, self.tip)
         kept = tree.keys.items() <= self.tree.keys.items()
-        return [] if kept else [Catalogue(tree, self._db)]
+        return [] if kept else [Catalogue(tree, self._db, self._words)]
 
     def _cannot_tell(self, citation: Citation) -> bool:
         name = citation.name

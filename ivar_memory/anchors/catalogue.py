@@ -2,8 +2,7 @@
 
 import json
 import sqlite3
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,6 +11,8 @@ from ivar_memory.anchors.languages import language_of
 from ivar_memory.anchors.parsing.symbols import Outline
 from ivar_memory.anchors.parsing.syntax import naming_of
 from ivar_memory.anchors.trees import Tree
+from ivar_memory.anchors.vocabulary import is_code
+from ivar_memory.anchors.words import WordIndex
 from ivar_memory.storage.sqlite import Transaction
 
 
@@ -29,37 +30,49 @@ class Keys(NamedTuple):
 
 
 class Catalogue:
-    def __init__(self, tree: Tree, db: sqlite3.Connection) -> None:
+    """With `words`, a file is parsed only when a name that it spells is looked up."""
+
+    def __init__(self, tree: Tree, db: sqlite3.Connection, words: WordIndex | None = None) -> None:
         self.tree = tree
         self._db = db
+        self._words = words
         self._definitions: dict[str, list[Definition]] = {}
         self._documents: dict[str, Keys] = {}
+        self._paths_by_outline: dict[int, list[str]] = {}
+        self._is_complete = False
 
-    def definitions(self, leaf: str) -> Sequence[Definition]:
+    def definitions(self, leaf: str, within: Collection[str] | None = None) -> Sequence[Definition]:
         """Every symbol whose own name, after the last dot, is `leaf`.
 
-        Failing that, those whose language adds a sigil to a name, as in `each!` or `$count`.
+        They are sought in the files `within`, or else in all that `is_code`. Failing that, those
+        whose language adds a sigil to a name, as in `each!` or `$count`.
         """
-        found = self._named(leaf)
+        found = self._named(leaf, within)
         if found or (bare := leaf.removeprefix("$").removesuffix("!")) == leaf:
             return found
         sigil = leaf.replace(bare, "", 1)
-        return [entry for entry in self._named(bare) if sigil == naming_of(entry.path).sigil]
+        return [
+            entry for entry in self._named(bare, within) if sigil == naming_of(entry.path).sigil
+        ]
 
-    def _named(self, leaf: str) -> Sequence[Definition]:
+    def _named(self, leaf: str, within: Collection[str] | None) -> Sequence[Definition]:
+        if within is not None:
+            self.prepare(within)
+            return sorted(each for each in self._select("leaf = ?", [leaf]) if each.path in within)
         if leaf not in self._definitions:
-            self._definitions[leaf] = sorted(self._select("leaf = ?", [leaf]))
+            self.prepare_names([leaf])
+            found = self._select("leaf = ?", [leaf])
+            self._definitions[leaf] = sorted(each for each in found if is_code(each.path))
         return self._definitions[leaf]
 
     def _select(self, test: str, values: Sequence[str]) -> list[Definition]:
-        paths = self._paths_by_outline
         rows = self._db.execute(
             f"SELECT outline, name, kind, line FROM symbols WHERE {test}", values
         )
         return [
             Definition(path, name, kind, line, letters_of(f"{path} {name}"))
             for number, name, kind, line in rows
-            for path in paths.get(number, ())
+            for path in self._paths_by_outline.get(number, ())
         ]
 
     def document(self, path: str) -> Keys:
@@ -71,14 +84,16 @@ class Catalogue:
 
     def holding(self, parts: Sequence[str]) -> list[Definition]:
         """Every symbol whose name, in lower case and without `_`, holds all of `parts`."""
+        self.prepare()
         tests = ["instr(replace(lower(name), '_', ''), ?)"] * len(parts)
         return self._select(" AND ".join(tests), parts)
 
     def origins(self, name: str) -> set[str]:
         """The packages that the tree imports `name` from."""
+        self.prepare_names([name])
         present = self._paths_by_outline
         rows = self._db.execute("SELECT outline, origin FROM imports WHERE name = ?", (name,))
-        return {origin for number, origin in rows if number in present}
+        return {origin for number, origin in rows if any(map(is_code, present.get(number, ())))}
 
     def names_in(self, paths: Collection[str]) -> set[str]:
         """The leaves that these files define, and the names that they import."""
@@ -97,36 +112,61 @@ class Catalogue:
         return {(path, name) for number, name in rows for path in held[number]}
 
     def _outlines_of(self, paths: Collection[str]) -> dict[int, list[str]]:
+        self.prepare(paths)
         return {
             number: wanted
             for number, same in self._paths_by_outline.items()
             if (wanted := [path for path in same if path in paths])
         }
 
-    def prepare(self) -> None:
-        """Parse every file that the index lacks, in one batch."""
-        _ = self._paths_by_outline
+    def prepare(self, paths: Iterable[str] | None = None) -> None:
+        """Parse, in one batch, those of these files that the index lacks. By default, all code."""
+        waiting = self._unparsed
+        wanted = filter(is_code, waiting) if paths is None else waiting.keys() & set(paths)
+        if due := {waiting[path]: path for path in sorted(wanted)}:
+            numbers = dict(self._parse(list(due.values())))
+            for path, key in list(waiting.items()):
+                if key in due:
+                    del waiting[path]
+                    self._paths_by_outline.setdefault(numbers.get(key, 0), []).append(path)
+
+    def prepare_names(self, names: Iterable[str]) -> None:
+        """Parse the files that may define or import one of these names."""
+        if self._words and self._is_mostly_unparsed:
+            self.prepare(
+                {path for name in names for path in self._words.files_with(self.tree, name)}
+            )
+        elif not self._is_complete:
+            self.prepare()
+            self._is_complete = True
 
     def is_sound(self, path: str) -> bool:
         """Whether a symbol that is not found in this file is really not there."""
         if kind_of(path).read_part:
             return self.document(path).sound
+        self.prepare([path])
         row = self._db.execute(
             "SELECT sound FROM outlines WHERE key = ?", (self.tree.reading_key(path),)
         ).fetchone()
         return bool(row and row[0])
 
     @cached_property
-    def _paths_by_outline(self) -> dict[int, list[str]]:
-        paths = defaultdict(list)
-        for path in self.tree.keys:
-            if language_of(path) and path not in self.tree.links:
-                paths[self.tree.reading_key(path)].append(path)
-        numbers = self._numbers(list(paths))
-        missing = [same[0] for key, same in paths.items() if key not in numbers]
-        if missing:
-            numbers.update(self._parse(missing))
-        return {number: paths[key] for key, number in numbers.items()}
+    def _unparsed(self) -> dict[str, str]:
+        """The source files that the index lacks, with their keys. The others are noted at once."""
+        sources = (path for path in self.tree.keys if language_of(path))
+        keys = {
+            path: self.tree.reading_key(path) for path in sources if path not in self.tree.links
+        }
+        numbers = self._numbers(list(keys.values()))
+        for path, key in keys.items():
+            if key in numbers:
+                self._paths_by_outline.setdefault(numbers[key], []).append(path)
+        return {path: key for path, key in keys.items() if key not in numbers}
+
+    @cached_property
+    def _is_mostly_unparsed(self) -> bool:
+        """Whether reading all the code for its words is quicker than parsing what is left."""
+        return sum(map(is_code, self._unparsed)) > max(30, len(self.tree.keys) // 50)
 
     def _parse(self, paths: list[str]) -> Iterator[tuple[str, int]]:
         from ivar_memory.anchors.parsing.batches import outline_all

@@ -30,12 +30,19 @@ def find(catalogue: Catalogue, citation: Citation, cited: Collection[str]) -> li
     return members or [Target(path, None, citation.line) for path in paths]
 
 
-def possible_homes(catalogue: Catalogue, citation: Citation) -> frozenset[str]:
-    """The paths that change the answer of `find` when the page cites them too."""
+def relevant(catalogue: Catalogue, citation: Citation, cited: frozenset[str]) -> frozenset[str]:
+    """Those of a page's cited files that change what `find` answers."""
     homes = _fitting_paths(catalogue.tree, citation)
-    if citation.name and not find_paths(catalogue.tree, citation):
-        homes += (entry.path for entry in _fitting(catalogue, citation.name))
-    return frozenset(homes)
+    if citation.name and cited and not find_paths(catalogue.tree, citation):
+        homes += (entry.path for entry in _fitting(catalogue, citation.name, cited))
+    return cited.intersection(homes)
+
+
+def is_plain_word(citation: Citation) -> bool:
+    """Whether a name can mean only what one of the page's cited files defines."""
+    word, *qualified = citation.name or ("",)
+    is_plain = not (word[:1].isupper() or "-" in word or vocabulary.is_compound(word))
+    return is_plain and not qualified and not citation.marked
 
 
 def find_paths(tree: Tree, citation: Citation, cited: Collection[str] = ()) -> list[str]:
@@ -105,8 +112,8 @@ def find_member(catalogue: Catalogue, path: str, member: Sequence[str]) -> list[
         return [Target(path, name, line)] if line else []
     found = [
         definition
-        for definition in catalogue.definitions(member[-1])
-        if definition.path == path and fits(definition, member)
+        for definition in catalogue.definitions(member[-1], [path])
+        if fits(definition, member)
     ]
     whole = [definition for definition in found if definition.name == ".".join(member)]
     return _targets(whole or found)
@@ -119,10 +126,9 @@ def find_name(
     name = citation.name
     if not name or (len(name) == 1 and not citation.marked and name[0] in vocabulary.KEYWORDS):
         return []
-    found = _fitting(catalogue, name)
-    if near := [entry for entry in found if entry.path in cited]:
+    if cited and (near := _fitting(catalogue, name, cited)):
         return _targets(near)
-    if not found:
+    if is_plain_word(citation) or not (found := _fitting(catalogue, name)):
         return [] if citation.marked else find_module(catalogue.tree, name)
     if not all(_is_ours(origin, found, present.tree) for origin in present.origins(name[0])):
         return []
@@ -136,8 +142,10 @@ def find_any(catalogue: Catalogue, name: Sequence[str]) -> list[Target]:
     return _targets(_fitting(catalogue, name)) or find_module(catalogue.tree, name)
 
 
-def _fitting(catalogue: Catalogue, name: Sequence[str]) -> list[Definition]:
-    found = catalogue.definitions(name[-1])
+def _fitting(
+    catalogue: Catalogue, name: Sequence[str], within: Collection[str] | None = None
+) -> list[Definition]:
+    found = catalogue.definitions(name[-1], within)
     if len(name) > 1:  # A quick sieve: thousands of classes may have a `run`.
         qualifier = letters_of(name[-2])
         found = [entry for entry in found if qualifier in entry.letters]

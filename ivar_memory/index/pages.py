@@ -189,8 +189,8 @@ def _replace(
     ).fetchone()
     spans = json.loads(rows.spans)
     with decoding_rows():
-        before = [(text, is_link) for text, _, is_link, *_ in json.loads(old_spans)]
-    cited = [(text, is_link) for text, _, is_link, *_ in spans]
+        before = [(text, is_link, rest[-1]) for text, _, is_link, *rest in json.loads(old_spans)]
+    cited = [(text, is_link, rest[-1]) for text, _, is_link, *rest in spans]
     lines = {text: line for text, line, *_ in reversed(spans)}
     # A text that is both a link and a code span could have its anchor on either line.
     cites_the_same = bound_to and before == cited and len(lines) == len(set(cited))

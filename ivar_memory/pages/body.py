@@ -8,8 +8,9 @@ from typing import NamedTuple
 from markdown_it.token import Token
 
 from ivar_memory.pages.blocks import parse_blocks
-from ivar_memory.pages.inline import Mark, marks_in
+from ivar_memory.pages.inline import Mark, marks_in, masked
 from ivar_memory.pages.model import Section, Span, WikiLink
+from ivar_memory.pages.stance import Stance, stance_of
 
 IGNORE = re.compile(r"(?<!`)<!--\s*ivar-memory:\s*ignore\b[^>\n]{0,200}-->")
 
@@ -61,7 +62,7 @@ class Markdown:
 
     def marks(self) -> Iterator[Mark]:
         """Every code span, relative link and wiki link, with offsets into `text`."""
-        for _, prose in self.prose(lambda text: "`" in text or "[" in text):
+        for _, prose in self.prose(_may_have_marks):
             yield from map(prose.locate, marks_in(prose.text, self.references))
 
     def prose(self, is_wanted: Callable[[str], bool]) -> Iterator[tuple[int, Prose]]:
@@ -109,16 +110,25 @@ def parse_body(text: str, first_line: int) -> Body:
     """Read markdown with "\\n" line ends that starts on `first_line` of its file."""
     markdown = Markdown(text, first_line)
     spans, wiki_links = [], []
-    for mark in markdown.marks():
-        line, column = markdown.position(mark.start)
-        if mark.kind == "wiki":
-            wiki_links.append(WikiLink(mark.text, line))
-        elif mark.kind != "fragment":
-            is_link = mark.kind != "code"
-            spans.append(Span(mark.text, line, is_link, column, *markdown.position(mark.end)))
+    ignored = markdown.ignored_lines()
+    for _, prose in markdown.prose(_may_have_marks):
+        marks = marks_in(prose.text, markdown.references)
+        words = masked(prose.text, marks)
+        for mark in marks:
+            line, column = markdown.position(prose.offset(mark.start))
+            if mark.kind == "wiki":
+                wiki_links.append(WikiLink(mark.text, line))
+            elif mark.kind != "fragment" and line not in ignored:
+                is_link, end = mark.kind != "code", markdown.position(prose.offset(mark.end))
+                is_exempt = not is_link and stance_of(words, mark.start, mark.end) >= Stance.EXAMPLE
+                spans.append(Span(mark.text, line, is_link, column, *end, is_exempt))
     sections = tuple(_sections(text, _headings(text, markdown.tokens), first_line))
     heading = next((section.heading for section in sections if section.heading), "")
     return Body(_DECORATION.sub("", heading), sections, tuple(spans), tuple(wiki_links))
+
+
+def _may_have_marks(text: str) -> bool:
+    return "`" in text or "[" in text
 
 
 def _headings(text: str, tokens: list[Token]) -> list[tuple[str, int, int]]:

@@ -20,6 +20,7 @@ class Span(NamedTuple):
     column: int = 0
     end_line: int = 0
     end_column: int = 0
+    is_exempt: bool = False  # An example, a warning against it, or history: it cannot break.
 
 
 class WikiLink(NamedTuple):

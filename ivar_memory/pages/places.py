@@ -13,7 +13,7 @@ from ivar_memory.repo.config import DURABLE_KINDS, Settings, Source
 from ivar_memory.repo.hall import MEMORY, Hall
 
 MAX_BYTES = 256 * 1024
-SUFFIXES = (".md", ".markdown", ".mdx")
+SUFFIXES = (".md", ".markdown", ".mdx", ".mdc")
 
 _USUAL_BYTES = 16 * 1024
 _INSIDE = MEMORY + "/"

@@ -19,7 +19,7 @@ MAX_BYTES = 1 << 20
 MAX_SOURCES = 500
 DURABLE_KINDS = ("product", "update", "decision", "gotcha", "procedure", "concept")
 MEMORY_BUDGET = 2000
-STALE_MODES = ("auto", "evidence", "broken", "file")
+STALE_MODES = ("auto", "evidence", "broken", "file", "proven")
 
 
 class Source:

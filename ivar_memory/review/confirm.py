@@ -133,7 +133,11 @@ def verdicts_by_path(diff: Diff, given: list[tuple[str, str]]) -> Mapping[str, s
 def _verdict(page: StalePage, named: Mapping[str, str]) -> str | None:
     if not page.needs_verdict:
         return None
-    return named.get(page.path) or page.verdict or ("updated" if page.edited else None)
+    return (
+        named.get(page.path)
+        or page.verdict
+        or ("updated" if page.edited and not page.disproved else None)
+    )
 
 
 def refuse_unsettled(stale: list[StalePage]) -> None:
@@ -148,6 +152,14 @@ def refuse_unsettled(stale: list[StalePage]) -> None:
             f"the diff leaves {counted(len(broken), 'anchor')} broken: {'; '.join(broken)}",
             "Cite the new name, take the citation out, or keep it as history: ~~`old`~~.",
         )
+    for page in stale:
+        if page.verdict == "updated" and page.disproved:
+            first = page.disproved[0]
+            raise Refusal(
+                "review.still_false",
+                f"{page.path}:{first.page_line} is still false: {first.message}",
+                "Mend that line, or say `still_valid` if the finding is wrong.",
+            )
     if waiting := [page for page in stale if page.is_waiting]:
         flags = " ".join(f"--stale {shlex.quote(f'{page.name}=still_valid')}" for page in waiting)
         raise Refusal(

@@ -42,7 +42,7 @@ def gate_diff(diff: Diff, now: datetime, require_review: bool, skip: str | None)
             f"the base, {diff.base.name}, is the commit under check: there is no diff to judge",
             "Name the commit before the change with --base, for example `--base HEAD~1`.",
         )
-    review = review_diff(diff, now)
+    review = review_diff(diff, now, past=False)
     if not request.committed:  # `deliver` has a blocker for this.
         review = review._replace(warnings=[*review.warnings, *_uncommitted_receipts(diff)])
     issues = _lint_errors(diff, review)

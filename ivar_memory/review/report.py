@@ -1,12 +1,13 @@
 """Reviewing a feature: what it wrote, what it retired, and which pages it may have outdated."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import datetime
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from ivar_memory.anchors.binder import fallback_message, means_a_symbol
 from ivar_memory.base.records import Notice
 from ivar_memory.index.database import open_index, page_facts
+from ivar_memory.pages.body import IGNORE
 from ivar_memory.repo import config
 from ivar_memory.repo.git import Git
 from ivar_memory.repo.hall import Hall
@@ -16,13 +17,23 @@ from ivar_memory.review.results import Review
 from ivar_memory.staleness import receipts
 from ivar_memory.staleness.base import Request
 from ivar_memory.staleness.diff import Diff
+from ivar_memory.staleness.findings import blocking, findings_of
 from ivar_memory.staleness.follow import Follower, Track
 from ivar_memory.staleness.reasons import Reason, StalePage
 from ivar_memory.staleness.renames import Renames
 from ivar_memory.staleness.rules import PageRules
 from ivar_memory.staleness.texts import FileTexts
+from ivar_memory.statements.model import Finding
+from ivar_memory.statements.suspects import suspects
 
 Result = TypeVar("Result")
+
+
+class Judged(NamedTuple):
+    reasons: dict[str, list[Reason]]  # By page.
+    findings: list[Finding]
+    touched: set[str]  # The pages that cite something that the diff touches.
+    notices: list[Notice]
 
 
 def review(hall: Hall, request: Request, now: datetime) -> Review:
@@ -42,11 +53,12 @@ def with_diff(hall: Hall, request: Request, work: Callable[[Diff], Result]) -> R
         return index.heal(attempt)
 
 
-def review_diff(diff: Diff, now: datetime) -> Review:
+def review_diff(diff: Diff, now: datetime, *, past: bool = True) -> Review:
+    """Without `past`, anchors that were broken before the diff are not looked for."""
     written = sorted(diff.changed & diff.new.places.keys())
     outlived = diff.new.outlived(now)
     retired = _retired(diff, outlived, now)
-    caught, touched, unparsed = _apply_rules(diff, outlived)
+    caught, findings, touched, notices = judge_diff(diff, outlived, past=past)
 
     stored = receipts.paths_in(diff.new.tree)
     needed = [path for path in stored if caught or path in diff.changed]
@@ -63,6 +75,7 @@ def review_diff(diff: Diff, now: datetime) -> Review:
     for path in diff.new.unseen():
         message = f"{path} is a link or a submodule, so no page behind it is checked"
         warnings.append(Notice("review.pages_unseen", message))
+    settled = {page.path for page in stale if page.verdict}
     needing = {page.path for page in stale if page.needs_verdict}
     reasons = [one.not_required for one in added if is_own(diff, one)]
     not_required = next(filter(None, reversed(reasons)), None)
@@ -77,9 +90,10 @@ def review_diff(diff: Diff, now: datetime) -> Review:
         gaps=[] if not_required else find_gaps(diff, written),
         nearby=sorted(touched - needing - {*written, *retired}),
         stale=stale,
-        warnings=[*warnings, *unparsed],
+        warnings=[*warnings, *notices, *_new_ignores(diff, written)],
         receipt=added[-1].path if added else None,
         not_required=not_required,
+        findings=[each for each in findings if each.path not in settled],
     )
 
 
@@ -90,30 +104,47 @@ def is_own(diff: Diff, added: receipts.Receipt) -> bool:
     return diff.feature.name in (added.branch, None) or added.branch not in diff.branches.local
 
 
-def _apply_rules(
-    diff: Diff, outlived: set[str]
-) -> tuple[dict[str, list[Reason]], set[str], list[Notice]]:
-    """Each page's reasons, the pages that cite what the diff touches, and what did not parse."""
+def judge_diff(
+    diff: Diff, outlived: set[str], *, past: bool = False, level: str | None = None
+) -> Judged:
+    """Apply the rules and judge the statements, at each page's own level or all at `level`."""
     follower = Follower(diff)
-    followed = follower.citations_of_all()
+    followed = follower.citations_of_all(diff.new.places, past=past)
     touched = {path for path, (tracks, _) in followed.items() if tracks}
     files = {track.before.path for path in touched for track in followed[path][0]}
     diff.old.tree.hold(files)
-    diff.new.tree.hold(files | {path for path, found in followed.items() if any(found)})
+    diff.new.tree.hold(files)
 
+    # The other pages tell how things were, not how they are.
+    live = [
+        p for p, place in diff.new.places.items() if p not in outlived and place.kind != "update"
+    ]
+    found = findings_of(diff, live)
     caught = {}
     texts, renames = FileTexts(diff), Renames(diff)
-    for path, (tracks, already_broken) in followed.items():
-        # These pages tell how things were, not how they are.
-        if path in outlived or diff.new.places[path].kind == "update":
-            continue
-        if not (tracks or already_broken):
-            continue
-        rules = PageRules(diff, path, texts, renames)
+    for path in live:
+        tracks, already_broken = followed[path]
+        rules = PageRules(diff, path, texts, renames, level)
         reasons = rules.reasons(tracks) if tracks and diff.page_before(path) else []
+        reasons += list(blocking(found.get(path, ()), level or diff.new.level(path), reasons))
         if reasons := reasons + [rules.already_broken(binding) for binding in already_broken]:
             caught[path] = reasons
-    return caught, touched, _unparsed_files(diff, {path: followed[path][0] for path in touched})
+
+    findings = [finding for path in found for finding in found[path]]
+    unedited = {path: diff.new.text(path) for path in live}
+    shown = [each for each in findings if each.level == "disproved"]
+    shown += suspects(diff.change, unedited, findings)
+    notices = _unparsed_files(diff, {path: followed[path][0] for path in touched})
+    return Judged(caught, shown, touched, [*notices, *sorted(diff.project.untold)])
+
+
+def _new_ignores(diff: Diff, written: list[str]) -> Iterator[Notice]:
+    for path in written:
+        before = diff.page_before(path)
+        known = len(IGNORE.findall(diff.old.text(before))) if before else 0
+        if len(IGNORE.findall(diff.new.text(path))) > known:
+            message = f"the diff adds an ignore comment to {path}: what it exempts is not checked"
+            yield Notice("review.ignore_added", message)
 
 
 def _unparsed_files(diff: Diff, tracks: dict[str, list[Track]]) -> list[Notice]:

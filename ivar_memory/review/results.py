@@ -1,10 +1,12 @@
 """What `review` and `gate` answer."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ivar_memory.base.records import Notice
 from ivar_memory.pages.model import Issue
 from ivar_memory.staleness.reasons import StalePage
+from ivar_memory.statements.model import Finding
 
 
 class Review(NamedTuple):
@@ -21,6 +23,7 @@ class Review(NamedTuple):
     warnings: list[Notice]
     receipt: str | None  # The one that the feature adds.
     not_required: str | None = None  # Why, by that receipt, it needs no update page.
+    findings: Sequence[Finding] = ()  # What is disproved, and then the few best suspects.
 
     @property
     def waiting(self) -> list[StalePage]:

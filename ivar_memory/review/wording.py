@@ -19,6 +19,8 @@ def scope(review: Review) -> str:
 
 
 def sentence(reason: Reason) -> str:
+    if reason.message:
+        return f"is false: {reason.message}"
     place = code_path(reason) + (f":{reason.line}" if reason.line else "")
     cites = f"cites `{reason.anchor}`"
     if reason.change == "quote_gone":

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ivar_memory.anchors.binder import Binder
+from ivar_memory.anchors.catalogue import leaf_of
 from ivar_memory.anchors.code import Code
 from ivar_memory.anchors.languages import language_of
 from ivar_memory.anchors.memo import Memo
@@ -17,6 +18,7 @@ from ivar_memory.anchors.moves import Moves
 from ivar_memory.anchors.parsing.fingerprints import fingerprint
 from ivar_memory.anchors.parsing.syntax import missing_grammars
 from ivar_memory.anchors.trees import Tree
+from ivar_memory.anchors.words import WordIndex
 from ivar_memory.base.errors import EnvironmentFailure
 from ivar_memory.base.records import some_of
 from ivar_memory.index.database import PageFacts
@@ -25,9 +27,11 @@ from ivar_memory.repo import config
 from ivar_memory.repo.branches import Branches
 from ivar_memory.repo.git import Git
 from ivar_memory.repo.hall import MEMORY
-from ivar_memory.staleness.base import Base, Request, find_base, find_feature
+from ivar_memory.staleness.base import Base, Feature, Request, find_base, find_feature
 from ivar_memory.staleness.evidence import edit_between
 from ivar_memory.staleness.snapshot import Snapshot, settings_in
+from ivar_memory.statements.change import Change
+from ivar_memory.statements.project import Project
 
 
 class Symbols(NamedTuple):
@@ -58,19 +62,30 @@ class Diff:
 
         self._db = db
         self.memo = Memo(db)
-        self.new = Snapshot(Code(new, self.memo), settings, indexed)
-        self._new_binder = Binder(new, feature.tip, settings, db)
-        self.bind_new = self._new_binder.bind
+        self.words = WordIndex()
+        self._end_at(new, settings, indexed)
         self._start_from(old)
 
     def since(self, commit: str) -> "Diff":
         """The diff from another commit to the same end. It shares the caches of that end."""
+        other = self._copy(commit)
+        other._start_from(Tree.of_commit(self.git, commit))
+        return other
+
+    def between(self, start: str, end: str, settings: config.Settings) -> "Diff":
+        """The diff between two commits, under these settings. It shares the caches."""
+        other = self._copy(self.git.commit_of(start))
+        other.feature = Feature(None, end, is_working=False)
+        other._end_at(Tree.of_commit(self.git, end), settings, self.new.page_facts)
+        other._start_from(Tree.of_commit(self.git, other.base.merge_base), settings)
+        return other
+
+    def _copy(self, base: str | None) -> "Diff":
         other = copy.copy(self)
         for name, member in vars(Diff).items():
             if isinstance(member, cached_property):
                 vars(other).pop(name, None)
-        other.base = Base(commit, commit, commit)
-        other._start_from(Tree.of_commit(self.git, commit))
+        other.base = Base(base, base, base)
         return other
 
     def _working_tree(self) -> Tree:
@@ -78,20 +93,29 @@ class Diff:
         self.unstaged = listing.on_disk
         return Tree(self.git, listing, is_working=True)
 
-    def _start_from(self, old: Tree) -> None:
-        self.old = Snapshot(
-            Code(old, self.memo), settings_in(old, strict=False), self.new.page_facts
-        )
-        self.forward = Moves(self.old.code, self.new.code)
+    def _end_at(
+        self, new: Tree, settings: config.Settings, indexed: Mapping[str, PageFacts]
+    ) -> None:
+        self.new = Snapshot(Code(new, self.memo), settings, indexed)
+        self.project = Project(self.new.code, self.words)
+        self._new_binder = Binder(new, self.feature.tip, settings, self._db, self.words)
+        self.bind_new = self._new_binder.bind
+
+    def _start_from(self, old: Tree, settings: config.Settings | None = None) -> None:
+        settings = settings or settings_in(old, strict=False)
+        self.old = Snapshot(Code(old, self.memo), settings, self.new.page_facts)
+        self.change = Change(Project(self.old.code, self.words), self.project)
+        self.forward = self.change.moves
         self.backward = Moves(self.new.code, self.old.code)
-        self._old_binder = Binder(old, self.base.merge_base, self.new.settings, self._db)
+        self._old_binder = Binder(
+            old, self.base.merge_base, self.new.settings, self._db, self.words
+        )
         self.bind_old = self._old_binder.bind
 
     @cached_property
     def changed(self) -> set[str]:
         """Paths that were added, removed or edited."""
-        old, new = self.old.tree.keys, self.new.tree.keys
-        return {path for path, key in new.items() if old.get(path) != key} | (old.keys() - new)
+        return set(self.change.paths)
 
     @cached_property
     def sources(self) -> set[str]:
@@ -113,6 +137,12 @@ class Diff:
         state = [f"{path} {old.key(path)} {new.key(path)}" for path in sorted(self.sources)]
         found = self.memo.get(f"symbols {fingerprint(state)}", compare)
         return Symbols(*([Target(*symbol) for symbol in symbols] for symbols in found))
+
+    def names_in_sources(self) -> set[str]:
+        """The names that the changed source files define, at either end."""
+        ends = (self._old_binder, self._new_binder) if self.sources else ()
+        symbols = (each for end in ends for each in end.catalogue.symbols_in(self.sources))
+        return {leaf_of(name) for _, name in symbols}
 
     def unfetched(self) -> set[str]:
         """The files that were read so far, at either end, and that a partial clone lacks."""

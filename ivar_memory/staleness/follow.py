@@ -1,12 +1,14 @@
 """Each citation of a page, followed across the diff."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
+from urllib.parse import unquote
 
+from ivar_memory.anchors.binder import means_a_symbol
 from ivar_memory.anchors.catalogue import leaf_of
-from ivar_memory.anchors.citations import read_citation, read_text
+from ivar_memory.anchors.citations import composed, read_citation, read_text
 from ivar_memory.anchors.code import Code
 from ivar_memory.anchors.kinds import kind_of
 from ivar_memory.anchors.model import Binding, Target
@@ -41,11 +43,14 @@ class Follower:
         diff.new.tree.hold(diff.sources)
 
     def citations_of(self, path: str) -> Followed:
-        return self._follow(path, self._diff.bindings_on_base(path))
+        return self._follow(path, self._diff.bindings_on_base(path), past=True)
 
-    def citations_of_all(self) -> dict[str, Followed]:
+    def citations_of_all(self, pages: Iterable[str], *, past: bool) -> dict[str, Followed]:
+        """Without `past`, only what the diff can reach is bound, and nothing is found broken."""
         diff = self._diff
-        bound = {path: diff.bindings_on_base(path) for path in diff.new.places}
+        bound = {
+            path: diff.bindings_on_base(path) if past else self._reached(path) for path in pages
+        }
         targets = (one.target for page in bound.values() for one in page if one.target)
         cited = {(file, name) for file, name, _ in targets if name and file in diff.changed}
         cited -= {removed[:2] for removed in diff.symbols.removed}
@@ -54,17 +59,46 @@ class Follower:
             for code in (diff.old.code, diff.new.code):
                 if name in code.symbols(file):
                     code.fingerprint(Target(file, name))
-        return {path: self._follow(path, bindings) for path, bindings in bound.items()}
+        return {path: self._follow(path, bindings, past) for path, bindings in bound.items()}
 
-    def _follow(self, path: str, on_base: Sequence[Binding]) -> Followed:
+    def _reached(self, path: str) -> list[Binding]:
+        """Bind the citations that have a name of the diff. History is read for a missing part."""
+        diff, spans = self._diff, self._diff.new.page_facts[path].spans
+        if not any(map(self._is_reached, spans)):
+            return []
+        found = diff.bind_old(path, spans, past=False, only=self._is_reached)
+        unsure = {
+            span
+            for span, _, target, _ in found
+            if target and not target.symbol and target.path in diff.changed
+            if means_a_symbol(path, span, target.path)
+        }
+        sure = [binding for binding in found if binding.span not in unsure]
+        return sure + (diff.bind_old(path, spans, only=unsure.__contains__) if unsure else [])
+
+    def _is_reached(self, span: Span) -> bool:
+        return not self._changed_words.isdisjoint(_WORD.findall(composed(unquote(span.text))))
+
+    @cached_property
+    def _changed_words(self) -> set[str]:
+        """A citation of something that the diff touches has one of these words."""
         diff = self._diff
-        spans = diff.new.page_facts[path].spans
+        folders = {part for path in diff.change.gone for part in path.split("/")}
+        stems = (name.rpartition(".")[0] or name for name in diff.change.file_names)
+        names = [*folders, *stems, *diff.names_in_sources()]
+        return set(_WORD.findall(composed(" ".join(names))))
+
+    def _follow(self, path: str, on_base: Sequence[Binding], past: bool) -> Followed:
+        diff = self._diff
+        every = diff.new.page_facts[path].spans
+        spans = dict.fromkeys(span for span in every if past or self._is_reached(span))
         was = {binding.span: binding for binding in on_base}
         now = was
         if any(self._may_differ(span, was.get(span)) for span in spans):
-            now = {binding.span: binding for binding in diff.bind_new(path, spans, past=False)}
+            bound = diff.bind_new(path, every, past=False, only=spans.__contains__)
+            now = {binding.span: binding for binding in bound}
         tracks, already_broken, seen = [], [], set()
-        for span in spans:
+        for span in sorted(spans, key=lambda span: span.is_exempt):
             old, new = was.get(span), now.get(span)
             if not (old or new) or (span.text, span.is_link) in seen:
                 continue
@@ -86,7 +120,9 @@ class Follower:
             elif old and old.state == "bound" and old.target:  # A file that stands in for a symbol.
                 leads_to = [new.target] if new and new.target else []
                 tracks.append(_forward(diff, span, old.target, leads_to))
-        return tracks, already_broken
+        return [
+            track for track in tracks if track.holds or not track.span.is_exempt
+        ], already_broken
 
     def _may_differ(self, span: Span, old: Binding | None) -> bool:
         """Whether a citation names something that went, or could name something that came."""

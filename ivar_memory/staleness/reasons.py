@@ -3,7 +3,9 @@
 from enum import IntEnum
 from typing import Literal, NamedTuple
 
-Change = Literal["removed", "renamed", "moved", "modified", "quote_gone", "already_broken"]
+Change = Literal[
+    "removed", "renamed", "moved", "modified", "quote_gone", "already_broken", "disproved"
+]
 VERDICTS = ("updated", "still_valid")
 
 
@@ -15,6 +17,7 @@ class Rule(IntEnum):
     QUOTE_GONE = 3
     FILE_CHANGED = 4
     ANY_CHANGE = 5
+    DISPROVED = 6  # A statement is false.
 
 
 class Location(NamedTuple):
@@ -37,6 +40,7 @@ class Reason(NamedTuple):
     line: int | None = None  # In the code as it is now.
     diff: tuple[str, ...] = ()
     quotes: tuple[str, ...] = ()
+    message: str | None = None  # What a disproved statement gets wrong.
     proof: str = ""  # Equal as long as this reason is the same: what a receipt keeps.
 
     def as_json(self) -> dict[str, object]:
@@ -65,6 +69,10 @@ class StalePage(NamedTuple):
     def caught(self) -> list[Reason]:
         """The reasons that a rule gave: all but the anchors that were broken already."""
         return [reason for reason in self.reasons if reason.rule]
+
+    @property
+    def disproved(self) -> list[Reason]:
+        return [reason for reason in self.reasons if reason.rule == Rule.DISPROVED]
 
     @property
     def broken_by_diff(self) -> list[Reason]:

@@ -15,8 +15,9 @@ from ivar_memory.base.records import Notice, plain
 from ivar_memory.base.text import decode
 from ivar_memory.repo.hall import RECEIPTS, Hall
 from ivar_memory.staleness.diff import Diff
-from ivar_memory.staleness.reasons import VERDICTS, Reason, StalePage
+from ivar_memory.staleness.reasons import VERDICTS, Reason, Rule, StalePage
 from ivar_memory.staleness.snapshot import Snapshot
+from ivar_memory.statements.model import Finding
 
 VERSION = 1
 
@@ -95,10 +96,23 @@ def standing_verdict(
     snapshot: Snapshot, page: str, reasons: Sequence[Reason], given: Given
 ) -> str | None:
     """The verdict that still vouches for the page against these reasons."""
-    if any(reason.broken and reason.rule for reason in reasons):
+    if any(reason.broken and reason.rule == Rule.ANCHOR_BROKEN for reason in reasons):
         return None
     on_page = given.get(snapshot.content(page), ())
     return next((one.verdict for one in on_page if _covers(snapshot, one.reasons, reasons)), None)
+
+
+def not_overruled(tree: Tree, findings: Sequence[Finding]) -> list[Finding]:
+    """The findings, less those on a line that someone found still valid as it is now."""
+    stored = read_receipts(tree, paths_in(tree))[0] if findings else []
+    overruled = {
+        (verdict.page, seen.proof)
+        for receipt in stored
+        for verdict in receipt.verdicts
+        for seen in verdict.reasons
+        if verdict.verdict == "still_valid"
+    }
+    return [f for f in findings if f.is_broken_anchor or (f.path, f.proof) not in overruled]
 
 
 def write_receipt(
@@ -147,6 +161,8 @@ def _covers(snapshot: Snapshot, seen: Sequence[Seen], reasons: Sequence[Reason])
             if (entry.anchor, entry.change) == (reason.anchor, reason.change)
             and (entry.proof == reason.proof or (not reason.symbol and is_as(snapshot, entry)))
         }
+        if not same and reason.rule == Rule.DISPROVED:  # Any reason that showed them that code.
+            same = {entry for entry in seen if entry.path == reason.path and is_as(snapshot, entry)}
         if not same:
             return False
         unmatched -= same

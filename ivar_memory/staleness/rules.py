@@ -10,39 +10,46 @@ from ivar_memory.anchors.kinds import kind_of
 from ivar_memory.anchors.model import Binding, Target
 from ivar_memory.anchors.parsing.fingerprints import fingerprint
 from ivar_memory.anchors.trees import last_part
-from ivar_memory.pages.places import place_of
+from ivar_memory.pages.body import IGNORE, Markdown
+from ivar_memory.pages.places import is_markdown, place_of
 from ivar_memory.staleness.diff import Diff
 from ivar_memory.staleness.evidence import edit_between, excerpt
 from ivar_memory.staleness.follow import Track
-from ivar_memory.staleness.quotes import FileText, PageText, Quote, words_in
+from ivar_memory.staleness.harmless import is_harmless
+from ivar_memory.staleness.quotes import FileText, PageText, Quote, is_identifier, words_in
 from ivar_memory.staleness.reasons import Change, Location, Reason, Rule
 from ivar_memory.staleness.renames import Renames
 from ivar_memory.staleness.texts import FileTexts
+from ivar_memory.statements.project import is_auxiliary
 
-# The rules that each value of `memory.stale` turns on.
+# The rules that each value of `memory.stale` turns on, besides disproved statements.
 _EVIDENCE = {Rule.ANCHOR_BROKEN, Rule.SYMBOL_CHANGED, Rule.QUOTE_GONE}
-RULES = {
+RULES: dict[str, set[Rule]] = {
+    "proven": set(),
     "broken": {Rule.ANCHOR_BROKEN},
     "evidence": _EVIDENCE,
     "auto": {*_EVIDENCE, Rule.FILE_CHANGED},
-    "file": set(Rule),
+    "file": {*_EVIDENCE, Rule.FILE_CHANGED, Rule.ANY_CHANGE},
 }
 
 
 class PageRules:
     """Applies the rules to one page. The pages of one review share `texts` and `renames`."""
 
-    def __init__(self, diff: Diff, path: str, texts: FileTexts, renames: Renames) -> None:
+    def __init__(
+        self, diff: Diff, path: str, texts: FileTexts, renames: Renames, level: str | None = None
+    ) -> None:
         self._diff = diff
         self._old, self._new = diff.old.code, diff.new.code
         self._path = path
         self._texts = texts
         self._renames = renames
-        self._rules = RULES[diff.new.places[path].stale or diff.new.settings.stale]
+        self._rules = RULES[level or diff.new.level(path)]
+        self._is_strict = Rule.ANY_CHANGE in self._rules
 
     def reasons(self, tracks: Sequence[Track]) -> list[Reason]:
         by_file = defaultdict(list)
-        for track in tracks:
+        for track in tracks if self._rules else ():
             by_file[track.before.path].append(track)
         found = [reason for same in by_file.values() for reason in self._of_file(same)]
         found.sort(key=lambda reason: (not reason.broken, reason.page_line))
@@ -58,6 +65,10 @@ class PageRules:
         path = tracks[0].before.path
         # Editing one page is no reason to doubt another.
         if path.endswith("/") or place_of(path, self._diff.new.settings):
+            return found
+        if not self._is_strict and is_markdown(path):  # A link there says nothing of its content.
+            tracks = [track for track in tracks if not track.span.is_link]
+        if not tracks:
             return found
         if Rule.SYMBOL_CHANGED in self._rules:
             symbols = {track.before.symbol: track for track in reversed(tracks)}
@@ -84,12 +95,16 @@ class PageRules:
         if not before.symbol or after is None:
             return None
         proof = self._new.fingerprint(after)
-        if proof == self._old.fingerprint(before) or self._renames.explain(before, after):
+        if proof == self._old.fingerprint(before) or self._is_excused(before, after):
             return None
         line, diff = excerpt(self._old, before, self._new, after)
         return self._reason(
             track, "modified", Rule.SYMBOL_CHANGED, line=line, diff=diff, proof=proof
         )
+
+    def _is_excused(self, before: Target, after: Target) -> bool:
+        is_trivial = not self._is_strict and is_harmless(self._diff, before, after)
+        return is_trivial or self._renames.explain(before, after)
 
     def _file_change(
         self, tracks: Sequence[Track], before: Target, after: Target, found: Sequence[Reason]
@@ -108,7 +123,7 @@ class PageRules:
         edit = self._diff.edit(before, after)
         if edit and gone:
             return self._quotes_gone(track, after, gone)
-        if edit and cites_only_the_file and not self._renames.explain(before, after):
+        if edit and cites_only_the_file and not self._is_excused(before, after):
             return self._file_reason(track, after, Rule.FILE_CHANGED, edit)
         if not any_change_counts:
             return None
@@ -126,13 +141,31 @@ class PageRules:
         shared = page.shared(old, changed)
         phrases, spans = (texts.left_the_code(quotes, before.path, homes) for quotes in shared)
         values = self._values([*page.spans_gone(old, new), *spans], before)
-        return sorted({*page.gone(old, new), *phrases, *values})
+        gone = sorted({*page.gone(old, new), *phrases, *values})
+        return [quote for quote in gone if self._is_strict or not self._lives_on(quote, homes, new)]
+
+    def _lives_on(self, quote: Quote, homes: set[str], new: Sequence[FileText]) -> bool:
+        """Whether other code has the quote. A setting that only has another value here does not."""
+        words, project = tuple(words_in(" ".join(quote.words))), self._diff.project
+        if not words or (words[1:] and any(file.has_run(words[:-1]) for file in new)):
+            return False
+        if not words[1:] and not is_identifier(words[0]):
+            return False
+        files = [
+            p for p in project.files_with(" ".join(words)) if p not in homes and not is_auxiliary(p)
+        ]
+        return any(
+            FileText(project.code.lines(found.path)[(found.line or 1) - 1 :][:5], ()).has_run(words)
+            for found in project.occurrences(words[0], files)
+        )
 
     def _values(self, spans: Sequence[Quote], file: Target) -> list[Quote]:
         """The spans that quoted the file's code. Anchors have rules of their own."""
         if not spans:
             return []
-        anchors = {binding.span.text for binding in self._diff.bindings_on_base(self._path)}
+        texts, every = {quote.text for quote in spans}, self._diff.new.page_facts[self._path].spans
+        bound = self._diff.bind_old(self._path, every, past=False, only=lambda s: s.text in texts)
+        anchors = {binding.span.text for binding in bound}
         code = FileText(self._old.form(file), ())
         # A form nests its tokens and respells numbers, so only the presence of names is asked.
         return [
@@ -182,8 +215,15 @@ class PageRules:
 
     @cached_property
     def _page_text(self) -> PageText:
-        start = self._diff.new.page_facts[self._path].body_line - 1
-        return PageText("\n".join(self._page_lines[start:]))
+        """The body, less the lines that it asks to ignore and the spans that it does not assert."""
+        facts, lines = self._diff.new.page_facts[self._path], self._page_lines.copy()
+        for span in facts.spans:
+            if span.is_exempt and span.line <= len(lines):
+                lines[span.line - 1] = lines[span.line - 1].replace(f"`{span.text}`", "")
+        body = "\n".join(lines[facts.body_line - 1 :])
+        ignored = Markdown(body, 0).ignored_lines() if IGNORE.search(body) else ()
+        kept = ("" if row in ignored else line for row, line in enumerate(body.split("\n")))
+        return PageText("\n".join(kept))
 
 
 def _has_moved(before: Target, after: Target) -> bool:

@@ -39,6 +39,10 @@ class Snapshot:
         """What its authors wrote."""
         return blank_generated(decode_page(page, self.tree.read(page))[0])
 
+    def level(self, page: str) -> str:
+        """The value of `memory.stale` that holds for a page."""
+        return self.places[page].stale or self.settings.stale
+
     def content(self, page: str) -> str:
         """A page's fingerprint. Line ends, wrapping and the encoding make no difference."""
         return fingerprint(self.text(page).split())

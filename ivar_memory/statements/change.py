@@ -59,6 +59,17 @@ class Change:
         """The words of `added`, in lower case."""
         return {word for text in self.added.values() for word in _WORD.findall(text.lower())}
 
+    def reaches(self, words: set[str]) -> bool:
+        """False only if no statement made of these words, in lower case, can have changed."""
+        return bool(self.gone) or not words.isdisjoint(self._words)
+
+    @cached_property
+    def _words(self) -> set[str]:
+        stems = (name.rpartition(".")[0] or name for name in self.file_names)
+        is_added = not self.old.tree.keys.keys() >= self.new.tree.keys.keys()
+        names = " ".join([*stems, *(self.paths if is_added else ())])
+        return {*_WORD.findall(names.lower()), *self.removed_words, *self.added_words}
+
     def removes_words_of(self, text: str) -> bool:
         """Whether every word of `text` is on some removed line."""
         return self.removed_words.issuperset(_WORD.findall(text.lower()))

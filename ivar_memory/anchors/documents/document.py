@@ -11,7 +11,7 @@ from ivar_memory.anchors.parsing.syntax import MOST_BYTES, TOO_LARGE, normalize
 
 _READERS = {
     **dict.fromkeys(("json", "jsonc"), "json_values"),
-    **dict.fromkeys(("markdown", "md", "mdx"), "headings"),
+    **dict.fromkeys(("markdown", "md", "mdc", "mdx"), "headings"),
     "toml": "toml_values",
     **dict.fromkeys(("yaml", "yml"), "yaml_values"),
 }

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _KINDS = {
     "symbol": tuple(SUFFIXES),
     "key": (".json", ".jsonc", ".toml", ".yaml", ".yml"),
-    "heading": (".markdown", ".md", ".mdx"),
+    "heading": (".markdown", ".md", ".mdc", ".mdx"),
 }
 _BY_SUFFIX = {suffix: name for name, suffixes in _KINDS.items() for suffix in suffixes}
 

@@ -1,0 +1,77 @@
+"""`review --replay`: how past commits would have fared at each level of the gate."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from ivar_memory.base.records import Notice
+from ivar_memory.repo import config
+from ivar_memory.repo.git import Git
+from ivar_memory.repo.hall import Hall
+from ivar_memory.repo.log import Commit
+from ivar_memory.review.report import judge_diff, with_diff
+from ivar_memory.staleness.diff import Diff
+from ivar_memory.staleness.drift import uncommitted
+from ivar_memory.statements.model import Finding
+
+LEVELS = ("proven", "broken", "evidence", "auto", "file")
+
+
+class Replayed(NamedTuple):
+    """`blocked` lists, for each level, the pages that would have needed a verdict."""
+
+    commit: Commit
+    blocked: dict[str, list[str]]
+    findings: list[Finding]
+
+
+class Replay(NamedTuple):
+    """`blocked` counts the commits that each level would have blocked."""
+
+    blocked: dict[str, int]
+    commits: list[Replayed]
+    warnings: list[Notice]
+
+
+def replay(hall: Hall, count: int, now: datetime) -> Replay:
+    """Judge the last commits of this branch, each against its first parent, with today's sources.
+
+    Receipts are not read: the point is how often someone would have been stopped.
+    """
+    git = Git(hall)
+    commits = _last_commits(git, count)
+    found = with_diff(hall, uncommitted(git), lambda diff: list(replay_each(diff, commits, now)))
+    warnings = []
+    if len(commits) < count:
+        cure = ": run `git fetch --unshallow`" if git.is_shallow() else ""
+        message = f"this clone has only {len(commits):,} commits with a parent{cure}"
+        warnings.append(Notice("review.history_cut_short", message))
+    blocked = {level: sum(bool(each.blocked[level]) for each in found) for level in LEVELS}
+    return Replay(blocked, found, warnings)
+
+
+def replay_each(
+    today: Diff,
+    commits: Iterable[Commit],
+    now: datetime,
+    levels: Sequence[str] = LEVELS,
+    settings: config.Settings | None = None,
+) -> Iterator[Replayed]:
+    for commit in commits:
+        diff = today.between(f"{commit.id}~", commit.id, settings or today.new.settings)
+        yield replayed(diff, commit, now, levels)
+
+
+def replayed(diff: Diff, commit: Commit, now: datetime, levels: Sequence[str]) -> Replayed:
+    outlived = diff.new.outlived(now)
+    judged = {level: judge_diff(diff, outlived, level=level) for level in levels}
+    blocked = {level: sorted(each.reasons) for level, each in judged.items()}
+    return Replayed(commit, blocked, judged[levels[0]].findings)
+
+
+def _last_commits(git: Git, count: int) -> list[Commit]:
+    if not git.commit_of("HEAD"):
+        return []
+    options = ("--first-parent", "--min-parents=1", "--no-show-signature", "--format=%H %cs %s")
+    lines = git.run("log", "-z", *options, f"-{count}", "HEAD", "--").decode(errors="replace")
+    return [Commit(*line.split(" ", 2)) for line in lines.split("\0")[:-1]]

@@ -1,0 +1,101 @@
+"""Edits that outdate no page: a version that was bumped, and local variables that were renamed."""
+
+import re
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from ivar_memory.anchors.code import Code
+from ivar_memory.anchors.model import Target
+from ivar_memory.anchors.parsing.syntax import Parsed, parse
+from ivar_memory.staleness.diff import Diff
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_VERSION = re.compile(
+    r"(?<![\d.])\d+\.\d+\.\d+(?:[-+.]?(?:a|b|rc|alpha|beta|dev|post)[.\d]*)?(?![.\d])"
+)
+_TOKEN = re.compile(r"[\w$]+|\S")
+_FUNCTION = re.compile(r"function|method|lambda|closure|func_literal|constructor")
+_BINDING = re.compile(r"assignment$|declarat(?:ion|or)$|^for|_clause$|_spec$|^as_pattern")
+_GROUPING = re.compile(r"pattern(?:_list)?$|^(?:expression_list|variable_name|as_pattern_target)$")
+_TARGETS = ("left", "name", "pattern", "declarator", "alias")
+_MAX_RENAMED = 20
+
+
+def is_harmless(diff: Diff, before: Target, after: Target) -> bool:
+    old, new = diff.old.code, diff.new.code
+
+    def compare() -> bool:
+        was, now = ("\n".join(code.form(at)) for code, at in ((old, before), (new, after)))
+        if _VERSION.sub("", was) == _VERSION.sub("", now):
+            return True
+        renamed = _renamed(_TOKEN.findall(was), _TOKEN.findall(now))
+        return bool(renamed) and all(
+            _is_local(old, before, one) and _is_local(new, after, other) for one, other in renamed
+        )
+
+    key = f"harmless {old.key(before.path)} {before.symbol} {new.key(after.path)} {after.symbol}"
+    return bool(diff.memo.get(key, compare))
+
+
+def _renamed(was: list[str], now: list[str]) -> set[tuple[str, str]]:
+    """The pairs of names, if the tokens differ only by swapping each old one for a fresh one."""
+    if len(was) != len(now):
+        return set()
+    pairs = {(one, other) for one, other in zip(was, now, strict=True) if one != other}
+    is_one_to_one = len(pairs) == len(dict(pairs)) == len({other for _, other in pairs})
+    is_fresh = set(now).isdisjoint(dict(pairs)) and set(was).isdisjoint(dict(pairs).values())
+    return pairs if is_one_to_one and is_fresh and len(pairs) <= _MAX_RENAMED else set()
+
+
+def _is_local(code: Code, target: Target, name: str) -> bool:
+    """Whether every function that has the name first binds it, and it is no member or argument."""
+    parsed, extent = parse(target.path, code.tree.read(target.path)), code.extent(target)
+    if parsed is None:
+        return False
+    bound = set()
+    for node in _nodes_spelled(parsed, name, extent):
+        function = next(
+            (each for each in _ancestors(node)[::-1] if _FUNCTION.search(each.type)), None
+        )
+        if function is None or node.type not in parsed.language.identifiers or _is_label(node):
+            return False
+        if function.id not in bound and not _is_bound(node):
+            return False
+        bound.add(function.id)
+    return bool(bound)
+
+
+def _nodes_spelled(parsed: Parsed, name: str, rows: range) -> "list[Node]":
+    found = re.finditer(rb"(?<![\w$])%b(?![\w$])" % re.escape(name.encode()), parsed.source)
+    nodes = (parsed.root.descendant_for_byte_range(*each.span()) for each in found)
+    return [n for n in nodes if n and n.start_point[0] in rows and "comment" not in n.type]
+
+
+def _ancestors(node: "Node") -> "list[Node]":
+    found = []
+    while parent := node.parent:
+        found.append(node := parent)
+    return found
+
+
+def _is_label(node: "Node") -> bool:
+    """Whether the name is a member's, a key or a keyword argument, which others can see."""
+    is_member = bool(node.prev_sibling and node.prev_sibling.type in (".", "?.", "->", "::"))
+    is_keyword = node.parent and "argument" in node.parent.type and _is_target(node.parent, node)
+    return is_member or bool(is_keyword) or bool(re.search("property|field|shorthand", node.type))
+
+
+def _is_bound(node: "Node") -> bool:
+    for child, parent in pairwise([node, *_ancestors(node)]):
+        if not _GROUPING.search(parent.type) or parent.type == "as_pattern":
+            is_parameter = "parameter" in parent.type or _FUNCTION.search(parent.type)
+            is_first = parent.type == "variable_declaration" and parent.named_child(0) == child
+            is_target = is_first or _is_target(parent, child)
+            return bool(_BINDING.search(parent.type) and is_target and not is_parameter)
+    return False
+
+
+def _is_target(parent: "Node", child: "Node") -> bool:
+    return any(child in parent.children_by_field_name(field) for field in _TARGETS)
