@@ -120,9 +120,8 @@ def run_edits(clone, rows, options, score, today):
             score[f"edits: {row['label']} blocked"] += is_blocked
         if options.show:
             state = ("blocked" if is_blocked else "passed") + (", named" if is_named else "")
-            print(
-                f" {row['commit'][:8]} {row['page']} {row['label']} {row.get('kind')}: {state} {lines[:8]}"
-            )
+            labels = f"{row['label']} {row.get('kind')} {lines[:8]}"
+            print(f" {row['commit'][:8]} {row['page']} {labels}: {state}")
         for finding in result.findings[:8]:
             show(options, "+" if finding.line in lines else "-", finding)
 
