@@ -17,7 +17,7 @@ from ivar_memory.cli.commands import COMMANDS, GROUPS, SUGGESTIONS
 from ivar_memory.cli.completion import typed_words
 from ivar_memory.cli.invocation import Invocation
 
-_FIRST_STEPS = "Start with `ivar-memory init`. Every command takes --json, -C DIR and --help."
+_FIRST_STEPS = "Start with `ivar-memory check`. Every command takes --json, -C DIR and --help."
 _FLAG = re.compile(r"--?[A-Za-z][\w-]*(=\S*)?")
 
 

@@ -14,6 +14,7 @@ class Command(NamedTuple):
 
 _PANELS = {
     "Every day": {
+        "check": "check",
         "init": "upkeep",
         "new": "authoring",
         "query": "search",
@@ -93,7 +94,7 @@ SUGGESTIONS = {
     **dict.fromkeys(("search", "find", "ask"), "query"),
     **dict.fromkeys(("add", "create", "write"), "new"),
     **dict.fromkeys(("cat", "read", "open", "edit"), "show"),
-    **dict.fromkeys(("check", "verify"), "gate"),
+    "verify": "check",
     "ls": "list",
     "version": "--version",
     "completion": "--install-completion",

@@ -1,64 +1,43 @@
 """Rendering a gate for CI: GitHub's annotations, and markdown for a summary or a comment."""
 
-from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from ivar_memory.cli.output import printable
+from ivar_memory.cli.annotations import Annotation, workflow_commands
 from ivar_memory.cli.review_text import NO_DIFF
 from ivar_memory.review import markdown, wording
 from ivar_memory.review.gate import NOT_REVIEWED
 from ivar_memory.review.results import Gate
 
-MAX_ANNOTATIONS = 10  # Of each level. GitHub drops the rest of a step's without a word.
-
-_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
-_PROPERTY = _MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
-
-
-class _Annotation(NamedTuple):
-    level: str
-    message: str
-    title: str
-    file: str = ""
-    line: int = 0
-
 
 def annotations(gate: Gate, base: str | None) -> Iterator[str]:
     """Yield GitHub's workflow commands, the most important first."""
-    seen: Counter[str] = Counter()
-    for level, message, title, file, line in _annotations(gate, base):
-        seen[level] += 1
-        if seen[level] <= MAX_ANNOTATIONS:
-            given = {"file": file, "line": str(line or ""), "title": title}
-            properties = ",".join(f"{k}={v.translate(_PROPERTY)}" for k, v in given.items() if v)
-            yield printable(f"::{level} {properties}::{message.translate(_MESSAGE)}")
+    return workflow_commands(_annotations(gate, base))
 
 
 def summary(gate: Gate, base: str | None) -> list[str]:
     return [markdown.fitted(_summary(gate, base))]
 
 
-def _annotations(gate: Gate, base: str | None) -> Iterator[_Annotation]:
+def _annotations(gate: Gate, base: str | None) -> Iterator[Annotation]:
     if gate.skipped:
-        yield _Annotation("warning", gate.skipped, "Memory review skipped")
+        yield Annotation("warning", gate.skipped, "Memory review skipped")
     for warning in gate.review.warnings:
-        yield _Annotation("warning", warning.message, warning.code)
+        yield Annotation("warning", warning.message, warning.code)
     for issue in gate.issues:
-        yield _Annotation("error", issue.message, issue.code, issue.path, issue.line)
+        yield Annotation("error", issue.message, issue.code, issue.path, issue.line)
     for page in gate.review.waiting:
         said = [f"This page {wording.sentence(reason)}." for reason in page.caught]
         message = "\n".join([*said[: wording.MOST_REASONS], *wording.next_step(page, base)])
         level = "warning" if gate.skipped else "error"
-        yield _Annotation(level, message, "Stale page", page.path, page.caught[0].page_line)
+        yield Annotation(level, message, "Stale page", page.path, page.caught[0].page_line)
         for reason in page.caught:
             if reason.line:
                 message = f"{page.path}:{reason.page_line} {wording.sentence(reason)}."
                 path = wording.code_path(reason)
-                yield _Annotation("warning", message, "A page cites this", path, reason.line)
+                yield Annotation("warning", message, "A page cites this", path, reason.line)
     for blocker in gate.blockers:
         if blocker.code == NOT_REVIEWED and not gate.review.waiting:
-            yield _Annotation("error", blocker.message, blocker.code)
+            yield Annotation("error", blocker.message, blocker.code)
 
 
 def _summary(gate: Gate, base: str | None) -> Iterator[str]:

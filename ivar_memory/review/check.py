@@ -25,6 +25,7 @@ from ivar_memory.pages.text import decode_page
 from ivar_memory.repo.git import Git
 from ivar_memory.repo.hall import Hall
 from ivar_memory.review.fix import Fix
+from ivar_memory.review.redaction import redacted_findings
 from ivar_memory.staleness import receipts
 from ivar_memory.staleness.snapshot import Snapshot
 from ivar_memory.statements.engine import read_statements, with_fixes
@@ -52,8 +53,8 @@ def check(
     """Check the files and folders at these absolute paths; with none, the pages and the notes."""
     result = _check(hall, paths, now, strict)
     if fix and (fixed := apply_fixes(hall, result.findings)):
-        return _check(hall, paths, now, strict)._replace(fixed=fixed)
-    return result
+        result = _check(hall, paths, now, strict)._replace(fixed=fixed)
+    return result._replace(findings=redacted_findings(hall, result.findings))
 
 
 def _check(hall: Hall, paths: Sequence[str], now: datetime, strict: bool) -> Check:

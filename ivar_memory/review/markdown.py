@@ -1,7 +1,10 @@
 """Markdown in which a repository's text stays text, for job summaries and pull requests."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+
+from ivar_memory.review import finding_words
+from ivar_memory.statements.model import Finding
 
 MOST_BYTES = 60_000  # GitHub takes 65,536 characters in a comment or a pull request.
 
@@ -9,12 +12,12 @@ _SPECIAL = re.compile(r"[\\`*_\[\]<>&~|#!@$]|^[-+=]|(?<=\d)[.)](?!\S)|:(?=//)|(?
 _CODE_SPAN = re.compile(r"(?<!`)`([^`\s][^`]*)`(?!`)")
 
 
-def fitted(parts: Iterable[str]) -> str:
+def fitted(parts: Iterable[str], command: str = "review") -> str:
     """As many whole parts as GitHub takes, a line each."""
     kept, size = [], 0
     for part in parts:
         if (size := size + len(part.encode(errors="replace")) + 1) > MOST_BYTES:
-            kept.append("\nThe rest does not fit here. `ivar-memory review` shows it all.")
+            kept.append(f"\nThe rest does not fit here. `ivar-memory {command}` shows it all.")
             break
         kept.append(part)
     return "\n".join(kept)
@@ -38,6 +41,24 @@ def code(words: str) -> str:
 def block(language: str, lines: str) -> str:
     ticks = _ticks(lines, 3)
     return f"{ticks}{language}\n{lines}\n{ticks}\n"
+
+
+def findings(found: Iterable[Finding]) -> Iterator[str]:
+    """A section for each cause, with the page's lines and the hunk."""
+    for group in finding_words.by_cause(found):
+        label, parts = finding_words.LABELS[group[0].level].capitalize(), []
+        for same in finding_words.by_message(group):
+            parts.append(f"**{label}:** {text(same[0].message)}\n")
+            lines = {finding_words.place(each): finding_words.excerpt(each) for each in same}
+            parts += [f"- {code(place)}: {code(line)}" for place, line in lines.items()] + [""]
+        parts += details(finding_words.details(group))
+        if hunk := finding_words.hunk(group):
+            parts.append(block("diff", "\n".join(hunk)))
+        yield "\n".join(parts)
+
+
+def details(labelled: Iterable[tuple[str, str]]) -> list[str]:
+    return [f"{label.capitalize()}: {code(words)}\n" for label, words in labelled]
 
 
 def _ticks(words: str, least: int) -> str:

@@ -1,0 +1,39 @@
+"""GitHub's annotations: messages that a workflow shows beside a line."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ivar_memory.cli.output import printable
+from ivar_memory.review import finding_words
+from ivar_memory.statements.model import Finding
+
+MAX_ANNOTATIONS = 10  # Of each level. GitHub drops the rest of a step's without a word.
+
+_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_PROPERTY = _MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
+
+
+class Annotation(NamedTuple):
+    level: str
+    message: str
+    title: str
+    file: str = ""
+    line: int = 0
+
+
+def workflow_commands(annotations: Iterable[Annotation]) -> Iterator[str]:
+    """Yield the lines that GitHub reads, for as many annotations as it shows."""
+    seen: Counter[str] = Counter()
+    for level, message, title, file, line in annotations:
+        seen[level] += 1
+        if seen[level] <= MAX_ANNOTATIONS:
+            given = {"file": file, "line": str(line or ""), "title": title}
+            properties = ",".join(f"{k}={v.translate(_PROPERTY)}" for k, v in given.items() if v)
+            yield printable(f"::{level} {properties}::{message.translate(_MESSAGE)}")
+
+
+def of_finding(finding: Finding, level: str) -> Annotation:
+    title = f"{finding_words.LABELS[finding.level].capitalize()} line"
+    message = "\n".join(finding_words.in_full(finding))
+    return Annotation(level, message, title, finding.path, finding.line)
