@@ -1,6 +1,6 @@
 """The kinds of statement. To add one, write a module that sets `KIND` and list it below."""
 
-from ivar_memory.statements.kinds import heading, line, name, path, quote, symbol, tree
+from ivar_memory.statements.kinds import heading, line, name, path, quote, symbol, tree, value
 from ivar_memory.statements.model import Kind
 
 # Where two kinds find fault with the same words, the first one here is reported.
@@ -11,5 +11,6 @@ KINDS: dict[str, Kind] = {
     "line": line.KIND,
     "symbol": symbol.KIND,
     "name": name.KIND,
+    "value": value.KIND,
     "quote": quote.KIND,
 }

@@ -1,0 +1,126 @@
+import pytest
+
+from ivar_memory.review.check import check
+from tests.repos import NOW
+from tests.statements.stories import after, today
+
+CODE = {"pool.py": "MAX_SIZE = 5\n\ndef take(max_wait=5):\n    pass\n"}
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "`MAX_SIZE` is 3.",
+        "The limit is `MAX_SIZE = 3`.",
+        "`max_wait` (default: `3`)",
+        "`max_wait` (int, default 3) bounds it.",
+        "Note that `max_wait` defaults to 3.",
+        "The default `max_wait` is 3.",
+        "- `max_wait`: how long to wait. Default: 3",
+        "## max_wait\n\n- **Default:** `3`",
+        "| Name | Default |\n|-|-|\n| `max_wait` | `3` |",
+    ],
+)
+def test_a_value_that_the_one_definition_contradicts_is_disproved(repo, note):
+    (finding,) = today(repo, note, CODE)
+    assert finding.startswith("disproved value: `")
+    assert finding.endswith(" 5, not 3")
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "When `MAX_SIZE` is 0, nothing is pooled.",
+        "Set `MAX_SIZE = 3` on a small machine.",
+        "`MAX_SIZE` is at most 9.",
+        "`MAX_SIZE` is 1-9.",
+        "`MAX_SIZE` is 3 or more.",
+        "`max_wait` defaults to 3 on Windows.",
+        "- `max_wait`: bounds `other`, whose size is the default 3.",
+        "```python\nMAX_SIZE = 3\n```",
+        "| Name | Value |\n|-|-|\n| `MAX_SIZE` | 3 |",
+    ],
+)
+def test_conditions_bounds_and_samples_claim_nothing(repo, note):
+    assert today(repo, note, CODE) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "path", "code"),
+    [
+        ("max_wait", "a.py", "class A:\n    max_wait: int = Field(\n        default=30,\n    )"),
+        ("max_wait", "a.py", "LONGEST = 30\ndef take(max_wait=LONGEST): pass"),
+        ("MAX_WAIT", "a.py", 'wait = int(os.getenv("MAX_WAIT", "30"))'),
+        ("--max-wait", "a.py", 'parser.add_argument("--max-wait", type=int, default=30)'),
+        ("MAX_WAIT", "a.ts", "const wait = Number(process.env.MAX_WAIT) || 30"),
+        ("maxWait", "a.ts", "const schema = z.object({ maxWait: z.number().default(30) })"),
+        ("maxWait", "a.ts", "export const defaults = { maxWait: 30 }"),
+        ("maxWait", "a.js", "function take({ maxWait = 30 }) {}"),
+        ("maxWait", "a.js", "function take(o) { return o.maxWait ?? 30 }"),
+        ("--max-wait", "a.js", "program.option('-w, --max-wait <n>', 'How long', 30)"),
+        ("--wait", "a.go", 'package a\nfunc f() { c.Flags().IntVarP(&w, "wait", "w", 30, "") }'),
+        ("MaxWait", "a.go", "package a\nconst MaxWait = 30 * time.Second"),
+        ("--max-wait", "a.rs", "struct A {\n#[arg(long, default_value_t = 30)]\nmax_wait: u8 }"),
+        ("max_wait", "a.rs", "impl Default for A { fn default() -> A { A { max_wait: 30 } } }"),
+        ("MAX_WAIT", "a.rs", 'fn f() { env::var("MAX_WAIT").unwrap_or("30"); }'),
+        ("MAX_WAIT", "A.java", "class A { static final long MAX_WAIT = 30L; }"),
+        ("maxWait", "a.kt", "fun take(maxWait: Int = 30) {}"),
+        ("maxWait", "a.swift", "func take(maxWait: Int = 30) {}"),
+        ("MaxWait", "A.cs", "class A { int MaxWait { get; set; } = 30; }"),
+        ("MAX_WAIT", "a.rb", 'wait = ENV.fetch("MAX_WAIT", 30)'),
+        ("maxWait", "a.php", "<?php function take(int $maxWait = 30) {}"),
+        ("MAX_WAIT", "a.c", "#define MAX_WAIT 30\n"),
+        ("MAX_WAIT", "a.sh", 'wait="${MAX_WAIT:-30}"'),
+    ],
+)
+def test_a_default_that_changed_is_disproved(repo, name, path, code):
+    (finding,) = after(repo, f"`{name}` defaults to 30.", {path: code}, "30", "45")
+    assert finding.startswith(f"disproved value: `{name}` defaults to ")
+    assert "45" in finding
+
+
+@pytest.mark.parametrize(
+    ("stated", "actual"),
+    [
+        ("5 minutes", "300"),
+        ("5 minutes", "300_000"),
+        ("`5m`", "5 * 60 * 1000"),
+        ("300s", "timedelta(minutes=5)"),
+        ("10,000", "10_000"),
+        ("2 MB", "2 << 20"),
+        ("80%", "0.8"),
+        ("true", '"1"'),
+        ('`"auto"`', "Mode.AUTO"),
+        ("30", "compute()"),
+        ("30", "None"),
+    ],
+)
+def test_another_spelling_or_a_computed_value_is_no_fault(repo, stated, actual):
+    assert today(repo, f"`MAX_WAIT` is {stated}.", {"a.py": f"MAX_WAIT = {actual}"}) == []
+
+
+def test_the_same_number_in_another_unit_is_disproved(repo):
+    code = {"a.go": "package a\nconst MaxWait = 5 * time.Minute"}
+    assert after(repo, "`MaxWait` is 5 minutes.", code, "Minute", "Second")
+
+
+def test_definitions_that_disagree_prove_nothing(repo):
+    assert today(repo, "`MAX_SIZE` is 3.", {**CODE, "other.py": "MAX_SIZE = 7"}) == []
+
+
+def test_one_of_several_definitions_is_followed_once_it_agreed(repo):
+    files = {**CODE, "other.py": "MAX_SIZE = 7"}
+    assert after(repo, "`MAX_SIZE` is 5.", files, "SIZE = 5", "SIZE = 6") == [
+        "disproved value: `MAX_SIZE` is 6, not 5"
+    ]
+
+
+def test_tests_and_examples_define_nothing(repo):
+    files = {**CODE, "tests/a.py": "MAX_SIZE = 3", "examples/a.py": "MAX_SIZE = 3"}
+    assert today(repo, "`MAX_SIZE` is 3.", files)
+
+
+def test_a_value_is_never_fixed_since_the_code_may_be_wrong(repo):
+    today(repo, "`MAX_SIZE` is 3.", CODE)
+    (finding,) = check(repo.hall, [], NOW).findings
+    assert (finding.fix, finding.nearest, finding.evidence) == (None, "5", ("pool.py", 1))
