@@ -1,10 +1,11 @@
 """`review --replay`: how past commits would have fared at each level of the gate."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from ivar_memory.base.records import Notice
+from ivar_memory.pages.places import scan
 from ivar_memory.repo import config
 from ivar_memory.repo.git import Git
 from ivar_memory.repo.hall import Hall
@@ -33,15 +34,30 @@ class Replay(NamedTuple):
     warnings: list[Notice]
 
 
-def replay(hall: Hall, count: int, now: datetime) -> Replay:
+def replay(
+    hall: Hall, count: int, now: datetime, progress: Callable[[int, int], None] | None = None
+) -> Replay:
     """Judge the last commits of this branch, each against its first parent, with today's sources.
 
-    Receipts are not read: the point is how often someone would have been stopped.
+    Receipts are not read: the point is how often someone would have been stopped. `progress`
+    is told how many commits are done, and of how many.
     """
     git = Git(hall)
     commits = _last_commits(git, count)
-    found = with_diff(hall, uncommitted(git), lambda diff: list(replay_each(diff, commits, now)))
+
+    def announced() -> Iterator[Commit]:
+        for done, commit in enumerate(commits):
+            if progress:
+                progress(done, len(commits))
+            yield commit
+
+    found = with_diff(
+        hall, uncommitted(git), lambda diff: list(replay_each(diff, announced(), now))
+    )
     warnings = []
+    if not scan(hall):
+        message = "there are no pages, so nothing can block: `ivar-memory init` offers your notes"
+        warnings.append(Notice("review.no_pages", message))
     if len(commits) < count:
         cure = ": run `git fetch --unshallow`" if git.is_shallow() else ""
         message = f"this clone has only {len(commits):,} commits with a parent{cure}"

@@ -1,0 +1,75 @@
+"""Rendering `review --replay` for the terminal."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from ivar_memory.base.records import counted, elided
+from ivar_memory.cli.output import Line
+from ivar_memory.cli.review_text import note_lines
+from ivar_memory.review import finding_words
+from ivar_memory.review.replay import Replay, Replayed
+
+_MAX_LINES = 5  # Of one commit.
+_BLOCKS_ON = {
+    "proven": "a line that is provably false",
+    "broken": "a broken citation, path or command",
+    "evidence": "a false line, or a change to cited or quoted code",
+    "auto": "the same, or a change to a file that is cited alone",
+    "file": "any change to a cited file",
+}
+
+
+def replay_lines(replay: Replay) -> Iterator[Line]:
+    total = len(replay.commits)
+    if total:
+        yield [(f"Of the last {counted(total, 'commit')}, each level would have blocked:", "bold")]
+        for level, count in replay.blocked.items():
+            share = f"{count:>{len(str(total))}}  {count / total:>4.0%}"
+            yield [f"  {level:<10}{share}  ", (_BLOCKS_ON[level], "dim")]
+        yield ""
+    if proven := [each for each in replay.commits if each.blocked["proven"]]:
+        yield [('Blocked at "proven":', "bold")]
+        for each in proven:
+            yield from _commit_lines(each)
+        yield ""
+    yield from note_lines(replay.warnings)
+    if total:
+        yield 'Choose a level with `"stale"` in ivar.json, under `memory` or for one source.'
+    else:
+        yield "There is no commit to replay."
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[int, int], None] | None]:
+    """Give a function that shows how many commits are done. None without a terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    # A thread that refreshes it would be running when the parsers' workers are started.
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, auto_refresh=False
+    ) as bar:
+        task = bar.add_task("Replaying", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)
+
+
+def _commit_lines(each: Replayed) -> Iterator[Line]:
+    commit = each.commit
+    yield [(f"  {commit.id[:9]} {commit.date} ", "dim"), elided(commit.subject, 80)]
+    false = finding_words.at_level(each.findings, "disproved")
+    for finding in false[:_MAX_LINES]:
+        yield [
+            "    ",
+            (finding_words.place(finding), "bold"),
+            f" | {finding_words.excerpt(finding)}",
+        ]
+        yield f"      {finding.message}"
+    if more := false[_MAX_LINES:]:
+        yield f"    and {len(more):,} more: see --json"
+    for page in sorted({*each.blocked["proven"]} - {finding.path for finding in false}):
+        yield ["    ", (page, "bold")]
