@@ -1,6 +1,5 @@
 """`check`."""
 
-import os
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import Annotated
@@ -47,8 +46,8 @@ def check(
     if prompt and style is not Format.TEXT:
         message = f"--prompt and --format {style} each replace the text"
         raise BadInput("usage.invalid", message, "Give one of them.")
-    files = [os.path.join(working_folder(ctx), path) for path in paths or ()]
-    result = checking.check(open_hall(ctx), files, now(), strict=strict, fix=fix)
+    hall, folder = open_hall(ctx), working_folder(ctx)
+    result = checking.check(hall, paths or (), now(), strict=strict, fix=fix, folder=folder)
 
     def render(result: checking.Check) -> Iterable[output.Line]:
         if prompt:

@@ -15,6 +15,7 @@ from ivar_memory.cli.review import BaseOption, SkipOption
 from ivar_memory.delivery import cleanup as closing
 from ivar_memory.delivery import deliver as delivering
 from ivar_memory.review.gate import NOT_REVIEWED
+from ivar_memory.review.redaction import redacted
 
 _PUSHES = {
     "create": "a new branch",
@@ -52,7 +53,8 @@ def deliver(
     Example: ivar-memory deliver --pr
     """
     order = delivering.Order(feature, fingerprint, skip, pr, base, remote)
-    done = delivering.deliver(open_hall(ctx), order, now())
+    hall = open_hall(ctx)
+    done = redacted(hall, delivering.deliver(hall, order, now()))
     answer(ctx, done, lambda done: _delivery_lines(done, order), finding=bool(done.blockers))
 
 

@@ -11,6 +11,7 @@ from ivar_memory.base.errors import BadInput
 from ivar_memory.cli import completion, output, review_ci, review_text
 from ivar_memory.cli.invocation import answer, can_ask, now, open_hall, open_user
 from ivar_memory.review import gate as gating
+from ivar_memory.review.redaction import redacted
 from ivar_memory.staleness.base import Request
 from ivar_memory.staleness.ci import read_ci
 
@@ -37,6 +38,9 @@ SkipOption = Annotated[
 ]
 
 
+_MAX_REPLAYED = 100_000
+
+
 class Format(StrEnum):
     TEXT = "text"
     GITHUB = "github"
@@ -59,17 +63,26 @@ def review(
         ),
     ] = None,
     fixing: Annotated[
-        bool, typer.Option("--fix", help="First rewrite citations of what was renamed or moved.")
+        bool, typer.Option("--fix", help="First rewrite what has one right answer.")
     ] = False,
     everything: Annotated[
         bool, typer.Option("--all", help="No feature: each page since its last edit or verdict.")
     ] = False,
+    replay: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="How the last N commits would have fared at each level."),
+    ] = None,
 ) -> None:
     """Show the pages that a feature may have outdated, and record a verdict on each.
 
     Example: ivar-memory review --confirm --stale gotcha/pool-timeouts=still_valid
     """
     hall, request = open_hall(ctx), Request(feature, base, read_ci(os.environ))
+    if replay is not None:
+        others = {"FEATURE": feature, "--base": base, "--confirm": confirming, "--stale": stale}
+        others |= {"--fix": fixing, "--all": everything}
+        _replay(ctx, replay, [name for name, value in others.items() if value])
+        return
     verdicts = [_verdict(given) for given in stale or ()]
     if verdicts and not confirming:
         raise BadInput("usage.invalid", "--stale records nothing by itself", "Add --confirm.")
@@ -87,6 +100,25 @@ def review(
     answer(ctx, Fixed(found, fixed), lambda _: [*fixed_lines(fixed), *render(found)])
 
 
+def _replay(ctx: typer.Context, count: int, other_arguments: list[str]) -> None:
+    if other_arguments:
+        given = " or ".join(other_arguments)
+        message = f"--replay only reads this branch's past commits, so it takes no {given}"
+        raise BadInput(
+            "usage.invalid", message, f"Run `ivar-memory review --replay {count}` alone."
+        )
+    if not 0 < count <= _MAX_REPLAYED:
+        message = f"--replay {count} is no number of commits from 1 to {_MAX_REPLAYED:,}"
+        raise BadInput("usage.invalid", message, "Try `--replay 100`.")
+    from ivar_memory.cli.replay_text import progress, replay_lines
+    from ivar_memory.review.replay import replay
+
+    hall = open_hall(ctx)
+    with progress() as show_progress:
+        result = replay(hall, count, now(), show_progress)
+    answer(ctx, redacted(hall, result), replay_lines)
+
+
 def _reviewed(
     ctx: typer.Context,
     request: Request,
@@ -101,8 +133,8 @@ def _reviewed(
         from ivar_memory.review.audit import audit, settle
 
         if confirming:
-            return settle(hall, verdicts, now()), settled_lines
-        return audit(hall, now()), audit_lines
+            return redacted(hall, settle(hall, verdicts, now())), settled_lines
+        return redacted(hall, audit(hall, now())), audit_lines
     if confirming:
         from ivar_memory.review.confirm import confirm
 
@@ -110,10 +142,10 @@ def _reviewed(
             from ivar_memory.cli.review_walk import walk_through
 
             verdicts = walk_through(hall, request, verdicts)
-        return confirm(hall, request, verdicts, now()), review_text.confirmed_lines
+        return redacted(hall, confirm(hall, request, verdicts, now())), review_text.confirmed_lines
     from ivar_memory.upkeep.suggest.offers import review_with_suggestions
 
-    found = review_with_suggestions(hall, open_user(), request, now())
+    found = redacted(hall, review_with_suggestions(hall, open_user(), request, now()))
     return found, lambda _: review_text.review_lines(found.review, request.base, found.suggestions)
 
 
@@ -131,8 +163,9 @@ def gate(
 
     Example: ivar-memory gate --base origin/main --format github
     """
-    request = Request(feature, base, read_ci(os.environ))
-    result = gating.gate(open_hall(ctx), request, now(), require_review=require_review, skip=skip)
+    hall, request = open_hall(ctx), Request(feature, base, read_ci(os.environ))
+    result = gating.gate(hall, request, now(), require_review=require_review, skip=skip)
+    result = redacted(hall, result)
     if style is Format.GITHUB and not ctx.obj.as_json:
         for annotation in review_ci.annotations(result, base):
             print(annotation)

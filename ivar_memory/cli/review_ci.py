@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ivar_memory.cli.annotations import Annotation, workflow_commands
+from ivar_memory.cli.annotations import Annotation, of_finding, workflow_commands
 from ivar_memory.cli.review_text import NO_DIFF
 from ivar_memory.review import markdown, wording
 from ivar_memory.review.gate import NOT_REVIEWED
@@ -26,18 +26,28 @@ def _annotations(gate: Gate, base: str | None) -> Iterator[Annotation]:
     for issue in gate.issues:
         yield Annotation("error", issue.message, issue.code, issue.path, issue.line)
     for page in gate.review.waiting:
-        said = [f"This page {wording.sentence(reason)}." for reason in page.caught]
-        message = "\n".join([*said[: wording.MOST_REASONS], *wording.next_step(page, base)])
+        said = list(wording.said_once(page, gate.review.findings))
+        sentences = [_sentence(each) for each in said[: wording.MOST_REASONS]]
+        message = "\n".join([*sentences, *wording.next_step(page, base, gate.review.findings)])
         level = "warning" if gate.skipped else "error"
-        yield Annotation(level, message, "Stale page", page.path, page.caught[0].page_line)
-        for reason in page.caught:
+        yield Annotation(level, message, "Stale page", page.path, said[0].reason.page_line)
+        for reason, _ in said:
             if reason.line:
                 message = f"{page.path}:{reason.page_line} {wording.sentence(reason)}."
                 path = wording.code_path(reason)
                 yield Annotation("warning", message, "A page cites this", path, reason.line)
+    for finding in wording.not_blocking(gate.review):
+        yield of_finding(finding, "warning" if finding.level == "disproved" else "notice")
     for blocker in gate.blockers:
         if blocker.code == NOT_REVIEWED and not gate.review.waiting:
             yield Annotation("error", blocker.message, blocker.code)
+
+
+def _sentence(said: wording.Said) -> str:
+    reason, remedies = said
+    subject = f"Line {reason.page_line}" if reason.message else "This page"
+    more = "".join(f"\n{label.capitalize()}: {words}" for label, words in remedies)
+    return f"{subject} {wording.sentence(reason)}.{more}"
 
 
 def _summary(gate: Gate, base: str | None) -> Iterator[str]:
@@ -52,12 +62,17 @@ def _summary(gate: Gate, base: str | None) -> Iterator[str]:
         yield f"- `{notice.code}`: {text(notice.message)}\n"
     for page in review.waiting:
         yield f"### {markdown.code(page.path)}\n"
-        for reason in page.caught:
+        for reason, remedies in wording.said_once(page, review.findings):
             yield f"Line {reason.page_line} {text(wording.sentence(reason))}.\n"
             if reason.diff:
                 yield markdown.block("diff", "\n".join(reason.diff))
-        advice, command = wording.next_step(page, base)
+            yield from markdown.details(remedies)
+        advice, command = wording.next_step(page, base, review.findings)
         yield f"{text(advice)}\n\n{markdown.block('sh', command)}"
+    others = wording.not_blocking(review)
+    for level, heading in wording.NOT_BLOCKING.items():
+        if same := [finding for finding in others if finding.level == level]:
+            yield from (f"### {heading.rstrip(':')}\n", *markdown.findings(same))
     lists = {
         "Invalid": [f"{issue.path}:{issue.line}: {issue.message}" for issue in gate.issues],
         "Reviewed": [f"{page.path}: {page.verdict}" for page in review.stale if page.verdict],

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from ivar_memory.base.records import Notice, counted
+from ivar_memory.cli.findings_text import detail_lines, finding_lines, hunk_lines
 from ivar_memory.cli.output import Line
-from ivar_memory.review import wording
+from ivar_memory.review import finding_words, wording
 from ivar_memory.review.results import Gate, Review
 from ivar_memory.staleness.reasons import Rule, StalePage
+from ivar_memory.statements.model import Finding
 from ivar_memory.upkeep.suggest.suggestion import Suggestion
 
 NO_DIFF = "There was nothing to compare. `ivar-memory review --all` checks every page."
@@ -33,6 +35,7 @@ def review_lines(
 
 
 def confirmed_lines(review: Review) -> Iterator[Line]:
+    yield from not_blocking_lines(wording.not_blocking(review))
     for page in review.stale:
         if page.verdict:
             yield [page.path, "  ", (page.verdict, "green")]
@@ -57,21 +60,22 @@ def gate_lines(gate: Gate, base: str | None) -> Iterator[Line]:
         yield [("Passed. ", "bold green"), "" if gate.skipped else _all_clear(gate.review)]
 
 
-def page_lines(page: StalePage) -> Iterator[Line]:
-    """Render a stale page with its evidence."""
-    reasons = page.caught
-    yield [(f"{page.path}:{reasons[0].page_line}", "bold"), "  ", ("stale", "bold red")]
+def page_lines(page: StalePage, findings: Sequence[Finding] = ()) -> Iterator[Line]:
+    """Render a stale page with its evidence, and the remedies that `findings` know."""
+    reasons = list(wording.said_once(page, findings))
+    yield [(f"{page.path}:{reasons[0].reason.page_line}", "bold"), "  ", ("stale", "bold red")]
     shown_line = None
-    for reason in reasons[: wording.MOST_REASONS]:
+    for reason, remedies in reasons[: wording.MOST_REASONS]:
         if reason.page_line != shown_line:
-            yield [(f"  {reason.page_line} | {_around(reason.page_text, reason.anchor)}", "dim")]
+            excerpt = finding_words.around(reason.page_text, reason.anchor)
+            yield [(f"  {reason.page_line} | {excerpt}", "dim")]
             shown_line = reason.page_line
         yield f"  {wording.sentence(reason)}"
-        for line in reason.diff:
-            yield [(f"  {line}", "red" if line[0] == "-" else "green")]
+        yield from hunk_lines(reason.diff)
+        yield from detail_lines(remedies)
     if more := reasons[wording.MOST_REASONS :]:
         yield f"  and {counted(len(more), 'more reason')}: see --json"
-    if any(reason.rule == Rule.FILE_CHANGED for reason in reasons):
+    if any(reason.rule == Rule.FILE_CHANGED for reason in page.caught):
         yield [(f"  {wording.QUIETER}", "dim")]
 
 
@@ -80,16 +84,18 @@ def _findings(review: Review, base: str | None) -> Iterator[Line]:
     yield ""
     waiting = review.waiting
     for page in waiting:
-        advice, command = wording.next_step(page, base)
-        yield from page_lines(page)
+        advice, command = wording.next_step(page, base, review.findings)
+        yield from page_lines(page, review.findings)
         yield f"  {advice}"
         yield [(f"    {command}", "cyan")]
         yield ""
     # Confirming takes every verdict at once, so with several the commands above fall short.
-    if len(unedited := [page for page in waiting if not (page.edited or page.broken_by_diff)]) > 1:
+    unedited = [page for page in waiting if not (page.edited or page.broken_by_diff)]
+    if len(unedited) > 1 and not any(page.disproved for page in unedited):
         yield "A review is confirmed as a whole. If all of these still hold:"
         yield [(f"    {wording.confirm_command(base, unedited)}", "cyan")]
         yield ""
+    yield from not_blocking_lines(wording.not_blocking(review))
     for page in review.stale:
         if page.verdict:
             yield [page.path, "  ", (page.verdict, "green")]
@@ -98,6 +104,13 @@ def _findings(review: Review, base: str | None) -> Iterator[Line]:
     if broken := [page for page in review.stale if not page.needs_verdict]:
         yield f"{counted(len(broken), 'page')} with anchors that broke earlier: `ivar-memory lint`"
     yield from note_lines(review.warnings)
+
+
+def not_blocking_lines(findings: Sequence[Finding]) -> Iterator[Line]:
+    for level, heading in wording.NOT_BLOCKING.items():
+        if same := [finding for finding in findings if finding.level == level]:
+            yield [(heading, "bold")]
+            yield from finding_lines(same)
 
 
 def blocker_lines(blockers: Sequence[Notice]) -> Iterator[Line]:
@@ -121,11 +134,7 @@ def _listed(label: str, paths: Sequence[str], most: int = _MAX_LISTED) -> Iterat
 def _all_clear(review: Review) -> str:
     if not review.changed_files:
         return NO_DIFF
+    if not any(page.needs_verdict for page in review.stale) and review.findings:
+        return "No page needs a verdict."
     judged = any(page.needs_verdict for page in review.stale)
     return "Every stale page has a verdict." if judged else "The diff outdates no page."
-
-
-def _around(text: str, anchor: str, width: int = 110) -> str:
-    start = max(0, min(text.find(anchor) - width // 3, len(text) - width))
-    before, after = "…" if start else "", "…" if len(text) > start + width else ""
-    return before + text[start : start + width] + after

@@ -13,7 +13,11 @@ from ivar_memory.base.records import counted
 from ivar_memory.cli import output, review_text
 from ivar_memory.cli.invocation import now
 from ivar_memory.repo.hall import Hall
+from ivar_memory.review import wording
 from ivar_memory.review.confirm import unsettled
+from ivar_memory.review.redaction import redacted
+from ivar_memory.review.report import review
+from ivar_memory.review.results import Review
 from ivar_memory.staleness.base import Request
 from ivar_memory.staleness.reasons import StalePage
 
@@ -23,11 +27,11 @@ Verdicts = list[tuple[str, str]]
 def walk_through(hall: Hall, request: Request, given: Verdicts) -> Verdicts:
     """Ask about each page that lacks a verdict, and return `given` with the answers."""
     verdicts, skipped = list(given), set()
-    waiting = unsettled(hall, request, verdicts, now())
+    waiting, found = _waiting(hall, request, verdicts)
     try:
         while unasked := [page for page in waiting if page.path not in skipped]:
             page = unasked[0]
-            match _ask(hall, page, len(unasked)):
+            match _ask(hall, page, found, len(unasked)):
                 case "yes":
                     verdicts.append((page.name, "still_valid"))
                     waiting.remove(page)
@@ -36,7 +40,7 @@ def walk_through(hall: Hall, request: Request, given: Verdicts) -> Verdicts:
                 case "quit":
                     break
                 case _:
-                    waiting = unsettled(hall, request, verdicts, now())
+                    waiting, found = _waiting(hall, request, verdicts)
     except (KeyboardInterrupt, typer.Abort):
         output.print_lines(["", *_how_to_continue(request, verdicts)])
         raise
@@ -48,12 +52,21 @@ def walk_through(hall: Hall, request: Request, given: Verdicts) -> Verdicts:
     return verdicts
 
 
-def _ask(hall: Hall, page: StalePage, left: int) -> str:
+def _waiting(hall: Hall, request: Request, verdicts: Verdicts) -> tuple[list[StalePage], Review]:
+    """The pages to ask about, and the review that has their findings."""
+    return redacted(hall, (unsettled(hall, request, verdicts, now()), review(hall, request, now())))
+
+
+def _ask(hall: Hall, page: StalePage, found: Review, left: int) -> str:
     """Return `yes`, `skip` or `quit`. Any other answer means the page may have been edited."""
-    output.print_lines(["", *review_text.page_lines(page)])
+    output.print_lines(["", *review_text.page_lines(page, found.findings)])
+    others = [finding for finding in wording.not_blocking(found) if finding.path == page.path]
+    output.print_lines(review_text.not_blocking_lines(others))
     if page.broken_by_diff:
         output.print_lines(["  The citation names nothing now, so the page needs an edit."])
     else:
+        if page.disproved:
+            output.print_lines(["  A line is false. Say yes only if that finding is wrong."])
         reply = _choice(f"Does the page still hold? ({left} to go)", "yes", "no", "skip", "quit")
         if reply != "no":
             return reply

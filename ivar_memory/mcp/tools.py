@@ -19,6 +19,8 @@ from ivar_memory.mcp.standing import STANDING_TOOLS
 from ivar_memory.mcp.tool import Tool
 from ivar_memory.review import confirm as confirming
 from ivar_memory.review import fix as fixing
+from ivar_memory.review.check import check
+from ivar_memory.review.redaction import redacted
 from ivar_memory.search.answer import answer_from
 from ivar_memory.search.explore import Explored, explore
 from ivar_memory.search.query import DEFAULT_LIMIT, Filters
@@ -115,6 +117,14 @@ def memory_lint(call: Call) -> object:
     return lint_hall(call.hall)
 
 
+def memory_check(
+    call: Call, paths: Sequence[str] = (), fix: bool = False, strict: bool = False
+) -> object:
+    """Find lines of pages and notes such as AGENTS.md that the code disproves.
+    fix: mend what has one answer. strict: suspects fail too."""
+    return check(call.hall, paths, call.now, strict=strict, fix=fix)
+
+
 def memory_status(call: Call) -> object:
     """Count pages and recorded events."""
     return status(call.hall, call.now)
@@ -129,7 +139,7 @@ def memory_review(
 ) -> object:
     """Before delivery, list the pages that this branch may have outdated. Mend them, then confirm
     with a verdict on each. not_required: confirm, saying why the branch needs no update page.
-    fix: mend renamed citations."""
+    fix: mend renames. Suspect findings never block."""
     request = Request(None, None, read_ci(call.environ))
     if stale and not (confirm or not_required):
         raise BadInput("usage.invalid", "`stale` records nothing by itself", "Add confirm: true.")
@@ -139,10 +149,11 @@ def memory_review(
     if confirm or not_required:
         verdicts = [(each.path, each.verdict) for each in stale]
         session = call.likely_session()
-        return confirming.confirm(
+        confirmed = confirming.confirm(
             call.hall, request, verdicts, call.now, session=session, not_required=not_required
         )
-    return review_with_suggestions(call.hall, call.user(), request, call.now)
+        return redacted(call.hall, confirmed)
+    return redacted(call.hall, review_with_suggestions(call.hall, call.user(), request, call.now))
 
 
 def memory_recent(
@@ -215,6 +226,7 @@ TOOLS = (
     Tool(memory_patch_page, "changes"),
     Tool(memory_delete_page, "changes"),
     Tool(memory_lint, "reads"),
+    Tool(memory_check, "changes"),
     Tool(memory_status, "reads"),
     Tool(memory_review, "changes"),
     Tool(memory_recent, "reads"),

@@ -3,37 +3,39 @@
 It needs no settings and no index, and writes nothing unless it is asked to fix.
 """
 
+from __future__ import annotations
+
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from datetime import datetime
-from itertools import groupby
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ivar_memory.anchors.cache import SCHEMA
 from ivar_memory.anchors.code import Code
 from ivar_memory.anchors.memo import Memo
 from ivar_memory.anchors.trees import Tree
 from ivar_memory.anchors.words import WordIndex
-from ivar_memory.authoring.splice import Document
 from ivar_memory.base.errors import BadInput
-from ivar_memory.base.files import is_inside, read_inside, write_atomic
+from ivar_memory.base.files import is_inside
 from ivar_memory.base.records import Notice
 from ivar_memory.pages.places import MAX_BYTES, is_markdown
 from ivar_memory.pages.text import decode_page
 from ivar_memory.repo.git import Git
 from ivar_memory.repo.hall import Hall
-from ivar_memory.review.fix import Fix
-from ivar_memory.review.redaction import redacted_findings
+from ivar_memory.review.redaction import redacted
 from ivar_memory.staleness import receipts
 from ivar_memory.staleness.snapshot import Snapshot
-from ivar_memory.statements.engine import read_statements, with_fixes
+from ivar_memory.statements.engine import read_statements
 from ivar_memory.statements.model import Finding
 from ivar_memory.statements.notes import kind_of_note
 from ivar_memory.statements.past import findings_today
 from ivar_memory.statements.project import Project
 from ivar_memory.storage.sqlite import connect
+
+if TYPE_CHECKING:
+    from ivar_memory.review.fix import Fix
 
 
 class Check(NamedTuple):
@@ -48,13 +50,26 @@ class Check(NamedTuple):
 
 
 def check(
-    hall: Hall, paths: Sequence[str], now: datetime, *, strict: bool = False, fix: bool = False
+    hall: Hall,
+    paths: Sequence[str],
+    now: datetime,
+    *,
+    strict: bool = False,
+    fix: bool = False,
+    folder: str | None = None,
 ) -> Check:
-    """Check the files and folders at these absolute paths; with none, the pages and the notes."""
-    result = _check(hall, paths, now, strict)
-    if fix and (fixed := apply_fixes(hall, result.findings)):
-        result = _check(hall, paths, now, strict)._replace(fixed=fixed)
-    return result._replace(findings=redacted_findings(hall, result.findings))
+    """Check these files and folders; with none, the pages and the notes.
+
+    A relative path starts from `folder`, or else from the top of the repository.
+    """
+    files = [_file(hall, path, folder or hall.root) for path in paths]
+    result = _check(hall, files, now, strict)
+    if fix:
+        from ivar_memory.review.fix import apply_fixes
+
+        if fixed := apply_fixes(hall, result.findings):
+            result = _check(hall, files, now, strict)._replace(fixed=fixed)
+    return redacted(hall, result)
 
 
 def _check(hall: Hall, paths: Sequence[str], now: datetime, strict: bool) -> Check:
@@ -63,22 +78,42 @@ def _check(hall: Hall, paths: Sequence[str], now: datetime, strict: bool) -> Che
             db.execute(table)
         code = Code(Tree.of_working_files(Git(hall)), Memo(db))
         snapshot, project = Snapshot(code, hall.settings, {}), Project(code, WordIndex())
-        chosen = _named(hall, code.tree, paths) if paths else _pages_and_notes(snapshot, now)
+        chosen = _named(hall, code.tree, paths) if paths else _pages_and_notes(hall, snapshot, now)
         code.tree.hold(chosen)
         pages = {path: snapshot.text(path) for path in chosen}
         for path in chosen:
-            for issue in decode_page(path, code.tree.read(path))[1]:
-                project.untold.add(Notice(issue.code, f"{path}: {issue.message}"))
+            project.untold.update(_reading_notices(path, code.tree.read(path)))
         findings = receipts.not_overruled(code.tree, findings_today(project, pages))
+        too_large = {path for path in chosen if len(code.tree.read(path)) > MAX_BYTES}
+    findings = [_unfixable(each) if each.path in too_large else each for each in findings]
     counts = Counter(each.kind for path in pages for each in read_statements(path, pages[path]))
     is_ok = not any(strict or finding.level == "disproved" for finding in findings)
     statements = {"total": counts.total(), **counts}
     return Check(is_ok, len(pages), statements, findings, sorted(project.untold), [])
 
 
-def _pages_and_notes(snapshot: Snapshot, now: datetime) -> list[str]:
+def _reading_notices(path: str, data: bytes) -> Iterator[Notice]:
+    for issue in decode_page(path, data)[1]:
+        remark = ". Until then, --fix leaves it alone" if issue.code == "lint.too_large" else ""
+        if issue.severity == "error":  # The others cost nothing here, and are for `lint` to tell.
+            yield Notice(issue.code, f"{path}: {issue.message}{remark}")
+
+
+def _unfixable(finding: Finding) -> Finding:
+    return finding._replace(fix=None, nearest=finding.fix or finding.nearest)
+
+
+def _file(hall: Hall, path: str, folder: str) -> str:
+    files = [os.path.join(start, path) for start in (folder, hall.root)]
+    return next(filter(os.path.lexists, files), files[0])
+
+
+def _pages_and_notes(hall: Hall, snapshot: Snapshot, now: datetime) -> list[str]:
     tree = snapshot.tree
     notes = {path for path in tree.keys if is_markdown(path) and kind_of_note(path)}
+    # A note that is a link stands for the markdown that it leads to.
+    targets = (hall.relative(os.path.realpath(hall.file(path))) for path in notes & tree.links)
+    notes |= {path for path in targets if path and path in tree.keys and is_markdown(path)}
     return sorted((notes | snapshot.places.keys()) - tree.links - snapshot.outlived(now))
 
 
@@ -98,30 +133,3 @@ def _named(hall: Hall, tree: Tree, files: Iterable[str]) -> list[str]:
             raise BadInput("check.path_unknown", f"{path} {cause}", hint)
         found |= pages
     return sorted(found)
-
-
-def apply_fixes(hall: Hall, findings: Iterable[Finding]) -> list[Fix]:
-    """Rewrite the text of each finding that has a fix, and no other byte."""
-    fixed = []
-    fixable = sorted(each for each in findings if each.fix is not None)
-    for path, group in groupby(fixable, lambda each: each.path):
-        data = read_inside(hall.root, hall.file(path), MAX_BYTES + 1) or b""
-        try:
-            document = Document(data)
-        except UnicodeError:
-            continue
-        text, edits = document.text, []
-        starts = [0, *(at + 1 for at, letter in enumerate(text) if letter == "\n")]
-        for each in group:
-            if (
-                each.fix is not None
-                and each.line <= len(starts)
-                and with_fixes(text, [each]) != text
-            ):
-                start = starts[each.line - 1] + each.column
-                edits.append((start, start + len(each.text), each.fix))
-                fixed.append(Fix(path, each.line, each.text, each.fix))
-        if edits and len(data) <= MAX_BYTES:
-            document.replace(*sorted(edits))
-            write_atomic(hall.file(path), document.data(), replace=True)
-    return fixed

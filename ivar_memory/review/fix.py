@@ -1,6 +1,7 @@
-"""Mending the citations of what a diff renamed or moved."""
+"""Mending pages: citations of what a diff renamed or moved, and findings that have a fix."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -8,16 +9,19 @@ from ivar_memory.anchors.catalogue import leaf_of
 from ivar_memory.anchors.respell import spellings
 from ivar_memory.anchors.trees import last_part
 from ivar_memory.authoring.rewrite_citations import Cited, rewrite_citations
+from ivar_memory.authoring.splice import Document
 from ivar_memory.base.errors import BadInput
 from ivar_memory.base.files import read_inside, write_atomic
 from ivar_memory.base.records import plain
 from ivar_memory.pages.model import Span
 from ivar_memory.pages.places import MAX_BYTES
 from ivar_memory.repo.hall import Hall
-from ivar_memory.review.report import with_diff
+from ivar_memory.review.report import review_diff, with_diff
 from ivar_memory.staleness.base import Request
 from ivar_memory.staleness.diff import Diff
+from ivar_memory.staleness.findings import findings_of
 from ivar_memory.staleness.follow import Follower, Track
+from ivar_memory.statements.model import Finding
 
 
 class Fix(NamedTuple):
@@ -46,7 +50,7 @@ class Mended(NamedTuple):
 
 
 def fix(hall: Hall, request: Request, now: datetime) -> list[Fix]:
-    """Rewrite each citation that the feature's renames and moves broke."""
+    """Rewrite each citation that the feature's renames and moves broke, then its other fixes."""
 
     def mend_all(diff: Diff) -> list[Mended | None]:
         if not diff.feature.is_working:
@@ -65,7 +69,50 @@ def fix(hall: Hall, request: Request, now: datetime) -> list[Fix]:
         diff.refuse_unfetched()
         return found
 
-    return write_mended(hall, with_diff(hall, request, mend_all))
+    fixes = write_mended(hall, with_diff(hall, request, mend_all))
+    # Those edits move columns, so the findings are read afterwards.
+    return fixes + apply_fixes(hall, with_diff(hall, request, lambda diff: _findings(diff, now)))
+
+
+def _findings(diff: Diff, now: datetime) -> list[Finding]:
+    """All of the diff's findings that no verdict overrules, and not only its best suspects."""
+    settled = {page.path for page in review_diff(diff, now, past=False).stale if page.verdict}
+    skipped = settled | diff.new.outlived(now)
+    live = [path for path, place in diff.new.places.items() if place.kind != "update"]
+    found = findings_of(diff, [path for path in live if path not in skipped])
+    return [finding for findings in found.values() for finding in findings]
+
+
+def apply_fixes(hall: Hall, findings: Iterable[Finding]) -> list[Fix]:
+    """Rewrite the text of each finding that has a fix, and no other byte.
+
+    A page that cannot be written back whole, such as one over the size limit, is left alone.
+    """
+    by_page: dict[str, list[Finding]] = {}
+    for finding in findings:
+        if finding.fix is not None:
+            by_page.setdefault(finding.path, []).append(finding)
+    return write_mended(hall, [_with_fixes(hall, *page) for page in sorted(by_page.items())])
+
+
+def _with_fixes(hall: Hall, path: str, findings: list[Finding]) -> Mended | None:
+    data = read_inside(hall.root, hall.file(path), MAX_BYTES + 1)
+    if not data or len(data) > MAX_BYTES:
+        return None
+    try:
+        document = Document(data)
+    except UnicodeError:
+        return None
+    text, edits, fixes = document.text, [], []
+    starts = [0, *(newline.end() for newline in re.finditer("\n", text))]
+    for each in sorted(findings, key=lambda each: (each.line, each.column)):
+        if each.fix is not None and each.line <= len(starts):
+            start = starts[each.line - 1] + each.column
+            if text.startswith(each.text, start):
+                edits.append((start, start + len(each.text), each.fix))
+                fixes.append(Fix(path, each.line, each.text, each.fix))
+    document.replace(*edits)
+    return Mended(path, document.data(), fixes) if fixes else None
 
 
 def write_mended(hall: Hall, pages: Sequence[Mended | None]) -> list[Fix]:

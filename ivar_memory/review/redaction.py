@@ -1,19 +1,39 @@
 """Keeping secrets out of findings, which quote pages, code and commit messages."""
 
+import string
 from collections.abc import Sequence
+from functools import cache
+from typing import Any, TypeVar, cast
 
-from ivar_memory.base.secrets.redact import env_values, redact
+from ivar_memory.base.secrets.redact import env_values, find_secrets, redact
 from ivar_memory.repo.hall import Hall
+from ivar_memory.repo.log import Commit
+from ivar_memory.staleness.reasons import Reason
 from ivar_memory.statements.model import Finding
 
+_IN_A_WORD = string.ascii_letters + string.digits + string.punctuation
 _CUT_AT = 400  # A finding keeps no more of its line.
 
+Result = TypeVar("Result")
 Known = Sequence[tuple[str, str, bool]]
 
 
-def redacted_findings(hall: Hall, findings: Sequence[Finding]) -> list[Finding]:
-    known = env_values(hall.root) if findings else ()
-    return [_finding(finding, known) for finding in findings]
+def redacted(hall: Hall, result: Result) -> Result:
+    """A command's result, without the secrets in its findings and reasons, at any depth."""
+    known = cache(lambda: env_values(hall.root))
+
+    def clean(value: Any) -> Any:
+        if isinstance(value, Finding):
+            return _finding(value, known())
+        if isinstance(value, Reason):
+            return _reason(value, known())
+        if isinstance(value, Commit):
+            return _commit(value, known())
+        if isinstance(value, list | tuple):
+            return getattr(value, "_make", type(value))(map(clean, value))
+        return value
+
+    return cast(Result, clean(result))
 
 
 def is_redacted(text: str) -> bool:
@@ -21,25 +41,47 @@ def is_redacted(text: str) -> bool:
 
 
 def _finding(finding: Finding, known: Known) -> Finding:
-    line = _line(finding.page_text, known)
-    # Some values are known to be secrets only by what stands beside them.
-    if finding.text in finding.page_text and finding.text not in line and is_redacted(line):
-        known = [*known, (finding.text, "secret", True)]
-    since = finding.since
+    known = _with_hidden(finding.text, finding.page_text, known)
     return finding._replace(
-        page_text=line,
+        page_text=_line(finding.page_text, known),
         text=redact(finding.text, known),
         message=redact(finding.message, known),
         cause=redact(finding.cause, known),
         fix=finding.fix and redact(finding.fix, known),
         nearest=finding.nearest and redact(finding.nearest, known),
-        since=since and since._replace(subject=redact(since.subject, known)),
-        diff=tuple(redact(each, known) for each in finding.diff),
+        since=finding.since and _commit(finding.since, known),
+        diff=tuple(redact(line, known) for line in finding.diff),
     )
+
+
+def _reason(reason: Reason, known: Known) -> Reason:
+    known = _with_hidden(reason.anchor, reason.page_text, known)
+    return reason._replace(
+        page_text=_line(reason.page_text, known),
+        anchor=redact(reason.anchor, known),
+        message=reason.message and redact(reason.message, known),
+        quotes=tuple(redact(quote, known) for quote in reason.quotes),
+        diff=tuple(redact(line, known) for line in reason.diff),
+    )
+
+
+def _commit(commit: Commit, known: Known) -> Commit:
+    return commit._replace(subject=redact(commit.subject, known))
+
+
+def _with_hidden(part: str, line: str, known: Known) -> Known:
+    """Add the secrets of a line that overlap `part`. Alone, it may not look like one."""
+    start = line.find(part)
+    secrets = find_secrets(line, known) if start >= 0 else []
+    shared = (
+        (line[max(start, each.start) : min(start + len(part), each.end)], each.label)
+        for each in secrets
+    )
+    return [*known, *((value, label, True) for value, label in shared if value)]
 
 
 def _line(text: str, known: Known) -> str:
     """The last word of a line that was cut may be the start of a secret, so it is left out."""
     if len(text) >= _CUT_AT:
-        text = text.rpartition(" ")[0] + " …"
+        text = text.rstrip(_IN_A_WORD) + "…"
     return redact(text, known)

@@ -1,14 +1,57 @@
 """A review in words: the sentences that the terminal, CI annotations and summaries share."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from ivar_memory.base.records import counted
+from ivar_memory.review import finding_words
 from ivar_memory.review.results import Review
-from ivar_memory.staleness.reasons import Reason, StalePage
+from ivar_memory.staleness.reasons import Reason, Rule, StalePage
+from ivar_memory.statements.model import Finding
 
 QUIETER = "Citing a symbol or quoting a line, not just the file, would make this page quieter."
+NOT_BLOCKING = {
+    "disproved": "Also false, though the page's level does not block on it:",
+    "suspect": "Worth a look. These may be outdated, and never block:",
+}
 MOST_REASONS = 6
+
+
+class Said(NamedTuple):
+    """A reason, with the fix or the nearest match of the finding that says the same."""
+
+    reason: Reason
+    remedies: list[tuple[str, str]]
+
+
+def said_once(page: StalePage, findings: Sequence[Finding] = ()) -> Iterator[Said]:
+    """A page's reasons without those that another one implies."""
+    false = [each for each in findings if each.path == page.path and each.level == "disproved"]
+    gone = {(it.page_line, quote) for it in page.caught for quote in it.quotes}
+    for reason in page.caught:
+        if reason.rule != Rule.DISPROVED or (reason.page_line, reason.anchor) not in gone:
+            yield Said(reason, finding_words.remedies(it for it in false if _is_about(reason, it)))
+
+
+def not_blocking(review: Review) -> list[Finding]:
+    """The findings that no stale page gives as a reason, and that no verdict has settled."""
+    reasons = {page.path: page.caught for page in review.stale}
+    settled = {page.path for page in review.stale if page.verdict}
+    return [
+        finding
+        for finding in review.findings
+        if finding.path not in settled
+        and not any(_is_about(reason, finding) for reason in reasons.get(finding.path, ()))
+    ]
+
+
+def _is_about(reason: Reason, finding: Finding) -> bool:
+    if reason.page_line != finding.line:
+        return False
+    if reason.rule == Rule.DISPROVED:
+        return finding.text == reason.anchor
+    return finding.text in reason.anchor or finding.text in reason.quotes
 
 
 def scope(review: Review) -> str:
@@ -43,14 +86,28 @@ def code_path(reason: Reason) -> str:
     return reason.now.path if reason.now else reason.path
 
 
-def next_step(page: StalePage, base: str | None) -> tuple[str, str]:
+def next_step(
+    page: StalePage, base: str | None, findings: Iterable[Finding] = ()
+) -> tuple[str, str]:
     """What to do about a page that waits, and the command that follows."""
     if any(reason.is_mendable for reason in page.reasons):
         command = ["ivar-memory", "review", "--fix", *(["--base", base] if base else [])]
         return "Have the citations follow what was renamed or moved:", shlex.join(command)
+    false = finding_words.at_level(findings, "disproved")
+    if any(finding.path == page.path and finding.fix is not None for finding in false):
+        return "Apply the fix:", finding_words.command([page.path], "--fix")
     if page.broken_by_diff:
         advice = "Mend the citation, or keep it as history with ~~`strikethrough`~~. Then:"
         return advice, confirm_command(base)
+    if page.disproved:
+        line = f"line {page.disproved[0].page_line}"
+        mend = (
+            f"The page is edited, but {line} is still false. Mend it"
+            if page.edited
+            else f"Mend {line}"
+        )
+        advice = f"{mend}, or exempt an example with `{finding_words.IGNORE_COMMENT}`."
+        return f"{advice} If the finding is wrong:", confirm_command(base, [page])
     if lines := sorted(reason.page_line for reason in page.reasons if reason.quotes):
         if page.edited:
             advice = f"Line {lines[0]} still quotes what is gone. If the page is right, confirm:"
