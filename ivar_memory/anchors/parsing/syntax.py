@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
 from importlib import import_module
@@ -72,6 +72,20 @@ def parse(path: str, source: bytes) -> Parsed | None:
             return parsed
     never_parse(path, source)
     return None
+
+
+def parse_each(name: str, snippets: Sequence[bytes]) -> list[tree_sitter.Node]:
+    """The trees of short texts in one language, after one trial for all. Empty if it fails."""
+    if not snippets or _grammar_fault(name):
+        return []
+    from tree_sitter import Parser
+
+    parser = Parser(_load(name)[1])
+
+    def read() -> list[tree_sitter.Node]:
+        return [parser.parse(snippet).root_node for snippet in snippets]
+
+    return read() if guard.survives(read, sum(map(len, snippets))) else []
 
 
 def refusal(path: str, source: bytes) -> str | None:

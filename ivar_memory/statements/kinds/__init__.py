@@ -1,6 +1,18 @@
 """The kinds of statement. To add one, write a module that sets `KIND` and list it below."""
 
-from ivar_memory.statements.kinds import heading, line, name, path, quote, symbol, tree, value
+from ivar_memory.statements.kinds import (
+    command,
+    heading,
+    line,
+    manager,
+    name,
+    path,
+    quote,
+    subcommand,
+    symbol,
+    tree,
+    value,
+)
 from ivar_memory.statements.model import Kind
 
 # Where two kinds find fault with the same words, the first one here is reported.
@@ -9,6 +21,9 @@ KINDS: dict[str, Kind] = {
     "path": path.KIND,
     "heading": heading.KIND,
     "line": line.KIND,
+    "command": command.KIND,
+    "manager": manager.KIND,
+    "subcommand": subcommand.KIND,
     "symbol": symbol.KIND,
     "name": name.KIND,
     "value": value.KIND,

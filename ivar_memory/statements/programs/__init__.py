@@ -1,0 +1,1 @@
+"""The project's own programs, and the subcommands and flags that their code declares."""
