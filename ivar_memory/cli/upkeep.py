@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,7 +13,7 @@ from ivar_memory.base.errors import BadInput
 from ivar_memory.base.records import counted
 from ivar_memory.cli import completion
 from ivar_memory.cli.invocation import answer, can_ask, now, open_hall, open_user, working_folder
-from ivar_memory.cli.output import Line, severity_line
+from ivar_memory.cli.output import Line, print_lines, severity_line
 from ivar_memory.cli.sessions_text import local_time
 from ivar_memory.providers import PROVIDERS
 from ivar_memory.repo.hall import MEMORY
@@ -23,6 +24,9 @@ if TYPE_CHECKING:
     from ivar_memory.install.wiring import Unwiring, Wiring
     from ivar_memory.upkeep.doctor import Diagnosis
     from ivar_memory.upkeep.status import Status
+
+_MAX_QUESTIONS = 5
+_MAX_OFFERS_SHOWN = 20
 
 Providers = Annotated[
     list[str] | None,
@@ -75,10 +79,10 @@ def init(
     named = [named_offer(hall, argument, working_folder(ctx)) for argument in source or ()]
     asks = not (yes or named or gate_only) and can_ask(ctx)
     if not yes:
-        found = [offer for offer in found if asks and _is_wanted(offer)]
+        found = _wanted(found) if asks else []
     setup = set_up(
         hall,
-        [*found, *named],
+        [*named, *(offer for offer in found if offer.path not in {it.path for it in named})],
         provider or (),
         os.environ.get("PATH", ""),
         ci=ci is not None,
@@ -135,6 +139,24 @@ def doctor(
     answer(ctx, found, lambda _: _diagnosis(found, has_wired_client(hall)), finding=not found.ok)
 
 
+def _wanted(offers: list[Offer]) -> list[Offer]:
+    """Ask about each offer, or about all at once if there are many."""
+    if len(offers) > _MAX_QUESTIONS:
+        print_lines(_offers(offers))
+        if typer.confirm("Read all of these in place, as pages?", default=True):
+            return offers
+        if not typer.confirm("Choose among them?", default=False):
+            return []
+    return list(filter(_is_wanted, offers))
+
+
+def _offers(offers: list[Offer]) -> Iterator[Line]:
+    for offer in offers[:_MAX_OFFERS_SHOWN]:
+        yield ["  ", (offer.path, "bold"), f"  {_pages_of(offer)}"]
+    if more := offers[_MAX_OFFERS_SHOWN:]:
+        yield f"  and {len(more):,} more"
+
+
 def _is_wanted(offer: Offer) -> bool:
     return typer.confirm(f"Read {offer.path} in place, as {_pages_of(offer)}?", default=True)
 
@@ -146,6 +168,7 @@ def _pages_of(offer: Offer) -> str:
 def _wired(wiring: Wiring) -> Iterator[Line]:
     yield from _written(wiring)
     yield from _clients(wiring)
+    yield from (severity_line("warning", message, code) for code, message in wiring.warnings)
 
 
 def _written(wiring: Setup | Wiring, is_all: bool = True) -> Iterator[Line]:
@@ -191,13 +214,16 @@ def _set_up(setup: Setup, gate_only: bool) -> Iterator[Line]:
     if setup.ci and not setup.ci.source:
         yield severity_line("warning", "the workflow fails until it can fetch ivar-memory.")
         yield from _hint(workflow.HOW_TO_SET)
+    yield from (severity_line("warning", message, code) for code, message in setup.warnings)
     if setup.offered and not gate_only:
         yield "This markdown could be read in place, as pages:"
-        for offer in setup.offered:
-            yield ["  ", (offer.path, "bold"), f"  {_pages_of(offer)}"]
+        yield from _offers(setup.offered)
         yield "Adopt all of it, or a part:"
         yield "  ivar-memory init --yes"
-        yield f"  ivar-memory init --source {setup.offered[0].path}={setup.offered[0].kind}"
+        first = setup.offered[0]
+        yield f"  ivar-memory init --source {shlex.quote(f'{first.path}={first.kind}')}"
+    if setup.adopted:
+        yield "To see which of their lines are false today: ivar-memory check"
     if f"{MEMORY}/README.md" in setup.changed:
         yield "Next, write a page, and name the code that it is about in backticks:"
         yield '  ivar-memory new gotcha "A title"'
@@ -246,6 +272,8 @@ def _diagnosis(diagnosis: Diagnosis, is_wired: bool) -> Iterator[Line]:
         yield f"The settings, git, the pages{rest} are in order."
     if not is_wired:
         yield "No agent client is wired, so no session is recorded. `ivar-memory init` wires them."
+    for code, message in diagnosis.advice:
+        yield [("advice: ", "cyan"), message, (f" [{code}]", "dim")]
 
 
 def _hint(text: str) -> Iterator[Line]:

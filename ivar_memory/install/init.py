@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 from ivar_memory.base.errors import BadInput
 from ivar_memory.base.files import is_inside, template
+from ivar_memory.base.records import Notice
 from ivar_memory.install import pre_push, workflow
 from ivar_memory.install.formats.json_text import append_value, set_value
 from ivar_memory.install.formats.pending_edit import PendingEdit
 from ivar_memory.install.formats.text_edits import Unsafe
 from ivar_memory.install.sources import Offer, find_offers
 from ivar_memory.install.wiring import Wired, wire
+from ivar_memory.pages.places import scan
 from ivar_memory.repo import config
 from ivar_memory.repo.hall import MEMORY, Hall
 
@@ -31,6 +33,7 @@ class Setup(NamedTuple):
     on_path: bool
     ci: workflow.Workflow | None
     pre_push: list[str]  # The hook, if it changed. It is seldom a file to commit.
+    warnings: list[Notice]
 
 
 def init(
@@ -51,10 +54,14 @@ def init(
             "Replace the link with a folder of its own.",
         )
     before = config.read(hall.root)
-    named = {source.path for source in config.parse(before).sources}
-    adopted = list({offer.path: offer for offer in sources if offer.path not in named}.values())
+    known = config.parse(before).sources
+    named = {source.path for source in known}
+    wanted = list({offer.path: offer for offer in sources if offer.path not in named}.values())
+    adopted = wanted[: config.MAX_SOURCES - len(known)]
+    # Pages that are there already were written under the default, and keep it.
+    first_settings = {} if is_set_up(hall) or scan(hall) else {"stale": "evidence"}
     edits = [_open_edit(hall, config.FILE)]
-    edits[0].text = text = _with_sources(edits[0].text or "", adopted)
+    edits[0].text = text = _with_sources(edits[0].text or "", first_settings, adopted)
     settings = config.parse(text.encode())
     if not os.path.lexists(hall.file(README)):
         edits.append(_open_edit(hall, README))
@@ -68,12 +75,19 @@ def init(
 
     wiring = wire(hall, providers, search_path, also=edits)
     hooked = pre_push.install(hall, hook_file) if hook_file else []
+    warnings = workflow.pin_warnings(hall, settings)
+    if left := len(wanted) - len(adopted):
+        message = (
+            f"{config.FILE} holds at most {config.MAX_SOURCES} sources, which leaves out {left:,}."
+            " Name a folder that holds several of them; `ivar-memory check` reads them all anyway."
+        )
+        warnings.append(Notice("source.too_many", message))
     return Setup(
         adopted=adopted,
         offered=find_offers(hall, settings),
         ci=described,
         pre_push=hooked,
-        **wiring._replace(changed=wiring.changed + hooked)._asdict(),
+        **wiring._replace(changed=wiring.changed + hooked, warnings=warnings)._asdict(),
     )
 
 
@@ -90,10 +104,10 @@ def _open_edit(hall: Hall, path: str) -> PendingEdit:
         ) from None
 
 
-def _with_sources(text: str, sources: list[Offer]) -> str:
+def _with_sources(text: str, first_settings: dict[str, str], sources: list[Offer]) -> str:
     text = text if text.strip() else "{}\n"
     if json.loads(text).get("memory") is None:
-        text = set_value(text, ["memory"], {})
+        text = set_value(text, ["memory"], first_settings)
     for path, kind, stale, _ in sources:
         entry = {"path": path, "kind": kind} | ({"stale": stale} if stale else {})
         text = append_value(text, ["memory", "sources"], entry)

@@ -8,19 +8,16 @@ from ivar_memory.base.files import is_inside
 from ivar_memory.install.formats import instructions
 from ivar_memory.install.formats.pending_edit import PendingEdit
 from ivar_memory.install.formats.text_edits import Unsafe
-from ivar_memory.pages.places import is_markdown, place_of, spellings, walk
+from ivar_memory.pages.places import is_markdown, place_of, walk
 from ivar_memory.repo.config import DURABLE_KINDS, Settings
+from ivar_memory.repo.git import Git
 from ivar_memory.repo.hall import MEMORY, Hall
+from ivar_memory.statements.notes import kind_of_note
 
-_PARENTS = ("", "doc/", "docs/", "doc/architecture/", "docs/architecture/", "architecture/")
-_DECISION_FOLDERS = ("adr", "adrs", "decisions", "decision-records", "architecture-decisions")
-_INSTRUCTIONS = ("agents.md", "claude.md")
-_USUAL_SOURCES = {
-    **{parent + name: "decision" for parent in _PARENTS for name in _DECISION_FOLDERS},
-    "docs/solutions": "gotcha",
-    ".serena/memories": "concept",
-    **dict.fromkeys(_INSTRUCTIONS, "procedure"),
-}
+_KIND_ORDER = ("decision", "gotcha", "concept", "procedure")
+# If a file of such a name would be a note in some folder, the folder is one of notes.
+_ANY_NAMES = ("page.md", "page.instructions.md")
+_LEVEL = "proven"  # Notes mention much code that they are not about, so only proof should block.
 
 
 class Offer(NamedTuple):
@@ -33,20 +30,13 @@ class Offer(NamedTuple):
 
 
 def find_offers(hall: Hall, settings: Settings) -> list[Offer]:
-    """Return the usual places that hold markdown and are not yet sources in `settings`."""
-    found = [path for usual in _USUAL_SOURCES for path in spellings(hall, usual)]
-    found = [path for path in found if is_inside(hall.root, hall.file(path))]
-    found = [path for path in found if not _is_only_our_block(hall, path)]
-    # CLAUDE.md is often a link to AGENTS.md, and one page is enough.
-    found.sort(key=lambda path: os.path.islink(hall.file(path)))
-    taken = {os.path.realpath(hall.file(source.path)) for source in settings.sources}
-    offers = []
-    for path in found:
-        real, files = os.path.realpath(hall.file(path)), _markdown(hall, path)
-        if real not in taken and any(not place_of(file, settings) for file in files):
-            taken.add(real)
-            offers.append(_offer(path, _USUAL_SOURCES[path.lower()], len(files)))
-    return offers
+    """Return the developer notes that are no pages yet, as folders where a folder holds them."""
+    kinds = {}
+    for path, kind in _notes(hall).items():
+        if not (place_of(path, settings) or path.startswith(f"{MEMORY}/")):
+            kinds[_folder_of_notes(path, kind) or path] = kind
+    offers = [Offer(path, kind, _LEVEL, len(_markdown(hall, path))) for path, kind in kinds.items()]
+    return sorted(offers, key=lambda it: (_KIND_ORDER.index(it.kind), it.path.count("/"), it.path))
 
 
 def named_offer(hall: Hall, argument: str, folder: str) -> Offer:
@@ -61,10 +51,10 @@ def named_offer(hall: Hall, argument: str, folder: str) -> Offer:
         raise _invalid(f"{path} is read already", "Name markdown from outside docs/memory.")
     if os.path.isfile(hall.file(path)) and not is_markdown(path):
         raise _invalid(f"{path} is not markdown", "Name a .md file, or a folder that holds some.")
-    kind = kind.lower() or _USUAL_SOURCES.get(path.lower(), "concept")
+    kind = kind.lower() or kind_of_note(path) or _kind_of_folder(path) or "concept"
     if kind not in DURABLE_KINDS:
         raise _invalid(f"`{kind}` is no kind", f"Use one of {', '.join(DURABLE_KINDS)}.")
-    return _offer(path or ".", kind, len(_markdown(hall, path or ".")))
+    return Offer(path or ".", kind, _LEVEL, len(_markdown(hall, path or ".")))
 
 
 def _is_only_our_block(hall: Hall, path: str) -> bool:
@@ -74,10 +64,37 @@ def _is_only_our_block(hall: Hall, path: str) -> bool:
         return False
 
 
-def _offer(path: str, kind: str, pages: int) -> Offer:
-    # Instructions cite half the repository, so only a citation that breaks should flag them.
-    is_instructions = path.rpartition("/")[2].lower() in _INSTRUCTIONS
-    return Offer(path, kind, "broken" if is_instructions else None, pages)
+def _notes(hall: Hall) -> dict[str, str]:
+    """The kind of each note that git does not ignore. A link stands for what it leads to."""
+    listed = Git(hall).records("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    notes: dict[str, str] = {}
+    for name in sorted(filter(is_markdown, listed)):
+        if kind := kind_of_note(name):
+            file = os.path.realpath(hall.file(name))
+            path = hall.relative(file) if is_inside(hall.root, file) else None
+            if path and is_markdown(path) and os.path.isfile(file) and _fits_settings(path):
+                notes[path] = kind_of_note(path) or kind
+    return {path: kind for path, kind in notes.items() if not _is_only_our_block(hall, path)}
+
+
+def _fits_settings(path: str) -> bool:
+    return path.isprintable() and path == path.strip() and "\\" not in path and path[1:2] != ":"
+
+
+def _folder_of_notes(path: str, kind: str) -> str | None:
+    """The highest folder above a note that is meant for its kind, and as a source would read it."""
+    parts = path.split("/")
+    for depth in range(1, len(parts)):
+        folder = "/".join(parts[:depth])
+        if _kind_of_folder(folder) == kind:
+            as_source = Settings({"sources": [{"path": folder, "kind": kind}]})
+            if place_of(path, as_source):
+                return folder
+    return None
+
+
+def _kind_of_folder(folder: str) -> str | None:
+    return next(filter(None, (kind_of_note(f"{folder}/{name}") for name in _ANY_NAMES)), None)
 
 
 def _markdown(hall: Hall, path: str) -> list[str]:

@@ -8,7 +8,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ivar_memory.base.errors import BadInput, EnvironmentFailure
-from ivar_memory.install import clients, pre_push, undo_notes
+from ivar_memory.base.records import Notice
+from ivar_memory.install import clients, pre_push, undo_notes, workflow
 from ivar_memory.install.formats import parts
 from ivar_memory.install.formats.pending_edit import PendingEdit, write_all
 from ivar_memory.install.formats.text_edits import Unsafe
@@ -35,6 +36,7 @@ class Wiring(NamedTuple):
     providers: list[Wired]
     available: list[str]
     on_path: bool
+    warnings: Sequence[Notice] = ()
 
 
 class Unwiring(NamedTuple):
@@ -49,7 +51,8 @@ def sync(hall: Hall, providers: Sequence[str] = (), search_path: str = "") -> Wi
             f"This repository is not set up: {config.FILE} has no `memory` key",
             "Run `ivar-memory init`, which also wires the clients.",
         )
-    return wire(hall, providers, search_path)
+    warnings = workflow.pin_warnings(hall, hall.settings)
+    return wire(hall, providers, search_path)._replace(warnings=warnings)
 
 
 def wire(

@@ -6,7 +6,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ivar_memory.base.errors import BadInput
-from ivar_memory.base.files import template
+from ivar_memory.base.files import read_inside, template
+from ivar_memory.base.records import Notice
+from ivar_memory.repo import config
 from ivar_memory.repo.branches import Branches
 from ivar_memory.repo.git import Git
 from ivar_memory.repo.hall import Hall
@@ -19,6 +21,10 @@ HOW_TO_SET = f"Set {SETTING} in {PATH}, or run: ivar-memory init --ci-source URL
 # It has no room for a user name, a password, a query or an expression of GitHub's.
 _SOURCE = re.compile(r"(https://[\w.-]+(:\d+)?|file://)/[\w./~%+:-]+(#\w[\w./+-]*)?", re.ASCII)
 _LINE = re.compile(rf"(?m)^( *{SETTING}:) *([^\r\n]*)")
+# Without the network, a release is known only by its tags and its commit.
+_OLD_RELEASE = "0.1.0"
+_OLD_COMMIT = "62ed238b13d4"
+_SHORTEST_ID = 7
 
 
 class Workflow(NamedTuple):
@@ -54,6 +60,31 @@ def describe(text: str) -> Workflow:
 def lacks_source(text: str) -> bool:
     """Return whether the workflow has the source setting, but empty."""
     return bool(_LINE.search(text)) and not describe(text).source
+
+
+def read(hall: Hall) -> str:
+    """Return the workflow's text, which is empty if there is none."""
+    data = read_inside(hall.root, hall.file(PATH), config.MAX_BYTES) or b""
+    return data.decode(errors="replace")
+
+
+def pin_warnings(hall: Hall, settings: config.Settings) -> list[Notice]:
+    """Return a warning if the workflow pins a release that would refuse these settings."""
+    levels = {settings.stale, *(source.stale for source in settings.sources)}
+    if "proven" not in levels or not _pins_old_release(describe(read(hall)).source or ""):
+        return []
+    message = (
+        f'{PATH} pins ivar-memory {_OLD_RELEASE}, which refuses `"stale": "proven"` in'
+        f" {config.FILE}, so the gate will fail in CI. Pin a newer release:"
+        " `ivar-memory init --ci-source URL#REF`."
+    )
+    return [Notice("ci.release_too_old", message)]
+
+
+def _pins_old_release(source: str) -> bool:
+    ref = re.split(r"[\s\"']", source.partition("#")[2])[0].lower()  # A comment may follow.
+    is_its_commit = len(ref) >= _SHORTEST_ID and _OLD_COMMIT.startswith(ref[: len(_OLD_COMMIT)])
+    return is_its_commit or ref.removeprefix("refs/tags/").removeprefix("v") == _OLD_RELEASE
 
 
 def installed_source() -> str | None:

@@ -14,6 +14,10 @@ _FLAGS = {
     **dict.fromkeys(("true", "yes", "on", "y", "1"), True),
     **dict.fromkeys(("false", "no", "off", "n", "0"), False),
 }
+# Rules and skills have their client's own front matter, such as `globs: *.ts`, which is not YAML.
+_READ_BY_A_CLIENT = re.compile(
+    r"(?i)\.mdc$|\.instructions\.md$|(?:^|/)(?:skill\.md$|\.(?:claude|cursor)/rules/)"
+)
 _GLUED_COMMENT = re.compile(r"[ \t]+#[^\s#].*")
 _WIKI_LINK = re.compile(r"^\[\[([^|#]*?) ?(?:[|#].*)?\]\]$")
 
@@ -52,7 +56,7 @@ class Fields:
                 self.others[key.flat()] = value.flat()
                 if not place.in_source and not header.fault:
                     self._report(problem.line, problem.code, "error", problem.message)
-        if header.fault:
+        if header.fault and not (place.in_source and _READ_BY_A_CLIENT.search(place.path)):
             message = f"the front matter is not valid: {header.fault.cause}"
             self.issues = [
                 Issue(place.path, header.fault.line, "lint.frontmatter_invalid", "error", message)

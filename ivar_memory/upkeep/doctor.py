@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
+from ivar_memory.base.records import Notice
 from ivar_memory.base.user import User
 from ivar_memory.repo.hall import Hall
 from ivar_memory.upkeep.checks import content, local_state, repository, sessions
@@ -17,6 +18,7 @@ class Diagnosis(NamedTuple):
     ok: bool
     findings: list[Problem]
     fixed: list[Problem]
+    advice: list[Notice]  # What is no problem, and could be better.
 
 
 def doctor(
@@ -36,7 +38,8 @@ def doctor(
         failures = [problem for step in needed for problem in attempt(step)]
         problems = _run_checks(checks, failures)
         fixed = [problem for problem in fixable if problem not in problems]
-    return Diagnosis(all(problem.severity != "error" for problem in problems), problems, fixed)
+    is_ok = all(problem.severity != "error" for problem in problems)
+    return Diagnosis(is_ok, problems, fixed, repository.level_advice(hall))
 
 
 def _run_checks(

@@ -10,6 +10,7 @@ from ivar_memory.base.errors import BadInput
 from ivar_memory.install.formats.json_text import append_value
 from ivar_memory.install.init import init
 from ivar_memory.install.sources import Offer, find_offers, named_offer
+from ivar_memory.repo.config import MAX_SOURCES
 from tests.repos import COMMAND
 
 ADR = Offer("docs/adr", "decision", None, 1)
@@ -22,7 +23,7 @@ def sources(repo):
 
 def test_a_second_run_changes_nothing(repo):
     assert init(repo.hall).changed == ["ivar.json", "docs/memory/README.md"]
-    assert repo.read("ivar.json") == '{\n  "memory": {}\n}\n'
+    assert repo.read("ivar.json") == '{\n  "memory": {\n    "stale": "evidence"\n  }\n}\n'
     repo.write("docs/memory/README.md", "Ours")
     assert init(repo.hall).changed == []
     assert repo.read("docs/memory/README.md") == "Ours"
@@ -37,10 +38,10 @@ def test_sources_are_offered_and_adopted_only_when_asked(repo):
     assert len(repo.json("init", "--source", "docs/solutions=concept")["offered"]) == 3
     assert repo.json("init", "--yes")["offered"] == []
     assert sources(repo) == [
-        {"path": "docs/solutions", "kind": "concept"},
-        {"path": "docs/ADR", "kind": "decision"},
-        {"path": ".serena/memories", "kind": "concept"},
-        {"path": "AGENTS.md", "kind": "procedure", "stale": "broken"},
+        {"path": "docs/solutions", "kind": "concept", "stale": "proven"},
+        {"path": "docs/ADR", "kind": "decision", "stale": "proven"},
+        {"path": ".serena/memories", "kind": "concept", "stale": "proven"},
+        {"path": "AGENTS.md", "kind": "procedure", "stale": "proven"},
     ]
 
 
@@ -54,7 +55,7 @@ def test_on_a_terminal_each_source_is_a_question(repo):
     assert b"--yes" not in os.read(keyboard, 65536)
     os.close(keyboard)
     os.close(terminal)
-    assert sources(repo) == [{"path": "docs/adr", "kind": "decision"}]
+    assert sources(repo) == [{"path": "docs/adr", "kind": "decision", "stale": "proven"}]
 
 
 @posix
@@ -128,3 +129,65 @@ def test_adding_the_gate_later_repeats_neither_the_clients_nor_the_offer(repo, f
 def test_a_ci_setup_that_cannot_be_written_says_what_would_work(repo, flags, said):
     assert said in repo.json("init", *flags, status=2)["error"]["hint"]
     assert not (repo.root / "ivar.json").exists()
+
+
+def test_init_offers_the_notes_that_check_reads(repo):
+    notes = {
+        "docs/architecture/adr": "docs/architecture/adr/1.md",
+        "docs/architecture": "docs/architecture/pool.md",
+        "CONTRIBUTING.md": "CONTRIBUTING.md",
+        ".github/instructions": ".github/instructions/go.instructions.md",
+        "web/AGENTS.md": "web/AGENTS.md",
+        ".cursor/rules": ".cursor/rules/web/style.mdc",
+        ".cursor/rules/.old": ".cursor/rules/.old/style.mdc",
+        ".claude/skills/ship/SKILL.md": ".claude/skills/ship/SKILL.md",
+    }
+    for path in (*notes.values(), "README.md", "examples/AGENTS.md", "build/AGENTS.md"):
+        repo.write(path, "Text")
+    repo.write(".gitignore", "build/\n")
+    assert repo.json("check")["pages"] == len(notes)
+    assert {offer["path"] for offer in repo.json("init", "--yes")["adopted"]} == notes.keys()
+    assert sum(repo.json("status")["pages"].values()) == len(notes)
+
+
+def test_no_more_sources_are_adopted_than_the_settings_can_hold(repo):
+    for number in range(MAX_SOURCES + 2):
+        repo.write(f"p{number}/AGENTS.md", "Text")
+    setup = init(repo.hall, find_offers(repo.hall, repo.hall.settings))
+    assert (len(sources(repo)), len(setup.offered)) == (MAX_SOURCES, 2)
+    assert [warning.code for warning in setup.warnings] == ["source.too_many"]
+
+
+@pytest.mark.parametrize("had", ["settings", "pages"])
+def test_a_repository_in_use_keeps_its_level_and_doctor_only_advises_another(repo, had):
+    repo.configure() if had == "settings" else repo.page("gotcha/a", "# A\n\nText.\n")
+    init(repo.hall)
+    repo.commit()
+    assert repo.hall.settings.stale == "auto"
+    diagnosis = repo.json("doctor")
+    assert diagnosis["findings"] == [] and "evidence" in diagnosis["advice"][0]["message"]
+    repo.configure(stale="auto")
+    assert repo.json("doctor")["advice"] == []
+
+
+@pytest.mark.parametrize(
+    ("ref", "is_old"), [("v0.1.0", True), ("62ed238b13d4" + "0" * 28, True), ("v0.1.01", False)]
+)
+def test_a_pinned_release_that_would_refuse_the_settings_gets_a_warning(repo, ref, is_old):
+    assert init(repo.hall, ci_source=f"https://git.example.invalid/tool.git#{ref}").warnings == []
+    repo.write("AGENTS.md", "Text")
+    for command in ("init --yes", "sync", "doctor"):
+        assert ("ci.release_too_old" in repo.run(*command.split()).stdout) == is_old
+
+
+def test_the_front_matter_of_a_clients_rule_is_no_error_and_blocks_no_gate(repo):
+    repo.write("src/a.ts", "export const a = 1\n")
+    repo.write(
+        ".cursor/rules/ts.mdc", "---\ndescription: Style: ours\nglobs: *.ts\n---\nBe brief.\n"
+    )
+    repo.run("init", "--yes")
+    repo.commit()
+    repo.git("switch", "-qc", "feature")
+    repo.edit(".cursor/rules/ts.mdc", "brief", "very brief")
+    assert repo.json("lint")["issues"] == []
+    repo.run("gate")

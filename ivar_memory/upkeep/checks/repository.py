@@ -3,7 +3,9 @@
 import os
 from collections.abc import Iterator
 
-from ivar_memory.base.files import is_inside, read_inside
+from ivar_memory.base.errors import IvarError
+from ivar_memory.base.files import is_inside
+from ivar_memory.base.records import Notice
 from ivar_memory.install import clients, workflow
 from ivar_memory.install.formats import json_settings, parts
 from ivar_memory.install.formats.pending_edit import PendingEdit
@@ -14,7 +16,7 @@ from ivar_memory.providers.interface import PROGRAM, Hooks, Part, Plugin
 from ivar_memory.repo import config
 from ivar_memory.repo.git import Git
 from ivar_memory.repo.hall import STATE, Hall
-from ivar_memory.upkeep.checks.problem import Problem
+from ivar_memory.upkeep.checks.problem import Problem, first_few
 
 
 def settings_file(hall: Hall) -> Iterator[Problem]:
@@ -59,10 +61,29 @@ def history(hall: Hall) -> Iterator[Problem]:
 
 
 def ci_workflow(hall: Hall) -> Iterator[Problem]:
-    data = read_inside(hall.root, hall.file(workflow.PATH), config.MAX_BYTES) or b""
-    if workflow.lacks_source(data.decode(errors="replace")):
+    if workflow.lacks_source(workflow.read(hall)):
         message = f"{workflow.SETTING} is empty, so the workflow cannot fetch the tool, and fails"
         yield Problem("ci.source_missing", "warning", message, workflow.HOW_TO_SET)
+    for code, message in workflow.pin_warnings(hall, hall.settings):
+        yield Problem(code, "warning", message, None)
+
+
+def level_advice(hall: Hall) -> list[Notice]:
+    """Quieter levels for a repository that has named none. It is no fault to keep the default."""
+    try:
+        settings = hall.settings
+    except IvarError:  # `settings_file` reports it.
+        return []
+    if settings.written.get("stale") or not os.path.exists(hall.file(config.FILE)):
+        return []
+    message = (
+        f'{config.FILE} names no level, so the gate keeps "auto". It is quieter with'
+        ' `"stale": "evidence"` under `memory`'
+    )
+    if unset := [source.path for source in settings.sources if not source.stale]:
+        message += f', and `"stale": "proven"` for the sources ({first_few(unset)})'
+    message += ". `ivar-memory review --replay 100` compares the levels on your history."
+    return [Notice("config.level_unset", message)]
 
 
 def client_wiring(hall: Hall, search_path: str) -> Iterator[Problem]:
