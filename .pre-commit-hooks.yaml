@@ -1,3 +1,13 @@
+- id: ivar-memory-check
+  name: ivar-memory check
+  description: Stop a commit while the code disproves a line of the notes.
+  entry: ivar-memory check
+  language: python
+  always_run: true
+  pass_filenames: false
+  stages: [pre-commit, manual]
+  minimum_pre_commit_version: "3.2.0"
+
 - id: ivar-memory-lint
   name: ivar-memory lint
   description: Check the memory's pages.

@@ -37,3 +37,6 @@ jobs:
           git -C .git/ivar-memory checkout -q FETCH_HEAD
 
       - uses: ./.git/ivar-memory/.github/actions/gate
+        # To fail on every false line of the notes, and not only on those of the change:
+        # with:
+        #   check: "true"

@@ -129,6 +129,30 @@ def test_a_merge_queue_blocks_and_honours_the_label_of_its_pull_request(origin, 
     assert status == 0 and "the site is down" in summary
 
 
+def test_the_check_input_fails_on_a_line_that_was_false_before_the_change(repo, temp):
+    repo.write(FILE, POOL)
+    repo.write("AGENTS.md", "Call `back_off()` between tries.\n")
+    repo.commit()
+    repo.edit(FILE, "back_off", "wait_longer")
+    repo.commit()
+    event = {"ref": "refs/heads/main", "before": repo.commit()}
+    repo.commit()
+
+    def run(**inputs):
+        return check(repo, temp, "push", "refs/heads/main", event, **inputs)
+
+    assert run()[0] == 0
+    status, log, summary = run(check="true")
+    assert status == 1 and "::error file=AGENTS.md,line=1," in log
+    assert "## Memory gate: passed" in summary and "## Memory check: failed" in summary
+    event["pull_request"] = LABELLED | {"base": {"ref": "main"}, "head": {"sha": ""}}
+    repo.git("update-ref", "refs/pull/7/merge", "main")
+    repo.git("update-ref", "refs/heads/main", "main~")
+    status, log, _ = check(repo, temp, "pull_request", "refs/pull/7/merge", event, check="strict")
+    assert status == 0 and "The check failed, and was skipped" in log
+    assert run(check="yes")[0] == 2
+
+
 def test_no_expression_is_pasted_into_a_script():
     assert [step for step in ACTION["runs"]["steps"] if "${{" in step.get("run", "")] == []
 

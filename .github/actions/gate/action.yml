@@ -8,6 +8,9 @@ inputs:
   require-review:
     description: With "true", also fail unless the change adds a review receipt.
     default: "false"
+  check:
+    description: With "true", also fail on any false line of the notes; with "strict", on a suspect.
+    default: "false"
   path:
     description: Where the repository is checked out, relative to the workspace.
     default: .
@@ -39,6 +42,7 @@ runs:
       shell: bash
       working-directory: ${{ runner.temp }}
       env:
+        GATE_CHECK: ${{ inputs.check }}
         GATE_PATH: ${{ inputs.path }}
         GATE_REQUIRE_REVIEW: ${{ inputs.require-review }}
         GATE_SKIP_LABEL: ${{ inputs.skip-label }}

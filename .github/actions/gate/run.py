@@ -1,4 +1,4 @@
-"""The action's own work: fetch what the gate needs, find a skip, run the gate, and report."""
+"""The action's own work: fetch what the gate needs, find a skip, run gate and check, report."""
 
 import json
 import os
@@ -13,6 +13,7 @@ Json = dict[str, Any]
 
 CHECKOUT = os.path.join(os.environ["GITHUB_WORKSPACE"], os.environ["GATE_PATH"])
 TOKEN = os.environ.pop("GATE_TOKEN")
+ANNOTATIONS = ("::error ", "::warning ", "::notice ")
 REASON = re.compile(r"(?im)^skip-memory-review:[ \t]*(\S.*)$")
 
 
@@ -22,6 +23,16 @@ def main() -> int:
     if os.environ["GITHUB_EVENT_NAME"] == "pull_request_target":
         say("error", "This event checks out the base, not the change. Use `pull_request`.")
         return 2
+    wanted = os.environ["GATE_CHECK"].lower() or "false"
+    if wanted not in ("true", "strict", "false"):
+        say("error", f'The input `check` is "{wanted}". Set it to "true", "strict" or "false".')
+        summarise("## Memory gate: could not run\n\nThe step's log has the cause and the fix.\n")
+        return 2
+    status = run_gate(event)
+    return status if wanted == "false" else max(status, run_check(event, wanted == "strict"))
+
+
+def run_gate(event: Json) -> int:
     default = event.get("repository", {}).get("default_branch")
     fetch_history(event, default)
     fetch_old_files(event, default)
@@ -36,15 +47,35 @@ def main() -> int:
     if done.returncode == 1 and (reason := skip_reason(event)):
         gate.append(f"--skip-memory-review={reason}")
         done = tool(*gate, "--format=github")
+    return report(done, gate)
+
+
+def run_check(event: Json, is_strict: bool) -> int:
+    """Only history tells a deleted file from an example, so all of it is fetched."""
+    if git("rev-parse", "--is-shallow-repository") == "true":
+        fetch("--unshallow", git("rev-parse", "HEAD") or os.environ["GITHUB_SHA"])
+    check = ["check", "--strict"] if is_strict else ["check"]
+    status = report(tool(*check, "--format=github"), check)
+    if status == 1 and (reason := skip_reason(event)):
+        say("warning", f"The check failed, and was skipped: {reason}")
+        summarise("The skip label lets this change pass all the same.\n")
+        return 0
+    return status
+
+
+def report(done: subprocess.CompletedProcess[str], command: list[str]) -> int:
+    """Pass on the annotations and the log of a command that has run, and write its summary."""
     lines = done.stdout.split("\n")
-    annotations = list(takewhile(lambda line: line.startswith(("::error ", "::warning ")), lines))
+    annotations = list(takewhile(lambda line: line.startswith(ANNOTATIONS), lines))
     print(*annotations, sep="\n")
     log("\n".join(lines[len(annotations) :]))
     if done.returncode in (0, 1):
-        summarise(tool(*gate, "--format=markdown").stdout)
+        summarise(tool(*command, "--format=markdown").stdout)
     else:
         say("error", done.stdout.strip())
-        summarise("## Memory gate: could not run\n\nThe step's log has the cause and the fix.\n")
+        summarise(
+            f"## Memory {command[0]}: could not run\n\nThe step's log has the cause and the fix.\n"
+        )
     return done.returncode
 
 
