@@ -57,7 +57,7 @@ def _result(finding: Finding, rule: int) -> Json:
     path, line = finding.evidence or ("", None)
     if line:
         result["relatedLocations"] = [_location(path, {"startLine": line})]
-    if finding.fix is not None and not is_redacted(finding.text + finding.fix):
+    if finding.fix is not None:
         replacement = {"deletedRegion": region, "insertedContent": {"text": finding.fix}}
         change = {"artifactLocation": _file(finding.path), "replacements": [replacement]}
         description = _message(f"Write {finding.fix}")

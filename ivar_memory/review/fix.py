@@ -16,6 +16,7 @@ from ivar_memory.base.records import plain
 from ivar_memory.pages.model import Span
 from ivar_memory.pages.places import MAX_BYTES
 from ivar_memory.repo.hall import Hall
+from ivar_memory.review.redaction import redacted
 from ivar_memory.review.report import review_diff, with_diff
 from ivar_memory.staleness.base import Request
 from ivar_memory.staleness.diff import Diff
@@ -89,7 +90,7 @@ def apply_fixes(hall: Hall, findings: Iterable[Finding]) -> list[Fix]:
     A page that cannot be written back whole, such as one over the size limit, is left alone.
     """
     by_page: dict[str, list[Finding]] = {}
-    for finding in findings:
+    for finding in redacted(hall, list(findings)):  # So that no fix copies a secret into a page.
         if finding.fix is not None:
             by_page.setdefault(finding.path, []).append(finding)
     return write_mended(hall, [_with_fixes(hall, *page) for page in sorted(by_page.items())])

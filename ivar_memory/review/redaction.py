@@ -42,12 +42,13 @@ def is_redacted(text: str) -> bool:
 
 def _finding(finding: Finding, known: Known) -> Finding:
     known = _with_hidden(finding.text, finding.page_text, known)
+    text, fix = redact(finding.text, known), finding.fix and redact(finding.fix, known)
     return finding._replace(
         page_text=_line(finding.page_text, known),
-        text=redact(finding.text, known),
+        text=text,
         message=redact(finding.message, known),
         cause=redact(finding.cause, known),
-        fix=finding.fix and redact(finding.fix, known),
+        fix=fix if (text, fix) == (finding.text, finding.fix) else None,
         nearest=finding.nearest and redact(finding.nearest, known),
         since=finding.since and _commit(finding.since, known),
         diff=tuple(redact(line, known) for line in finding.diff),

@@ -81,3 +81,11 @@ def test_leaving_early_records_nothing_and_gives_the_command_that_goes_on(stale,
     assert stale.git("status", "--porcelain") == f"M {FILE}"
     assert converse(stale, [("(1 to go)", "y")], command.split())[0] == 0
     assert verdicts(stale) == ["still_valid", "still_valid"]
+
+
+def test_the_walk_shows_a_false_line_with_its_fix_and_yes_overrules_it(repo):
+    repo.write(FILE, POOL)
+    start(repo, f"```sh\npython {FILE}\n```")
+    repo.git("mv", FILE, "src/db/connections.py")
+    assert converse(repo, [(f"{FILE} → src/db/connections.py", "y")])[0] == 0
+    repo.run("gate")

@@ -18,6 +18,7 @@ CALLS = {
     "memory_query": ({"query": "comb", "kind": ["concept"]}, "concept/yaks.md"),
     "memory_read_page": ({"path": "concept/yaks"}, "Comb."),
     "memory_lint": ({}, '"issues":[]'),
+    "memory_check": ({}, '"findings":[]'),
     "memory_status": ({}, '"concept":1'),
     "memory_review": ({"confirm": True, "not_required": "Only a page"}, ".reviews/"),
     "memory_delete_page": ({"path": "yaks"}, '"deleted":true'),

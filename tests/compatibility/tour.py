@@ -126,6 +126,9 @@ class Tour:
         self.ask("gate", status=1)
         self.ask("lint")
         self.ask("suggest")
+        self.ask("check", status=1)
+        self.ask("check", "--fix")
+        self.repo.git("checkout", "docs/memory")
         self.ask("review", "--fix")
         self.repo.edit("pool.py", "def give_back", "def release")
         self.repo.git("checkout", "docs/memory")
@@ -151,6 +154,7 @@ class Tour:
         self.ask("related", "pool.py")
         self.ask("eval", "../queries.jsonl")
         self.ask("review", "--all")
+        self.ask("review", "--replay", "1")
         self.ask("timeline", "--limit", "100")
         self.ask("remember", "--list")
         self.ask("session show", "first")
@@ -189,7 +193,7 @@ class Tour:
             call("profile__remove_memory", id=call("profile__save_memory", text="Likes Go")["id"])
             call("memory_native_write", name="a.md", content="A note.", provider="claude-code")
             call("memory_native_read", name="a.md")
-            for tool in ("lint", "status", "review", "native_list"):
+            for tool in ("lint", "check", "status", "review", "native_list"):
                 call(f"memory_{tool}")
             first, second = (call("memory_handoff_begin", summary=text)["id"] for text in "AB")
             call("memory_handoff_list")

@@ -112,6 +112,11 @@ def renamed_symbol(world):
     return "review --fix"
 
 
+def false_lines(world):
+    world.repo.edit("src/pool.py", "flush_all", "flush_each")
+    return "check --fix"
+
+
 def second_receipt(world):
     world.do(CONFIRM)
     world.repo.edit("src/pool.py", "return 3", "return 4")
@@ -171,6 +176,7 @@ SCENES = {
     "review --confirm": after(CONFIRM),
     "review --confirm again": second_receipt,
     "review --fix": renamed_symbol,
+    "check --fix": false_lines,
     "init": first_init,
     "sync": after("sync --provider codex --provider gemini"),
     "sync --remove": after("sync --remove"),

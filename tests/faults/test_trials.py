@@ -23,6 +23,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the launcher ne
 # Those that change more than one thing, each with a step that lies between two of its changes.
 KILLED = {
     "review --fix": ("name", 2),
+    "check --fix": ("name", 2),
     "init": ("name", 4),
     "doctor --fix": ("commit", 2),
     "drain": ("name", 2),

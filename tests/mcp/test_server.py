@@ -86,6 +86,7 @@ def test_the_list_of_tools_is_lean_and_says_what_each_may_do(client):
         ("memory_query", {"query": "up", "tier": "", "wait_for_previous": True}, "query up"),
         ("memory_read_page", {"path": "timeouts"}, "show timeouts"),
         ("memory_lint", {}, "lint"),
+        ("memory_check", {"paths": "docs", "strict": True}, "check docs --strict"),
         ("memory_review", {"confirm": None}, "review"),
     ],
 )
@@ -287,3 +288,16 @@ def test_an_interrupt_ends_the_server_while_its_input_is_open(tmp_path):
     with Client(tmp_path) as client:
         client.process.send_signal(signal.SIGINT)
         assert client.process.wait(20) == -signal.SIGINT
+
+
+def test_memory_check_finds_a_false_line_and_mends_it(tmp_path):
+    repo = Repo.create(tmp_path / "repo")
+    repo.write(FILE, POOL)
+    repo.write("AGENTS.md", f"The pool is in `{FILE}`.\n")
+    repo.commit()
+    repo.git("mv", FILE, "src/db/connections.py")
+    with Client(repo.root) as client:
+        assert client.call("memory_check")["findings"][0]["fix"] == "src/db/connections.py"
+        assert client.error("memory_check", paths=["../a.md"])["code"] == "check.path_unknown"
+        assert client.call("memory_check", fix=True)["ok"]
+    assert "connections.py" in repo.read("AGENTS.md")

@@ -145,11 +145,8 @@ def test_a_go_package_that_keeps_its_name_in_another_folder_is_cited_as_before(p
     assert changes(pool) == []
 
 
-def test_the_line_that_is_left_to_edit_by_hand_is_named(pool):
+def test_a_renamed_name_is_also_mended_where_a_block_uses_it(pool):
     start(pool, "Call `back_off`:\n\n```\nback_off(1)\nback_off(2)\n```")
     pool.edit(FILE, "back_off", "wait_longer")
-    assert "from line 6 on by hand" in pool.run("review", "--fix").stdout
-    pool.edit(PAGE, "back_off(1)", "wait_longer(1)  # Once.")
-    assert "Line 7 still quotes what is gone" in pool.run("gate", status=1).stdout
-    pool.edit(PAGE, "back_off(2)", "wait_longer(2)")
-    assert passes(pool)
+    pool.run("review", "--fix")
+    assert "wait_longer(1)\nwait_longer(2)" in pool.read(PAGE) and passes(pool)
