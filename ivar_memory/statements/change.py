@@ -1,7 +1,9 @@
 """What a diff took out of the code. The gate judges only the statements that have some of it."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 
 from ivar_memory.anchors.moves import Moves
 from ivar_memory.anchors.trees import last_part
@@ -67,8 +69,23 @@ class Change:
     def _words(self) -> set[str]:
         stems = (name.rpartition(".")[0] or name for name in self.file_names)
         is_added = not self.old.tree.keys.keys() >= self.new.tree.keys.keys()
-        names = " ".join([*stems, *(self.paths if is_added else ())])
-        return {*_WORD.findall(names.lower()), *self.removed_words, *self.added_words}
+        versions = (word.lstrip("v") for word in self.removed_words if word.lstrip("v").isdigit())
+        spellings = (f"{number} v{number}" for number in versions)
+        names = " ".join([*stems, *spellings, *(self.paths if is_added else ())])
+        return {
+            *_WORD.findall(names.lower()),
+            *self.removed_words,
+            *self.added_words,
+            *self._words_beside_added(),
+        }
+
+    def _words_beside_added(self) -> Iterator[str]:
+        """A new member of an enum outdates a list that names only its neighbours."""
+        for path, added in self.added.items():
+            new = set(added.split("\n"))
+            for pair in pairwise(self.new.code.lines(path)):
+                if (pair[0] in new) != (pair[1] in new):
+                    yield from _WORD.findall(" ".join(pair).lower())
 
     def removes_words_of(self, text: str) -> bool:
         """Whether every word of `text` is on some removed line."""

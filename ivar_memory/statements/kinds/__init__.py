@@ -2,16 +2,20 @@
 
 from ivar_memory.statements.kinds import (
     command,
+    enumeration,
     heading,
     line,
     manager,
     name,
     path,
     quote,
+    route,
+    signature,
     subcommand,
     symbol,
     tree,
     value,
+    version,
 )
 from ivar_memory.statements.model import Kind
 
@@ -25,7 +29,11 @@ KINDS: dict[str, Kind] = {
     "manager": manager.KIND,
     "subcommand": subcommand.KIND,
     "symbol": symbol.KIND,
+    "route": route.KIND,
+    "signature": signature.KIND,
     "name": name.KIND,
     "value": value.KIND,
+    "version": version.KIND,
     "quote": quote.KIND,
+    "list": enumeration.KIND,
 }
