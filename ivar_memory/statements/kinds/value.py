@@ -32,11 +32,13 @@ from ivar_memory.statements.values.literals import (
 )
 
 _MAX_PLACES = 300  # Lines that are looked at for one name.
+_MAX_WIDTH = 300  # Of such a line.
 _MAX_PARSED = 5  # Files for one name.
 _FEW = 4  # Definitions that can speak with one voice.
 _NEARBY = 6  # Lines from a name in which its value may stand.
 _CONSTANT = re.compile(r"(?:\w+(?:\.|::))*([A-Z][A-Z\d_]{3,}|_?[dD]efault\w+)")
 _MAY_BIND = r"""{0}(?:["'`]|\??:| [<\[]|\s[^=(]*=|=|.*(?:\?\?|\|\||\bor\b|unwrap_or))|define {0}"""
+_HANDS_ON = r"""{0}["']? ?[:=] ?[\w.]*{0},?$|\| None = None,$"""
 _DECLARES = r"(?:^\s*|[\w>] ){0}(?:: [^=]+?| \w+)? = ([^;#]+?)[,;]?(?:\s+(?:#|//).*)?$"
 
 
@@ -54,7 +56,7 @@ def _judge(statement: Statement, project: Project) -> Outcome | None:
     if not places:
         return None
     for name, place in places:
-        declared = re.search(_DECLARES.format(re.escape(name)), project.line(place)[:200])
+        declared = re.search(_DECLARES.format(re.escape(name)), project.line(place)[:_MAX_WIDTH])
         if declared and agree(stated, value_in_code(declared[1])):
             return Outcome(Support.HOLDS, place)
     files = dict.fromkeys((name, place.path) for name, place in places)
@@ -91,8 +93,14 @@ def _places(project: Project, written: str) -> list[tuple[str, Evidence]]:
         for name in _spellings(written)
         for files in [product_sources(project.files_with(" ".join([*owner, name])))]
         for place in islice(project.occurrences(name, files), _MAX_PLACES)
-        if re.search(_MAY_BIND.format(re.escape(name)), project.line(place)[:MAX_LINE])
+        if _may_bind(re.escape(name), project.line(place)[:_MAX_WIDTH])
     ]
+
+
+def _may_bind(name: str, line: str) -> bool:
+    return bool(
+        re.search(_MAY_BIND.format(name), line) and not re.search(_HANDS_ON.format(name), line)
+    )
 
 
 def _is_provable(statement: Statement) -> bool:
