@@ -21,7 +21,7 @@ from ivar_memory.staleness.findings import blocking, findings_of
 from ivar_memory.staleness.follow import Follower, Track
 from ivar_memory.staleness.reasons import Reason, StalePage
 from ivar_memory.staleness.renames import Renames
-from ivar_memory.staleness.rules import PageRules
+from ivar_memory.staleness.rules import RULES, PageRules
 from ivar_memory.staleness.texts import FileTexts
 from ivar_memory.statements.model import Finding
 from ivar_memory.statements.suspects import suspects
@@ -75,6 +75,8 @@ def review_diff(diff: Diff, now: datetime, *, past: bool = True) -> Review:
     for path in diff.new.unseen():
         message = f"{path} is a link or a submodule, so no page behind it is checked"
         warnings.append(Notice("review.pages_unseen", message))
+    unruled = (path for path in diff.new.places if not RULES[diff.new.level(path)])
+    touched |= set(filter(Follower(diff).may_cite_the_diff, unruled))
     settled = {page.path for page in stale if page.verdict}
     needing = {page.path for page in stale if page.needs_verdict}
     reasons = [one.not_required for one in added if is_own(diff, one)]
@@ -109,7 +111,8 @@ def judge_diff(
 ) -> Judged:
     """Apply the rules and judge the statements, at each page's own level or all at `level`."""
     follower = Follower(diff)
-    followed = follower.citations_of_all(diff.new.places, past=past)
+    ruled = [path for path in diff.new.places if RULES[level or diff.new.level(path)]]
+    followed = follower.citations_of_all(ruled, past=past)
     touched = {path for path, (tracks, _) in followed.items() if tracks}
     files = {track.before.path for path in touched for track in followed[path][0]}
     diff.old.tree.hold(files)
@@ -123,7 +126,7 @@ def judge_diff(
     caught = {}
     texts, renames = FileTexts(diff), Renames(diff)
     for path in live:
-        tracks, already_broken = followed[path]
+        tracks, already_broken = followed.get(path, ([], []))
         rules = PageRules(diff, path, texts, renames, level)
         reasons = rules.reasons(tracks) if tracks and diff.page_before(path) else []
         reasons += list(blocking(found.get(path, ()), level or diff.new.level(path), reasons))

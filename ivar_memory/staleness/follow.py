@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from ivar_memory.anchors.binder import means_a_symbol
 from ivar_memory.anchors.catalogue import leaf_of
@@ -13,6 +12,8 @@ from ivar_memory.anchors.code import Code
 from ivar_memory.anchors.kinds import kind_of
 from ivar_memory.anchors.model import Binding, Target
 from ivar_memory.anchors.parsing.syntax import naming_of
+from ivar_memory.anchors.resolve import is_plain_word
+from ivar_memory.anchors.trees import last_part
 from ivar_memory.pages.model import Span
 from ivar_memory.repo.hall import RECEIPTS
 from ivar_memory.staleness.diff import Diff
@@ -53,7 +54,8 @@ class Follower:
         }
         targets = (one.target for page in bound.values() for one in page if one.target)
         cited = {(file, name) for file, name, _ in targets if name and file in diff.changed}
-        cited -= {removed[:2] for removed in diff.symbols.removed}
+        if cited:
+            cited -= {removed[:2] for removed in diff.symbols.removed}
         # File by file, each side is parsed once. Page by page, it would be once for each symbol.
         for file, name in sorted(cited):
             for code in (diff.old.code, diff.new.code):
@@ -64,9 +66,9 @@ class Follower:
     def _reached(self, path: str) -> list[Binding]:
         """Bind the citations that have a name of the diff. History is read for a missing part."""
         diff, spans = self._diff, self._diff.new.page_facts[path].spans
-        if not any(map(self._is_reached, spans)):
+        if not (reached := {span for span in spans if self._is_reached(path, span)}):
             return []
-        found = diff.bind_old(path, spans, past=False, only=self._is_reached)
+        found = diff.bind_old(path, spans, past=False, only=reached.__contains__)
         unsure = {
             span
             for span, _, target, _ in found
@@ -76,22 +78,41 @@ class Follower:
         sure = [binding for binding in found if binding.span not in unsure]
         return sure + (diff.bind_old(path, spans, only=unsure.__contains__) if unsure else [])
 
-    def _is_reached(self, span: Span) -> bool:
-        return not self._changed_words.isdisjoint(_WORD.findall(composed(unquote(span.text))))
+    def may_cite_the_diff(self, path: str) -> bool:
+        """Whether a page spells a changed file or one of its symbols. It binds nothing."""
+        spans = self._diff.new.page_facts[path].spans
+        reached = (read_citation(path, span) for span in spans if self._is_reached(path, span))
+        return any(each and (each.path or not is_plain_word(each)) for each in reached)
+
+    def _is_reached(self, page: str, span: Span) -> bool:
+        """False only if a citation cannot name anything that the diff touches, at either end."""
+        citation = read_citation(page, span)
+        if citation is None or last_part(citation.path or "") in self._changed_files:
+            return citation is not None
+        name = citation.name[-1] if citation.name else None
+        is_module = len(citation.name) > 1 and name in self._changed_modules
+        return bool(name) and (is_module or str(name).strip("$!?") in self._changed_symbols)
 
     @cached_property
-    def _changed_words(self) -> set[str]:
-        """A citation of something that the diff touches has one of these words."""
-        diff = self._diff
-        folders = {part for path in diff.change.gone for part in path.split("/")}
-        stems = (name.rpartition(".")[0] or name for name in diff.change.file_names)
-        names = [*folders, *stems, *diff.names_in_sources()]
-        return set(_WORD.findall(composed(" ".join(names))))
+    def _changed_files(self) -> set[str]:
+        change = self._diff.change
+        folders = change.new.tree.folders - change.old.tree.folders
+        return set(
+            map(composed, {*change.file_names, *change.gone_names, *map(last_part, folders)})
+        )
+
+    @cached_property
+    def _changed_modules(self) -> set[str]:
+        return {name.partition(".")[0] for name in self._changed_files}
+
+    @cached_property
+    def _changed_symbols(self) -> set[str]:
+        return {name.strip("$!?") for name in self._diff.names_in_sources()}
 
     def _follow(self, path: str, on_base: Sequence[Binding], past: bool) -> Followed:
         diff = self._diff
         every = diff.new.page_facts[path].spans
-        spans = dict.fromkeys(span for span in every if past or self._is_reached(span))
+        spans = dict.fromkeys(span for span in every if past or self._is_reached(path, span))
         was = {binding.span: binding for binding in on_base}
         now = was
         if any(self._may_differ(span, was.get(span)) for span in spans):

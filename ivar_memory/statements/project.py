@@ -21,6 +21,7 @@ MAX_FILES = 400  # That are searched for one name.
 MAX_PARSED = 25  # For one name. A name that more files may define is a word, and is not judged.
 
 _MAX_LINE = 2000
+_SAMPLES = re.compile(r"^docs?/|(?:^|/)(?:examples?|playground|docs_src)/(?!.*\.(?:java|kt)$)")
 _COMMENT = re.compile(r"^\s*(?:/\*|\*(?:\s|$)|<!--|-- |;;)|(?:^|\s)(?://|#+(?:\s|$))")
 # What stands before a name where it is defined: keywords, modifiers and types, but no punctuation.
 _DEFINING = re.compile(
@@ -136,12 +137,13 @@ def outcome_of(evidence: Evidence | None) -> Outcome:
 
 
 def is_auxiliary(path: str) -> bool:
-    return is_test(path) or is_fixture_or_vendored(path)
+    """Whether a file only tests or illustrates the product."""
+    return is_test(path) or is_fixture_or_vendored(path) or bool(_SAMPLES.search(path))
 
 
 def whole_words(text: str) -> re.Pattern[str]:
     """A pattern for `text` that is no part of a longer name. Its literal start is fast."""
-    edge = r"[\w-]" if "-" in text else r"\w"
+    edge = r"[\w-]" if "-" in text or "/" in text else r"\w"
     before = rf"(?<!{edge}.{{{len(text)}}})" if re.match(r"\w", text) else ""
     after = rf"(?!{edge})" if re.match(r"\w", text[-1:]) else ""
     return re.compile(re.escape(text) + before + after, re.DOTALL)
