@@ -50,7 +50,7 @@ _PAST = re.compile(
     re.IGNORECASE,
 )
 _HEDGE = re.compile(
-    r"n't\b|\b(?:not?|never|without|avoid|instead|will|would|could|might|may|if|unless|optional\w*"
+    r"n't\b|\b(?:not?|never|without|avoid|will|would|could|might|may|if|unless|optional\w*"
     r"|planned|future|todo|proposed|creat\w+|adds?|adding|new|generat\w+|writes?|written|outputs?"
     r"|produces?|saved?|saves|stores?|stored|cop(?:y|ies)|rename|named?|your|gitignored|ignored)\b",
     re.IGNORECASE,
@@ -64,11 +64,12 @@ def stance_of(masked: str, start: int, end: int) -> Stance:
     before, after = (re.sub(r"\s+", " ", text).replace("’", "'") for text in (before, after))
     if _GONE_BEFORE.search(before) or _GONE_AFTER.match(after):
         return Stance.EXEMPT
-    if _CLAUSE_END.match(after) and _WARNING.search(before):
+    warning = _WARNING.search(before)
+    if warning and (_CLAUSE_END.match(after) or re.search(r"(?i)\b(?:an?|any|no) ", warning[0])):
         return Stance.EXEMPT
     if _EXAMPLE.search(before):
         return Stance.EXAMPLE
-    return stance_of_sentence(f"{before} {after}")
+    return stance_of_sentence(f"{re.split('(?i), (?:instead|but) ', before)[-1]} {after}")
 
 
 def stance_of_sentence(text: str) -> Stance:

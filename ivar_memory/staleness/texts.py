@@ -6,8 +6,8 @@ from functools import cache
 
 from ivar_memory.anchors.model import Target
 from ivar_memory.anchors.parsing.fingerprints import fingerprint
+from ivar_memory.base.hunks import hunks
 from ivar_memory.staleness.diff import Diff
-from ivar_memory.staleness.evidence import hunks
 from ivar_memory.staleness.quotes import RUN, FileText, Quote, words_in
 
 _COMMENT = re.compile(r"#+|//+|--|;+|%|/\*+|<!--")

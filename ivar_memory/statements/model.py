@@ -49,9 +49,10 @@ class Support(IntEnum):
     DISPROVED = 0  # This tree alone proves it false.
     MISSING = 1  # Nothing here fits. It is false if something once did, else it may be an example.
     IN_TESTS = 2  # Only tests have it.
-    HOLDS = 3
-    HOLDS_AT_TOP = 4  # A path that is whole from the top of the repository.
-    HOLDS_NEARBY = 5  # A path that is whole from the page's folder, or one that the page names.
+    IN_PIECES = 3  # The code has the parts of a name, and may build it from them.
+    HOLDS = 4
+    HOLDS_AT_TOP = 5  # A path that is whole from the top of the repository.
+    HOLDS_NEARBY = 6  # A path that is whole from the page's folder, or one that the page names.
 
 
 class Outcome(NamedTuple):

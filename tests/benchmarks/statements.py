@@ -106,9 +106,10 @@ def with_pages_put_back(clone, row):
 def run_edits(clone, rows, options, score, today):
     for row in rows:
         commit = with_pages_put_back(clone, row)
-        result = judged(today, row["parent"], commit, [row["page"]], options.level)
-        is_blocked, lines = bool(result.blocked[options.level]), row.get("lines", ())
-        is_named = any(finding.line in lines for finding in result.findings)
+        result = judged(today, row["parent"], commit, row["sources"], options.level)
+        is_blocked, lines = row["page"] in result.blocked[options.level], row.get("lines", ())
+        findings = [finding for finding in result.findings if finding.path == row["page"]]
+        is_named = any(finding.line in lines for finding in findings)
         if row.get("by") == "maintainer-edit":
             score["edits: fixes"] += 1
             score["edits: fixes where a finding names an edited line"] += is_named
@@ -122,7 +123,7 @@ def run_edits(clone, rows, options, score, today):
             state = ("blocked" if is_blocked else "passed") + (", named" if is_named else "")
             labels = f"{row['label']} {row.get('kind')} {lines[:8]}"
             print(f" {row['commit'][:8]} {row['page']} {labels}: {state}")
-        for finding in result.findings[:8]:
+        for finding in findings[:8]:
             show(options, "+" if finding.line in lines else "-", finding)
 
 

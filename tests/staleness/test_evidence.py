@@ -1,7 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ivar_memory.staleness.evidence import edit_between, hunks
+from ivar_memory.base.hunks import hunks
+from ivar_memory.staleness.evidence import edit_between
 
 pieces = st.lists(st.sampled_from("abc{}"), max_size=12)
 

@@ -23,10 +23,13 @@ from ivar_memory.statements.model import (
 from ivar_memory.statements.passages import Passage, Passages
 from ivar_memory.statements.project import Project, nearest, outcome_of, per_project
 
-_IDENTIFIER = re.compile(r"(?<![\w-])[^\W\d]\w{3,99}(?![\w-])")
+# An identifier, or words joined by dots, dashes or slashes.
+_NAME = re.compile(r"(?<![\w-])[^\W\d]\w{0,99}+(?:[-./]\w{1,99}+){0,9}+(?![\w-])")
+_WORD = re.compile(r"(?<![\w/-])\w+(?![\w/-])")
 _LITERAL = re.compile(r"""["']?((?:[\w@]|\.\w)[\w.:/@-]{2,150}\w)/?["']?""")
 _IMPORT = re.compile(r"\s*(?:import|from|use|using|#include)\b|.*\b(?:require\(|from ['\"])")
 _BINDS = r"(?:\b(?:const|let|var|val|def|fn|func|function|class|for|as|mut) +{0}\b|^\s*{0} *:?= )"
+_JOINED = "joined"  # Found among other words, so it counts only if the code has it as a string.
 _MAX_LINES = 50
 
 
@@ -59,17 +62,25 @@ def _is_plain(text: str) -> bool:
 
 
 def _identifiers(passage: Passage, text: str) -> Iterator[Statement]:
-    for found in _IDENTIFIER.finditer(text):
-        is_file = re.match(r"\.\w{1,4}\b(?!\()|/", text[found.end() : found.end() + 6])
-        if vocabulary.is_compound(found[0].strip("_")) and not is_file:
-            yield passage.statement("name", *found.span())
+    for found in _NAME.finditer(text):
+        if re.search(r"\.\w{1,4}$", found[0]) and text[found.end() : found.end() + 1] != "(":
+            if found[0].count(".") < 2:  # A file's name.
+                continue
+        is_call = text[found.end() : found.end() + 1] == "("
+        is_joined = bool(re.search(r"[-/]|\..*\.", found[0])) and not is_call
+        if is_joined and passage.form != "prose" and not PLACEHOLDER.search(found[0]):
+            yield passage.statement("name", *found.span(), context=_JOINED)
+        for word in _WORD.finditer(text, *found.span()):
+            is_receiver = word.start() == found.start() and "." in found[0] and word[0][0].islower()
+            if len(word[0]) > 3 and not is_receiver and vocabulary.is_compound(word[0].strip("_")):
+                yield passage.statement("name", *word.span())
 
 
 def _judge(statement: Statement, project: Project) -> Outcome | None:
     text = statement.subject[0]
     if ("/" in text or "." in text or "-" in text) and ending_with(project, text.strip("/")):
         return None  # It is a path.
-    return presence_of(project, text)
+    return project.presence(text) if statement.context == _JOINED else presence_of(project, text)
 
 
 @per_project
@@ -82,6 +93,7 @@ def presence_of(project: Project, text: str) -> Outcome:
     in_pieces = outcome_of(
         next(project.occurrences(leaf, project.files_with(f"{owner} {leaf}")), None)
     )
+    in_pieces = in_pieces._replace(support=min(in_pieces.support, Support.IN_PIECES))
     return max(found, in_pieces, key=lambda outcome: outcome.support)
 
 
@@ -107,9 +119,16 @@ def explain(case: Case) -> Explanation | None:
     defined = change.old.definitions(word) or [] if word.isidentifier() else []
     lines = list(islice(change.old.occurrences(word), _MAX_LINES))
     own = next((each for each in lines if _is_own(each, change.old.line(each), word)), None)
+    is_quoted = any(
+        re.search(f"[\"'`]{re.escape(text)}[\"'`]", change.old.line(at)) for at in lines
+    )
+    if not is_quoted and (
+        case.statement.context == _JOINED or case.now.support == Support.IN_PIECES
+    ):
+        return None
     message = f"`{text}` is no longer in the code"
     if case.now.support == Support.IN_TESTS:
-        message = f"`{text}` is now only in tests"
+        message = f"`{text}` is now only in tests or examples"
     is_word = text.isalpha() and text.islower()
     if defined and not is_word:
         path, symbol = defined[0]
@@ -131,7 +150,9 @@ def _is_own(evidence: Evidence, line: str, word: str) -> bool:
     """Whether a line gives the name its meaning. A mere use may be of another project's name."""
     name = re.escape(word)
     if not language_of(evidence.path):
-        return bool(re.match(rf"""[\s"'`-]*(?:[A-Za-z]+ +)*["`]?{name}\b""", line))
+        return word.isupper() or bool(
+            re.match(rf"""[\s"'`-]*(?:[A-Za-z]+ +)*["`]?{name}\b""", line)
+        )
     if _IMPORT.match(line):
         return False
     quoted = rf"""["'`][^\s"'`]*{name}[^\s"'`]*["'`]|(?:\$\{{?|\b[eE]nv\.){name}\b"""

@@ -29,7 +29,7 @@ from ivar_memory.statements.project import Project, is_auxiliary, nearest, per_p
 
 PLACEHOLDER = re.compile(
     r"(?i)(?:^|[/_.-])(?:my|your|some|foo|bar|baz|xxx+|xyz|abc|example|sample|new|name|path|x|nnn+"
-    r"|yyyy|feature|module)(?:$|[/_.-])|(?-i:(?:^|/)(?:[mM]y|[yY]our|[nN]ew|Foo)[A-Z])|\.\.\."
+    r"|yyyy|feature|module|specific|owner)(?:$|[/_.-])|(?-i:(?:^|/)(?:[mM]y|[yY]our|[nN]ew|Foo)[A-Z])|\.\.\."
 )
 _TOKEN = re.compile(r"(?<![^\s\"'`(\[=,*])@?[\w./][\w./@*+-]{0,300}+(?![<{$\\]|:/)")
 _FILE = re.compile(r"\w\.[a-zA-Z]\w{0,9}$")
@@ -48,7 +48,9 @@ def _read(page: Passages) -> Iterator[Statement]:
             yield glob.statement("path", 0, len(glob.text))
     for span in page.spans:
         citation = read_text(span.text)
-        if "*" in span.text and _GLOB.fullmatch(span.text) and "/" in span.text:
+        if ("*" in span.text and _GLOB.fullmatch(span.text) and "/" in span.text) or re.fullmatch(
+            r"(?:/[\w.-]+)+/", span.text
+        ):
             yield span.statement("path", 0, len(span.text))
         elif citation and citation.path and not re.search(r"\s|[<{$\[]", citation.path):
             written = re.split(r"[#:]", span.text)[0]
@@ -110,7 +112,7 @@ def locate(project: Project, statement: Statement) -> Outcome:
             return Outcome(
                 Support.HOLDS_NEARBY if is_nearby else Support.HOLDS_AT_TOP, Evidence(found)
             )
-    if statement.form == "link" or written.startswith("../"):
+    if statement.form == "link" or written.startswith(("../", "/")):
         return Outcome(Support.MISSING)
     ending = written.removeprefix("./").strip("/")
     found = _matching(project, f"**/{ending}") if is_glob else ending_with(project, ending)

@@ -1,4 +1,4 @@
-"""Lines of code that are pasted into a block."""
+"""Code that is pasted into a block, or into a span of three words or more."""
 
 import re
 from collections.abc import Iterator
@@ -25,6 +25,10 @@ _MAX_FILES = 50
 
 
 def _read(page: Passages) -> Iterator[Statement]:
+    for span in page.spans:
+        if len(re.findall(r"\w\w+", span.text)) >= 3 and " " in span.text:
+            tokens = _tokens(span.text)
+            yield span.statement("quote", 0, len(span.text), tokens, context=(tokens,))
     for block in page.blocks:
         if (block.is_shell and block.language) or block.language in _NO_CODE or "──" in block.text:
             continue
@@ -63,16 +67,22 @@ def _explain(case: Case) -> Explanation | None:
         return None
     path, excerpt = case.was.evidence.path, cast(tuple[str, ...], statement.context)
     lines = [_tokens(_REMARK.sub("", line)) for line in change.old.code.lines(path)]
-    if statement.subject[0] not in lines:
+    tokens, is_span = statement.subject[0], statement.form == "code"
+    numbers = (
+        n for n, line in enumerate(lines, 1) if line == tokens or (is_span and tokens in line)
+    )
+    if not (number := next(numbers, None)):
         return None
     # An example has a line in common with the code by chance. An excerpt has most of them.
     pasted = sum(f" {tokens} " in _code(change.old, path) for tokens in excerpt)
     if pasted < 2 and len(excerpt) > 2:
         return None
-    level: Level = "disproved" if pasted >= 0.7 * len(excerpt) else "suspect"
+    level: Level = "disproved" if pasted >= 0.7 * len(excerpt) and not is_span else "suspect"
     near = nearest(statement.text, map(str.strip, change.added.get(path, "").split("\n")))
-    evidence = Evidence(path, lines.index(statement.subject[0]) + 1)
-    return Explanation(level, f"this line is no longer in {path}", evidence, None, near, path)
+    evidence = Evidence(path, number)
+    return Explanation(
+        level, f"`{statement.text[:80]}` is no longer in {path}", evidence, None, near, path
+    )
 
 
 def _is_touched(statement: Statement, change: Change) -> bool:

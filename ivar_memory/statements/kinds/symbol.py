@@ -27,6 +27,7 @@ from ivar_memory.statements.model import (
 from ivar_memory.statements.passages import Passages
 from ivar_memory.statements.project import Project, is_auxiliary, nearest, outcome_of
 
+_MAX_PARSED = 6
 _SUFFIX = re.compile(r"[a-z0-9]{1,4}|jsonl|swift|proto")
 
 
@@ -59,12 +60,29 @@ def _judge(statement: Statement, project: Project) -> Outcome | None:
     if name[1:] and _SUFFIX.fullmatch(name[-1]) and project.tree.paths_named(".".join(name)):
         return None  # It is a file's name.
     files = _files_of(project, name)
+    if name[1:] and name[-2][0].isupper() and (member := _member(project, name, files)):
+        return member
     if names.is_distinctive(name[-1]):
         return project.presence(name[-1], files)
     found = next(project.defining_lines(name[-1], files), None)
     if name[1:] and (not found or is_auxiliary(found.path)):  # A key, a column or a module.
         return names.presence_of(project, ".".join(name))
     return outcome_of(found)
+
+
+def _member(project: Project, name: Sequence[str], files: list[str]) -> Outcome | None:
+    """The outcome for `Owner.member`, where the owner is a type of this repository."""
+    owners = [path for path in files if not is_auxiliary(path)]
+    owners = [each.path for each in project.defining_lines(name[-2], owners)]
+    suffix = f".{name[-2]}.{name[-1]}"
+    members = dict.fromkeys(each.path for each in project.defining_lines(name[-1], files))
+    for path in sorted(members, key=lambda path: path not in owners)[:_MAX_PARSED]:
+        for symbol in project.code.symbols(path).values():
+            if f".{symbol.name}".endswith(suffix):
+                return outcome_of(Evidence(path, symbol.line))
+    if not members or len(members) > _MAX_PARSED:
+        return None
+    return Outcome(Support.IN_PIECES, Evidence(next(iter(members))))  # It may be inherited.
 
 
 def _files_of(project: Project, name: Sequence[str]) -> list[str]:
@@ -110,7 +128,17 @@ def _explain(case: Case) -> Explanation | None:
         fix = _respelled(statement, old, new)
         verb = f"was renamed to `{new.symbol}` in" if new.symbol != old.symbol else "moved to"
         message = f"`{old.symbol}` {verb} {new.path}"
-        return Explanation("disproved", message, Evidence(new.path, new.line), fix, cause=str(old))
+        # A member that went to another type, while its own remains, may be inherited from there.
+        owner = str(old.symbol).rpartition(".")[0]
+        is_inherited = leaf_of(new.symbol or "") == name[-1] and bool(owner) and not file
+        is_inherited = is_inherited and owner in project.code.symbols(old.path)
+        return Explanation(
+            "suspect" if is_inherited else "disproved",
+            message,
+            Evidence(new.path, new.line),
+            fix,
+            cause=str(old),
+        )
     beside = project.code.symbols(old.path) if old.path in project.tree.keys else {}
     near = (new and new.symbol) or nearest(before[0].name, beside)
     message = f"`{old.symbol}` was removed from {old.path}"
@@ -121,9 +149,11 @@ def _explain_as_name(case: Case, name: list[str]) -> Explanation | None:
     if not name[1:] and not names.is_distinctive(name[0]):
         return None
     literal = name[-1] if names.is_distinctive(name[-1]) else ".".join(name)
-    if names.presence_of(case.project, literal).support >= Support.HOLDS:
+    if (now := names.presence_of(case.project, literal)).support >= Support.HOLDS:
         return None
-    said = names.explain(case._replace(statement=case.statement._replace(subject=(literal,))))
+    said = names.explain(
+        case._replace(now=now, statement=case.statement._replace(subject=(literal,)))
+    )
     return said and said._replace(kind=said.kind or "name", fix=None)
 
 
