@@ -63,10 +63,9 @@ def _is_plain(text: str) -> bool:
 
 def _identifiers(passage: Passage, text: str) -> Iterator[Statement]:
     for found in _NAME.finditer(text):
-        if re.search(r"\.\w{1,4}$", found[0]) and text[found.end() : found.end() + 1] != "(":
-            if found[0].count(".") < 2:  # A file's name.
-                continue
         is_call = text[found.end() : found.end() + 1] == "("
+        if not is_call and found[0].count(".") == 1 and re.search(r"\.\w{1,4}$", found[0]):
+            continue  # A file's name.
         is_joined = bool(re.search(r"[-/]|\..*\.", found[0])) and not is_call
         if is_joined and passage.form != "prose" and not PLACEHOLDER.search(found[0]):
             yield passage.statement("name", *found.span(), context=_JOINED)

@@ -1,0 +1,136 @@
+import pytest
+
+from tests.features import FILE
+from tests.statements.judging import broken_by_change, checked, commit_note, disproved, gated
+
+
+@pytest.mark.parametrize(
+    ("text", "fix"),
+    [
+        ("Pool.acquire", "Pool.take"),
+        ("acquire()", "take()"),
+        ("pool.py#acquire", "pool.py#take"),
+    ],
+)
+def test_a_renamed_symbol_is_disproved_with_its_new_name(pool, text, fix):
+    commit_note(pool, f"Call `{text}` first.")
+    pool.edit(FILE, "def acquire", "def take")
+    assert broken_by_change(pool) == [("symbol", text, fix)]
+
+
+def test_a_rename_is_never_invented(repo):
+    repo.write("a.py", "def first_one():\n    return 1\n")
+    commit_note(repo, "Call `first_one()`.")
+    repo.write("a.py", "def other_one():\n    return 2\n")
+    assert broken_by_change(repo) == [("symbol", "first_one()", None)]
+
+
+def test_a_member_is_gone_although_another_type_has_its_name(pool):
+    pool.write("src/lock.py", "class Lock:\n    def release(self, Pool):\n        pass\n")
+    commit_note(pool, "Call `Pool.release`.")
+    pool.write(FILE, "class Pool:\n    pass\n")
+    assert broken_by_change(pool) == [("symbol", "Pool.release", None)]
+
+
+def test_a_member_that_moved_to_a_base_class_is_only_suspect(repo):
+    method = "    def close(self):\n        self.flush()\n"
+    repo.write("a.py", f"class Pool:\n{method}")
+    commit_note(repo, "Call `Pool.close`.")
+    repo.write("a.py", f"class Base:\n{method}\n\nclass Pool(Base):\n    pass\n")
+    assert broken_by_change(repo) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "line", "name"),
+    [
+        ("a.py", 'url = getenv("SMS_HOST")', "Set `SMS_HOST=x` first.", "SMS_HOST"),
+        ("a.js", "send(process.env.SMS_HOST)", "Set SMS_HOST first.", "SMS_HOST"),
+        ("a.go", 'var k = get("db.idle-timeout")', "See `db.idle-timeout`.", "db.idle-timeout"),
+        ("a.sql", "CREATE TABLE jobs (\n  archived bool\n);", "`jobs.archived`", "jobs.archived"),
+        ("a.yml", "retry_limit: 3", "```yaml\nretry_limit: 9\n```", "retry_limit"),
+    ],
+)
+def test_a_name_that_left_the_code_is_disproved(repo, path, code, line, name):
+    repo.write(path, code + "\n")
+    commit_note(repo, line)
+    leaf = name.rpartition(".")[2]
+    repo.write(path, code.replace(leaf, "other") + "\n")
+    repo.write("tests/test_a.py", f'old = "{name}"\n')
+    repo.write("b.py", f"# It was {name}.\n")
+    assert broken_by_change(repo) == [("name", name, None)]
+
+
+def test_a_name_that_lives_on_elsewhere_is_not_gone(repo):
+    repo.write("a.py", 'url = getenv("SMS_HOST")\n')
+    commit_note(repo, "Set `SMS_HOST`.")
+    repo.git("rm", "-q", "a.py")
+    repo.write("deploy/run.sh", 'curl "$SMS_HOST"\n')
+    assert broken_by_change(repo) == []
+
+
+def test_another_project_s_name_does_not_block(repo):
+    repo.write("a.py", "from futures import ThreadPool\n\npool = ThreadPool()\n")
+    commit_note(repo, "Threads come from `ThreadPool`, as in TypeScript.")
+    repo.write("a.py", "pool = None\n")
+    assert broken_by_change(repo) == []
+
+
+def test_an_excerpt_is_false_and_an_example_is_not(pool):
+    excerpt = "if waited > self.timeout:\n    raise TimeoutError('pool is exhausted')"
+    example = "pool = open_pool(size=3)\nconnection.reset()\nprint(pool, connection)"
+    commit_note(pool, f"```python\n{excerpt}\n```\n\n```python\n{example}\n```")
+    pool.edit(FILE, "waited > self", "waited >= self")
+    pool.edit(FILE, "connection.reset()", "connection.clear()")
+    assert broken_by_change(pool) == [("quote", "if waited > self.timeout:", None)]
+
+
+def test_a_line_written_after_the_thing_went_is_history(pool):
+    pool.commit()
+    pool.edit(FILE, "back_off", "wait")
+    commit_note(pool, "The trouble with `back_off` is its name.")
+    assert checked(pool) == []
+
+
+def test_a_feature_may_tell_of_what_it_removes(pool):
+    commit_note(pool, "Call `back_off`.")
+    pool.edit(FILE, "back_off", "wait")
+    pool.edit("AGENTS.md", "Call `back_off`.", "Until now, callers slept in `back_off`.")
+    assert gated(pool) == []
+
+
+def test_history_is_followed_through_a_moved_name_and_a_renamed_note(repo):
+    repo.write("a.py", 'url = getenv("SMS_HOST")\n')
+    commit_note(repo, "Set `SMS_HOST`.", "CLAUDE.md")
+    repo.git("mv", "a.py", "b.py")
+    repo.commit("Move")
+    repo.write("b.py", "url = None\n")
+    culprit = repo.commit("Drop the variable")
+    repo.git("mv", "CLAUDE.md", "AGENTS.md")
+    repo.commit("Rename the note")
+    assert [(each.since.id, each.since.subject) for each in checked(repo)] == [
+        (culprit, "Drop the variable")
+    ]
+
+
+def test_a_shallow_clone_says_once_that_it_cannot_tell(pool, tmp_path):
+    commit_note(pool, "Call `back_off` and `Pool.acquire`.")
+    pool.write(FILE, "x = 1\n")
+    pool.commit()
+    answer = pool.clone(tmp_path / "shallow", "--depth=1").json("check")
+    assert answer["findings"] == []
+    assert [warning["code"] for warning in answer["warnings"]] == ["check.history_missing"]
+
+
+def test_still_valid_overrules_a_finding_but_no_broken_anchor(repo):
+    repo.write("a.py", 'def send_all():\n    return getenv("SMS_HOST")\n')
+    commit_note(repo, "Set `SMS_HOST`, and call `send_all`.")
+    repo.git("switch", "-qc", "feature")
+    repo.edit("a.py", "SMS_HOST", "HOST")
+    repo.edit("AGENTS.md", "# Notes", "# Our notes")
+    repo.run("review", "--confirm", "--stale", "AGENTS.md=updated", status=1)
+    repo.run("review", "--confirm", "--stale", "AGENTS.md=still_valid")
+    repo.run("gate")
+    assert checked(repo) == []
+    repo.edit("a.py", "send_all", "send")
+    repo.run("review", "--confirm", "--stale", "AGENTS.md=still_valid", status=1)
+    assert disproved(checked(repo)) == [("symbol", "send_all", "send")]

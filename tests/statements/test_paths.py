@@ -1,0 +1,141 @@
+import pytest
+
+from tests.statements.judging import broken_by_change, checked, commit_note, disproved, gated
+
+SOURCE = "".join(f"export const value{number} = {number}\n" for number in range(9))
+
+
+@pytest.fixture
+def shop(repo):
+    for name in ("cart", "pay-later"):
+        repo.write(f"src/web/{name}.ts", SOURCE.replace("value", name[:3]))
+    repo.write("src/main.ts", "start()\n")
+    repo.write(".gitignore", "dist/\n*.local.ts\n")
+    return repo
+
+
+@pytest.mark.parametrize(
+    ("line", "text", "fix"),
+    [
+        ("See `src/web/pay-later.ts`.", "src/web/pay-later.ts", "src/web/credit.ts"),
+        ("See `pay-later.ts:3`.", "pay-later.ts", "credit.ts"),
+        ("See [it](./src/web/pay-later.ts).", "./src/web/pay-later.ts", "./src/web/credit.ts"),
+        ("See **src/web/pay-later.ts** first.", "src/web/pay-later.ts", "src/web/credit.ts"),
+        ("@src/web/pay-later.ts", "src/web/pay-later.ts", "src/web/credit.ts"),
+        ("```sh\ncd src\nnode web/pay-later.ts\n```", "web/pay-later.ts", "web/credit.ts"),
+        ("```ts\n// src/web/pay-later.ts\nrun()\n```", "src/web/pay-later.ts", "src/web/credit.ts"),
+        ("| a | b |\n|-|-|\n|| `web/pay-later.ts` |", "web/pay-later.ts", "web/credit.ts"),
+    ],
+)
+def test_a_moved_path_is_disproved_wherever_it_stands(shop, line, text, fix):
+    commit_note(shop, line)
+    shop.git("mv", "src/web/pay-later.ts", "src/web/credit.ts")
+    assert broken_by_change(shop) == [("path", text, fix)]
+
+
+def test_a_glob_is_false_once_it_matches_nothing(shop):
+    commit_note(shop, "Pages are `src/web/*.{ts,tsx}`.")
+    shop.git("rm", "-q", "src/web/cart.ts")
+    assert broken_by_change(shop) == []
+    shop.git("rm", "-q", "src/web/pay-later.ts")
+    assert broken_by_change(shop) == [("path", "src/web/*.{ts,tsx}", None)]
+
+
+def test_a_path_that_never_existed_is_false_in_a_tracked_folder(shop):
+    commit_note(shop, "Orders are in `src/web/carts.ts`, and types in `text/plain.ts`.")
+    (finding,) = checked(shop)
+    assert (finding.text, finding.since, finding.fix) == ("src/web/carts.ts", None, None)
+    assert finding.nearest == "src/web/cart.ts"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Create `src/web/orders.ts` first.",
+        "Never add `src/utils.ts`.",
+        "A page is a file, e.g. `src/web/about.ts`.",
+        "A page is `src/web/<name>.ts` or `src/web/my-page.ts`.",
+        "Secrets are in `src/keys.local.ts`.",
+        "We removed `src/web/orders.ts` long ago.",
+        "Orders are in `src/web/orders.ts`. <!-- ivar-memory: ignore -->",
+        "<!-- ivar-memory: ignore -->\n\n- `src/a.ts`\n- `src/b.ts`",
+        "```sh\ntouch src/web/orders.ts\n```",
+    ],
+)
+def test_examples_warnings_and_history_are_no_statements(shop, line):
+    commit_note(shop, line)
+    assert checked(shop) == []
+
+
+def test_an_ignore_comment_exempts_one_block_and_its_diff_gets_a_warning(shop):
+    commit_note(shop, "Nothing yet.")
+    shop.edit("AGENTS.md", "Nothing yet.", "<!-- ivar-memory: ignore -->\n`src/a.ts`\n\n`src/b.ts`")
+    answer = shop.json("gate", status=1)
+    assert [finding["text"] for finding in answer["findings"]] == ["src/b.ts"]
+    assert [warning["code"] for warning in answer["warnings"]] == ["review.ignore_added"]
+
+
+def test_a_path_is_read_from_the_page_s_own_folder_first(shop):
+    shop.write("api/src/main.ts", "serve()\n")
+    commit_note(shop, "It starts in `src/main.ts`.", "api/AGENTS.md")
+    shop.git("rm", "-q", "api/src/main.ts")
+    assert disproved(gated(shop)) == [("path", "src/main.ts", None)]
+    shop.git("reset", "-q", "--hard")
+    shop.git("rm", "-q", "src/main.ts")
+    assert gated(shop) == []
+
+
+def test_what_was_false_before_a_diff_does_not_block_it(shop):
+    commit_note(shop, "Orders are in `src/web/orders.ts`.")
+    shop.edit("AGENTS.md", "Orders are in", "All the orders\nare kept in")
+    assert gated(shop) == []
+
+
+def test_a_submodule_cannot_be_told_and_is_said_once(shop):
+    commit = commit_note(shop, "See `lib/a/one.ts` and `lib/a/two.ts`.")
+    (shop.root / "lib").mkdir()
+    shop.git("update-index", "--add", "--cacheinfo", f"160000,{commit},lib")
+    answer = shop.json("check")
+    assert answer["findings"] == []
+    assert [warning["code"] for warning in answer["warnings"]] == ["check.submodule"]
+
+
+@pytest.mark.parametrize(
+    "drawing",
+    [
+        "shop/\n└── src/\n    ├── main.ts\n    └── web/\n        ├── cart.ts  # a\n"
+        "        └── pay-later.ts",
+        "src/\n  main.ts   starts it, with\n            more.ts words\n  web/\n    cart.ts\n"
+        "    pay-later.ts",
+        ".\n|-- src\n|   |-- main.ts\n|   `-- web\n|       |-- cart.ts\n|       `-- pay-later.ts",
+    ],
+)
+def test_an_entry_of_a_drawn_tree_is_a_path(shop, drawing):
+    commit_note(shop, f"```\n{drawing}\n```")
+    assert checked(shop) == []
+    shop.git("mv", "src/web/pay-later.ts", "src/web/credit.ts")
+    assert broken_by_change(shop) == [("tree", "pay-later.ts", "credit.ts")]
+
+
+def test_a_tree_of_another_project_says_nothing(shop):
+    commit_note(shop, "```\nsrc/\n├── main.ts\n├── app.vue\n├── router.ts\n└── store.ts\n```")
+    shop.git("rm", "-q", "src/main.ts")
+    assert broken_by_change(shop) == []
+
+
+def test_a_link_follows_a_renamed_heading_and_any_renderer_s_slug(repo):
+    repo.write(
+        "docs/setup.md", "# Setup\n\n## Install it\n\nRun the installer.\n\n## A & B {#ab}\n"
+    )
+    commit_note(repo, "[1](docs/setup.md#install-it) [2](docs/setup.md#a-b) [3](docs/setup#ab)")
+    repo.edit("docs/setup.md", "Install it", "Get it")
+    assert broken_by_change(repo) == [("heading", "install-it", "get-it")]
+
+
+def test_a_line_that_moved_is_suspect_and_one_past_the_end_is_false(repo):
+    repo.write("relay.py", "one = 1\ntwo = 2\nthree = 3\n")
+    commit_note(repo, "See `relay.py:2-3`.")
+    repo.write("relay.py", "zero = 0\none = 1\ntwo = 2\nthree = 3\n")
+    assert [(each.level, each.fix) for each in checked(repo)] == [("suspect", "relay.py:3-4")]
+    repo.write("relay.py", "one = 1\n")
+    assert broken_by_change(repo) == [("line", "relay.py:2-3", None)]
