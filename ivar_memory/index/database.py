@@ -178,10 +178,11 @@ class PageFacts(NamedTuple):
 
 
 @contextmanager
-def open_index(hall: Hall, *, verify: bool = True) -> Iterator[Index]:
+def open_index(hall: Hall, *, verify: bool = True, as_is: bool = False) -> Iterator[Index]:
     """The index, with its pages up to date. Anchors are refreshed by those who need them.
 
     Verifying reads the whole file. A caller that only uses `healing` functions can do without.
+    `as_is` leaves the pages as they are, for a caller that checks each one that it uses.
     """
     hall.settings  # noqa: B018  Bad settings are refused before any file is made.
     index = Index(hall)
@@ -190,7 +191,8 @@ def open_index(hall: Hall, *, verify: bool = True) -> Iterator[Index]:
             index.warn(f"{index.problem.message}. {index.problem.hint}")
         if verify:
             index.heal(index.verify)
-        index.heal(lambda: refresh(hall, index.db))
+        if not as_is:
+            index.heal(lambda: refresh(hall, index.db))
         yield index
     finally:
         index.db.close()

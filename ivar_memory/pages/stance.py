@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 
 
 class Stance(IntEnum):
@@ -16,6 +17,7 @@ class Stance(IntEnum):
 
 MASK = "\x1a"  # Stands for each character of a code span, whose words are no cues.
 _REACH = 300
+_NEAR = 50  # Characters, with a code span counted as one.
 
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!\bvs)(?<!etc)[.!?;](?=[\s*_]|$)")
 _OTHERS = rf"(?:[*_\[]*{MASK}+[*_]*(?:,? (?:or|and|nor) |, | ?/ ?))*[*_\[]*$"
@@ -62,9 +64,10 @@ def stance_of(masked: str, start: int, end: int) -> Stance:
     before = _SENTENCE_END.split(masked[max(0, start - _REACH) : start].rstrip(MASK))[-1]
     after = _SENTENCE_END.split(masked[end : end + _REACH].lstrip(MASK))[0]
     before, after = (re.sub(r"\s+", " ", text).replace("’", "'") for text in (before, after))
-    if _GONE_BEFORE.search(before) or _GONE_AFTER.match(after):
+    near = re.sub(f"{MASK}+", MASK, before)[-_NEAR:]
+    if _GONE_BEFORE.search(near) or _GONE_AFTER.match(after):
         return Stance.EXEMPT
-    warning = _WARNING.search(before)
+    warning = _WARNING.search(near)
     if warning and (_CLAUSE_END.match(after) or re.search(r"(?i)\b(?:an?|any|no) ", warning[0])):
         return Stance.EXEMPT
     if _EXAMPLE.search(before):
@@ -72,6 +75,7 @@ def stance_of(masked: str, start: int, end: int) -> Stance:
     return stance_of_sentence(f"{re.split('(?i), (?:instead|but) ', before)[-1]} {after}")
 
 
+@lru_cache(maxsize=64)
 def stance_of_sentence(text: str) -> Stance:
     """The stance towards whatever the text names, wherever in it that stands."""
     if _PAST.search(text):

@@ -117,7 +117,7 @@ def _page(diff: Diff, path: str, drift: Drift) -> StalePage:
     return StalePage(
         path=path,
         name=diff.new.names.short(path),
-        title=diff.new.page_facts[path].title,
+        title=diff.new.facts(path).title,
         needs_verdict=any(reason.rule for reason in drift.reasons),
         verdict=drift.verdict,
         edited=False,

@@ -29,7 +29,7 @@ def is_edited(diff: Diff, path: str) -> bool:
     def is_replaced(span: Span) -> bool:
         return any(last_part(part) in was for part in span.text.split("#") for was in replaced)
 
-    spans = diff.old.page_facts[before].spans
+    spans = diff.old.facts(before).spans
     intact = {b.span for b in diff.bind_new(path, spans, only=is_replaced) if b.state != "broken"}
     bound = diff.bind_old(before, spans, only=is_replaced)
     broken = {binding.span.text for binding in bound if binding.span not in intact}

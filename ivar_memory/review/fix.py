@@ -158,7 +158,7 @@ def _resolving(diff: Diff, path: str, moved: dict[Cited, Track]) -> dict[Cited, 
         new = {cited: found[0] for cited, found in left.items()}
         spans = [
             span._replace(text=new.get(_cited(span), span.text))
-            for span in diff.new.page_facts[path].spans
+            for span in diff.new.facts(path).spans
         ]
         bound = {
             _cited(binding.span): binding.target[:2]

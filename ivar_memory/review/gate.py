@@ -86,7 +86,7 @@ def _lint_errors(diff: Diff, review: Review) -> list[Issue]:
     once_there = {
         binding.span.text
         for path in review.written
-        for binding in diff.bind_new(path, [s for s in new.page_facts[path].spans if s.is_link])
+        for binding in diff.bind_new(path, [s for s in new.facts(path).spans if s.is_link])
         if binding.is_missing
     }
     files = {path: new.tree.read(path) for path in paths}

@@ -49,7 +49,7 @@ def with_diff(hall: Hall, request: Request, work: Callable[[Diff], Result]) -> R
         diff.remember()
         return result
 
-    with open_index(hall, verify=False) as index:
+    with open_index(hall, verify=False, as_is=True) as index:
         return index.heal(attempt)
 
 
@@ -170,7 +170,7 @@ def _stale_page(diff: Diff, path: str, reasons: list[Reason], given: receipts.Gi
     return StalePage(
         path=path,
         name=diff.new.names.short(path),
-        title=diff.new.page_facts[path].title,
+        title=diff.new.facts(path).title,
         needs_verdict=needs_verdict,
         verdict=receipts.standing_verdict(diff.new, path, reasons, given)
         if needs_verdict

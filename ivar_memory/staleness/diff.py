@@ -76,7 +76,7 @@ class Diff:
         """The diff between two commits, under these settings. It shares the caches."""
         other = self._copy(self.git.commit_of(start))
         other.feature = Feature(None, end, is_working=False)
-        other._end_at(Tree.of_commit(self.git, end), settings, self.new.page_facts)
+        other._end_at(Tree.of_commit(self.git, end), settings, self.new.indexed)
         other._start_from(Tree.of_commit(self.git, other.base.merge_base), settings)
         return other
 
@@ -103,7 +103,7 @@ class Diff:
 
     def _start_from(self, old: Tree, settings: config.Settings | None = None) -> None:
         settings = settings or settings_in(old, strict=False)
-        self.old = Snapshot(Code(old, self.memo), settings, self.new.page_facts)
+        self.old = Snapshot(Code(old, self.memo), settings, self.new.indexed)
         self.change = Change(Project(self.old.code, self.words), self.project)
         self.forward = self.change.moves
         self.backward = Moves(self.new.code, self.old.code)
@@ -170,7 +170,7 @@ class Diff:
 
     def bindings_on_base(self, path: str) -> list[Binding]:
         """Bind the page, as it is now, to the tree of the base."""
-        entry = self.new.page_facts[path]
+        entry = self.new.facts(path)
         key = f"bindings {self._base_state} {entry.key} {path}"
         return [
             Binding(Span(*span), state, target and Target(*target), tuple(map(Target._make, rest)))

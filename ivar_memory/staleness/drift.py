@@ -57,8 +57,7 @@ def drift_of(diff: Diff, pages: Sequence[str], *, exact: bool = True) -> dict[st
     bindings = {
         path: bound
         for path in pages
-        if path not in diff.changed
-        and (bound := diff.bind_new(path, diff.new.page_facts[path].spans))
+        if path not in diff.changed and (bound := diff.bind_new(path, diff.new.facts(path).spans))
     }
     if not bindings:
         return found

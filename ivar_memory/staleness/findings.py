@@ -1,6 +1,5 @@
 """The findings of a diff, and the reasons that they give for a page to be stale."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from ivar_memory.staleness.diff import Diff
@@ -21,7 +20,7 @@ def findings_of(diff: Diff, pages: Sequence[str]) -> dict[str, list[Finding]]:
         if path in diff.changed:
             before = diff.page_before(path)
             old_text = diff.old.text(before) if before else ""
-        is_reached = text != old_text or change.reaches(set(re.findall(r"\w+", text.lower())))
+        is_reached = text != old_text or change.reaches(text)
         if is_reached and (findings := findings_of_change(change, path, text, old_text)):
             found[path] = findings
     return found

@@ -65,9 +65,10 @@ class Follower:
 
     def _reached(self, path: str) -> list[Binding]:
         """Bind the citations that have a name of the diff. History is read for a missing part."""
-        diff, spans = self._diff, self._diff.new.page_facts[path].spans
-        if not (reached := {span for span in spans if self._is_reached(path, span)}):
+        diff = self._diff
+        if not (reached := set(self._reached_spans(path))):
             return []
+        spans = diff.new.facts(path).spans
         found = diff.bind_old(path, spans, past=False, only=reached.__contains__)
         unsure = {
             span
@@ -80,9 +81,13 @@ class Follower:
 
     def may_cite_the_diff(self, path: str) -> bool:
         """Whether a page spells a changed file or one of its symbols. It binds nothing."""
-        spans = self._diff.new.page_facts[path].spans
-        reached = (read_citation(path, span) for span in spans if self._is_reached(path, span))
+        reached = (read_citation(path, span) for span in self._reached_spans(path))
         return any(each and (each.path or not is_plain_word(each)) for each in reached)
+
+    def _reached_spans(self, path: str) -> list[Span]:
+        if self._changed_words.isdisjoint(self._diff.new.citing_words(path)):
+            return []
+        return [span for span in self._diff.new.facts(path).spans if self._is_reached(path, span)]
 
     def _is_reached(self, page: str, span: Span) -> bool:
         """False only if a citation cannot name anything that the diff touches, at either end."""
@@ -92,6 +97,12 @@ class Follower:
         name = citation.name[-1] if citation.name else None
         is_module = len(citation.name) > 1 and name in self._changed_modules
         return bool(name) and (is_module or str(name).strip("$!?") in self._changed_symbols)
+
+    @cached_property
+    def _changed_words(self) -> set[str]:
+        """The first word of each changed name. A citation of it has that word."""
+        names = map(_WORD.search, (*self._changed_files, *self._changed_symbols))
+        return {word[0] for word in names if word}
 
     @cached_property
     def _changed_files(self) -> set[str]:
@@ -111,12 +122,13 @@ class Follower:
 
     def _follow(self, path: str, on_base: Sequence[Binding], past: bool) -> Followed:
         diff = self._diff
-        every = diff.new.page_facts[path].spans
-        spans = dict.fromkeys(span for span in every if past or self._is_reached(path, span))
+        spans = dict.fromkeys(diff.new.facts(path).spans if past else self._reached_spans(path))
         was = {binding.span: binding for binding in on_base}
         now = was
         if any(self._may_differ(span, was.get(span)) for span in spans):
-            bound = diff.bind_new(path, every, past=False, only=spans.__contains__)
+            bound = diff.bind_new(
+                path, diff.new.facts(path).spans, past=False, only=spans.__contains__
+            )
             now = {binding.span: binding for binding in bound}
         tracks, already_broken, seen = [], [], set()
         for span in sorted(spans, key=lambda span: span.is_exempt):

@@ -163,7 +163,7 @@ class PageRules:
         """The spans that quoted the file's code. Anchors have rules of their own."""
         if not spans:
             return []
-        texts, every = {quote.text for quote in spans}, self._diff.new.page_facts[self._path].spans
+        texts, every = {quote.text for quote in spans}, self._diff.new.facts(self._path).spans
         bound = self._diff.bind_old(self._path, every, past=False, only=lambda s: s.text in texts)
         anchors = {binding.span.text for binding in bound}
         code = FileText(self._old.form(file), ())
@@ -178,7 +178,7 @@ class PageRules:
     def _quotes_gone(self, track: Track, after: Target, gone: Sequence[Quote]) -> Reason:
         first, *others = _clearest(gone)
         line, diff = excerpt(self._old, track.before, self._new, after, about=first.words)
-        page_line = self._diff.new.page_facts[self._path].body_line + first.line
+        page_line = self._diff.new.facts(self._path).body_line + first.line
         phrases = sorted({" ".join(quote.words) for quote in gone})
         return self._reason(
             track._replace(span=track.span._replace(line=page_line)),
@@ -216,7 +216,7 @@ class PageRules:
     @cached_property
     def _page_text(self) -> PageText:
         """The body, less the lines that it asks to ignore and the spans that it does not assert."""
-        facts, lines = self._diff.new.page_facts[self._path], self._page_lines.copy()
+        facts, lines = self._diff.new.facts(self._path), self._page_lines.copy()
         for span in facts.spans:
             if span.is_exempt and span.line <= len(lines):
                 lines[span.line - 1] = lines[span.line - 1].replace(f"`{span.text}`", "")

@@ -1,9 +1,11 @@
 """One end of a diff: a tree, with its own settings and its own pages."""
 
+import re
 from collections.abc import Mapping
 from datetime import datetime
-from functools import cached_property
+from urllib.parse import unquote
 
+from ivar_memory.anchors.citations import composed
 from ivar_memory.anchors.code import Code
 from ivar_memory.anchors.kinds.heading import blank_generated
 from ivar_memory.anchors.parsing.fingerprints import fingerprint
@@ -11,11 +13,16 @@ from ivar_memory.anchors.trees import Tree
 from ivar_memory.base.errors import BadInput
 from ivar_memory.index.database import PageFacts
 from ivar_memory.pages.expiry import is_expired
+from ivar_memory.pages.model import Relation, Span
 from ivar_memory.pages.names import PageNames
 from ivar_memory.pages.places import MAX_BYTES, place_of
+from ivar_memory.pages.read import parse_page
 from ivar_memory.pages.text import decode_page
 from ivar_memory.repo import config
 from ivar_memory.repo.hall import MEMORY
+from ivar_memory.storage.sqlite import decoding_rows
+
+_MAY_RETIRE = re.compile(r"(?i)expire|supersede")
 
 
 class Snapshot:
@@ -27,7 +34,9 @@ class Snapshot:
         self.code = code
         self.tree = tree = code.tree
         self.settings = settings
-        self._indexed = indexed
+        self.indexed = indexed
+        self._facts: dict[str, PageFacts] = {}
+        self._texts: dict[str, str] = {}
         tops = (f"{MEMORY}/", *(source.path.removesuffix(".") for source in settings.sources))
         places = (place_of(path, settings) for path in tree.keys if path.startswith(tops))
         self.names = PageNames(
@@ -37,7 +46,9 @@ class Snapshot:
 
     def text(self, page: str) -> str:
         """What its authors wrote."""
-        return blank_generated(decode_page(page, self.tree.read(page))[0])
+        if page not in self._texts:
+            self._texts[page] = blank_generated(decode_page(page, self.tree.read(page))[0])
+        return self._texts[page]
 
     def level(self, page: str) -> str:
         """The value of `memory.stale` that holds for a page."""
@@ -56,37 +67,54 @@ class Snapshot:
             if any(f"{top}/".startswith(f"{path}/") for top in tops)
         )
 
-    @cached_property
-    def page_facts(self) -> dict[str, PageFacts]:
-        known = {
-            path: entry
-            for path, place in self.places.items()
-            if (entry := self._indexed.get(path))
-            and (entry.place, entry.key) == (place, self.tree.keys[path])
-        }
-        self.tree.hold(self.places.keys() - known.keys())
-        return {path: known.get(path) or self._entry(path) for path in self.places}
+    def facts(self, page: str) -> PageFacts:
+        """What a page says of itself. It is parsed unless the index or the memo has it."""
+        if page not in self._facts:
+            self._facts[page] = self._indexed_facts(page) or self._parsed_facts(page)
+        return self._facts[page]
+
+    def citing_words(self, page: str) -> set[str]:
+        """Every word of the page's citations, and perhaps more. It parses nothing."""
+        if facts := self._facts.get(page) or self._indexed_facts(page):
+            lines = [span.text for span in facts.spans]
+        else:
+            lines = [line for line in self.text(page).split("\n") if "`" in line or "]" in line]
+        return set(re.findall(r"\w+", composed(unquote("\n".join(lines)))))
 
     def outlived(self, now: datetime) -> set[str]:
         """The pages that have expired or been superseded."""
-        expired = {
-            path for path, entry in self.page_facts.items() if is_expired(entry.expires_at, now)
+        self.tree.hold(path for path in self.places if not self._indexed_facts(path))
+        known = {
+            path: self.facts(path)
+            for path in self.places
+            if self._indexed_facts(path) or _MAY_RETIRE.search(self.text(path))
         }
+        expired = {path for path, facts in known.items() if is_expired(facts.expires_at, now)}
         return expired | {
             place.path
-            for path, entry in self.page_facts.items()
-            for relation in entry.relations
+            for path, facts in known.items()
+            for relation in facts.relations
             if relation.type == "supersedes"
             and (place := self.names.lookup(relation.target))
             and place.path != path
         }
 
-    def _entry(self, path: str) -> PageFacts:
-        from ivar_memory.pages.read import parse_page
+    def _indexed_facts(self, page: str) -> PageFacts | None:
+        facts = self.indexed.get(page)
+        is_current = facts and (facts.place, facts.key) == (self.places[page], self.tree.keys[page])
+        return facts if is_current else None
 
-        page = parse_page(self.places[path], self.tree.read(path)[: MAX_BYTES + 1])
-        facts = page.title, page.expires_at, page.relations, page.spans, page.body_line
-        return PageFacts(page.place, self.tree.keys[path], *facts)
+    def _parsed_facts(self, path: str) -> PageFacts:
+        place, key = self.places[path], self.tree.keys[path]
+
+        def parse() -> object:
+            page = parse_page(place, self.tree.read(path)[: MAX_BYTES + 1])
+            return page.title, page.expires_at, page.relations, page.spans, page.body_line
+
+        title, expires_at, relations, spans, line = self.code.memo.get(f"page {key} {place}", parse)
+        with decoding_rows():
+            relations, spans = tuple(map(Relation._make, relations)), tuple(map(Span._make, spans))
+        return PageFacts(place, key, title, expires_at, relations, spans, line)
 
 
 def settings_in(tree: Tree, *, strict: bool) -> config.Settings:

@@ -1,14 +1,13 @@
 """What a diff took out of the code. The gate judges only the statements that have some of it."""
 
 import re
-from collections.abc import Iterator
 from functools import cached_property
-from itertools import pairwise
+from urllib.parse import quote
 
 from ivar_memory.anchors.moves import Moves
 from ivar_memory.anchors.trees import last_part
 from ivar_memory.anchors.vocabulary import is_code
-from ivar_memory.statements.project import Project, per_project, whole_words
+from ivar_memory.statements.project import Project, is_comment, per_project, whole_words
 
 _WORD = re.compile(r"\w+")
 
@@ -56,36 +55,30 @@ class Change:
         """The words of `removed`, in lower case."""
         return {word for text in self.removed.values() for word in _WORD.findall(text.lower())}
 
-    @cached_property
-    def added_words(self) -> set[str]:
-        """The words of `added`, in lower case."""
-        return {word for text in self.added.values() for word in _WORD.findall(text.lower())}
-
-    def reaches(self, words: set[str]) -> bool:
-        """False only if no statement made of these words, in lower case, can have changed."""
-        return bool(self.gone) or not words.isdisjoint(self._words)
+    def reaches(self, page: str) -> bool:
+        """False only if no statement in a page's text can have changed."""
+        return self.changes_code or any(name in page for name in self._stems)
 
     @cached_property
-    def _words(self) -> set[str]:
-        stems = (name.rpartition(".")[0] or name for name in self.file_names)
-        is_added = not self.old.tree.keys.keys() >= self.new.tree.keys.keys()
-        versions = (word.lstrip("v") for word in self.removed_words if word.lstrip("v").isdigit())
-        spellings = (f"{number} v{number}" for number in versions)
-        names = " ".join([*stems, *spellings, *(self.paths if is_added else ())])
+    def changes_code(self) -> bool:
+        """Whether the diff does more than edit comments, layout and prose."""
+        if self.gone or any(
+            path not in self.old.tree.keys and is_code(path) for path in self.paths
+        ):
+            return True
+        lines = "\n".join([*self.removed.values(), *self.added.values()]).split("\n")
+        return not all(is_comment(line) for line in lines if line.strip())
+
+    @cached_property
+    def _stems(self) -> set[str]:
+        """How a page spells a changed file when it cites one of its lines or parts."""
+        names = (quote(name) if encoded else name for name in self.file_names for encoded in (0, 1))
         return {
-            *_WORD.findall(names.lower()),
-            *self.removed_words,
-            *self.added_words,
-            *self._words_beside_added(),
+            f"{stem}{mark}"
+            for name in names
+            for stem in (name, name.removesuffix(".md"))
+            for mark in "#:"
         }
-
-    def _words_beside_added(self) -> Iterator[str]:
-        """A new member of an enum outdates a list that names only its neighbours."""
-        for path, added in self.added.items():
-            new = set(added.split("\n"))
-            for pair in pairwise(self.new.code.lines(path)):
-                if (pair[0] in new) != (pair[1] in new):
-                    yield from _WORD.findall(" ".join(pair).lower())
 
     def removes_words_of(self, text: str) -> bool:
         """Whether every word of `text` is on some removed line."""

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Hashable, Iterator
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -188,6 +189,7 @@ class Passages:
         self.blocks.append(Passage("block", text, self.path, folders, position, stance, language))
 
 
+@lru_cache(maxsize=64)
 def _stance_of_heading(heading: str) -> Stance:
     if _OTHER_TIMES.search(heading):
         return Stance.PAST

@@ -136,6 +136,11 @@ def outcome_of(evidence: Evidence | None) -> Outcome:
     return Outcome(Support.IN_TESTS if is_auxiliary(evidence.path) else Support.HOLDS, evidence)
 
 
+def is_comment(line: str) -> bool:
+    """Whether all of a line is a comment, by the marks that most languages use."""
+    return bool(_COMMENT.match(line.lstrip()))
+
+
 def is_auxiliary(path: str) -> bool:
     """Whether a file only tests or illustrates the product."""
     return is_test(path) or is_fixture_or_vendored(path) or bool(_SAMPLES.search(path))

@@ -26,6 +26,7 @@ from ivar_memory.statements.project import Project, nearest, outcome_of, per_pro
 # An identifier, or words joined by dots, dashes or slashes.
 _NAME = re.compile(r"(?<![\w-])[^\W\d]\w{0,99}+(?:[-./]\w{1,99}+){0,9}+(?![\w-])")
 _WORD = re.compile(r"(?<![\w/-])\w+(?![\w/-])")
+_UNDERSCORED = re.compile(r"(?<![\w/-])[^\W\d_]\w{0,60}?_[^\W_]\w{0,60}+(?![\w/-]|\.\w{1,4}\b)")
 _LITERAL = re.compile(r"""["']?((?:[\w@]|\.\w)[\w.:/@-]{2,150}\w)/?["']?""")
 _IMPORT = re.compile(r"\s*(?:import|from|use|using|#include)\b|.*\b(?:require\(|from ['\"])")
 _BINDS = r"(?:\b(?:const|let|var|val|def|fn|func|function|class|for|as|mut) +{0}\b|^\s*{0} *:?= )"
@@ -48,8 +49,8 @@ def _read(page: Passages) -> Iterator[Statement]:
         elif not literal:
             yield from _identifiers(span, span.text)
     for prose in page.prose:
-        found = _identifiers(prose, prose.words)
-        yield from (each for each in found if "_" in each.text.strip("_"))
+        for found in _UNDERSCORED.finditer(prose.words) if "_" in prose.words else ():
+            yield prose.statement("name", *found.span())
     for block in page.blocks:
         own = set(re.findall(_BINDS.format(r"(\w+)"), block.text, re.MULTILINE))
         bound = {name for pair in own for name in pair if not name.isupper()}
@@ -63,11 +64,13 @@ def _is_plain(text: str) -> bool:
 
 def _identifiers(passage: Passage, text: str) -> Iterator[Statement]:
     for found in _NAME.finditer(text):
+        if found[0].isalpha() and found[0][1:].islower():  # Most words are plain.
+            continue
         is_call = text[found.end() : found.end() + 1] == "("
         if not is_call and found[0].count(".") == 1 and re.search(r"\.\w{1,4}$", found[0]):
             continue  # A file's name.
         is_joined = bool(re.search(r"[-/]|\..*\.", found[0])) and not is_call
-        if is_joined and passage.form != "prose" and not PLACEHOLDER.search(found[0]):
+        if is_joined and not PLACEHOLDER.search(found[0]):
             yield passage.statement("name", *found.span(), context=_JOINED)
         for word in _WORD.finditer(text, *found.span()):
             is_receiver = word.start() == found.start() and "." in found[0] and word[0][0].islower()
