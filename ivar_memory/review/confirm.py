@@ -157,7 +157,7 @@ def refuse_unsettled(stale: list[StalePage]) -> None:
             first = page.disproved[0]
             raise Refusal(
                 "review.still_false",
-                f"{page.path}:{first.page_line} is still false: {first.message}",
+                f"{page.path}:{first.page_line} is still false: {first.page_text[:100]}",
                 "Mend that line, or say `still_valid` if the finding is wrong.",
             )
     if waiting := [page for page in stale if page.is_waiting]:

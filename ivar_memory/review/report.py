@@ -17,14 +17,14 @@ from ivar_memory.review.results import Review
 from ivar_memory.staleness import receipts
 from ivar_memory.staleness.base import Request
 from ivar_memory.staleness.diff import Diff
-from ivar_memory.staleness.findings import blocking, findings_of
+from ivar_memory.staleness.findings import findings_of, page_texts, with_findings
 from ivar_memory.staleness.follow import Follower, Track
 from ivar_memory.staleness.reasons import Reason, StalePage
 from ivar_memory.staleness.renames import Renames
 from ivar_memory.staleness.rules import RULES, PageRules
 from ivar_memory.staleness.texts import FileTexts
 from ivar_memory.statements.model import Finding
-from ivar_memory.statements.suspects import suspects
+from ivar_memory.statements.suspects import reported
 
 Result = TypeVar("Result")
 
@@ -122,23 +122,27 @@ def judge_diff(
     live = [
         p for p, place in diff.new.places.items() if p not in outlived and place.kind != "update"
     ]
-    found = findings_of(diff, live)
+    versions = page_texts(diff, live)
+    found = findings_of(diff, versions)
     caught = {}
     texts, renames = FileTexts(diff), Renames(diff)
     for path in live:
         tracks, already_broken = followed.get(path, ([], []))
         rules = PageRules(diff, path, texts, renames, level)
         reasons = rules.reasons(tracks) if tracks and diff.page_before(path) else []
-        reasons += list(blocking(found.get(path, ()), level or diff.new.level(path), reasons))
+        reasons = with_findings(reasons, found.get(path, ()), level or diff.new.level(path))
         if reasons := reasons + [rules.already_broken(binding) for binding in already_broken]:
             caught[path] = reasons
 
     findings = [finding for path in found for finding in found[path]]
-    unedited = {path: diff.new.text(path) for path in live}
-    shown = [each for each in findings if each.level == "disproved"]
-    shown += suspects(diff.change, unedited, findings)
+    flagged = {
+        (path, reason.page_line) for path in caught for reason in caught[path] if reason.rule
+    }
+    shown = reported(diff.change, versions, findings, flagged)
     notices = _unparsed_files(diff, {path: followed[path][0] for path in touched})
-    return Judged(caught, shown, touched, [*notices, *sorted(diff.project.untold)])
+    named = [notice.message.partition(" ")[0] for notice in notices]
+    notices += [n for n in sorted(diff.project.untold) if not any(p in n.message for p in named)]
+    return Judged(caught, shown, touched, notices)
 
 
 def _new_ignores(diff: Diff, written: list[str]) -> Iterator[Notice]:

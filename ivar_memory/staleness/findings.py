@@ -1,6 +1,6 @@
 """The findings of a diff, and the reasons that they give for a page to be stale."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from ivar_memory.staleness.diff import Diff
 from ivar_memory.staleness.reasons import Reason, Rule
@@ -11,30 +11,51 @@ from ivar_memory.statements.model import Finding
 _BROKEN_KINDS = ("path", "tree", "heading", "command", "name")
 
 
-def findings_of(diff: Diff, pages: Sequence[str]) -> dict[str, list[Finding]]:
-    """What the diff made false or suspect on each page. Pages that it cannot reach are not read."""
-    change, found = diff.change, {}
+def page_texts(diff: Diff, pages: Sequence[str]) -> dict[str, tuple[str, str]]:
+    """Each page's text now, and before the diff under whatever name it had."""
     diff.new.tree.hold(pages)
+    texts = {}
     for path in pages:
         text = old_text = diff.new.text(path)
         if path in diff.changed:
             before = diff.page_before(path)
             old_text = diff.old.text(before) if before else ""
-        is_reached = text != old_text or change.reaches(text)
-        if is_reached and (findings := findings_of_change(change, path, text, old_text)):
-            found[path] = findings
+        texts[path] = text, old_text
+    return texts
+
+
+def findings_of(diff: Diff, texts: Mapping[str, tuple[str, str]]) -> dict[str, list[Finding]]:
+    """What the diff made false or suspect on each page. Pages that it cannot reach are not read."""
+    return {
+        path: findings_of_change(diff.change, path, text, old_text)
+        for path, (text, old_text) in texts.items()
+        if text != old_text or diff.change.reaches(text)
+    }
+
+
+def with_findings(
+    reasons: Sequence[Reason], findings: Iterable[Finding], level: str
+) -> list[Reason]:
+    """The reasons, and one more for each finding that blocks at this level and is news."""
+    found = list(reasons)
+    for finding in findings:
+        if finding.level != "disproved" or (
+            level == "broken" and finding.kind not in _BROKEN_KINDS
+        ):
+            continue
+        same = (at for at, reason in enumerate(reasons) if _says_as_much(reason, finding))
+        if (at := next(same, None)) is None:
+            found.append(reason_for(finding))
+        else:
+            found[at] = found[at]._replace(disproves=(*found[at].disproves, finding.proof))
     return found
 
 
-def blocking(findings: Iterable[Finding], level: str, known: Sequence[Reason]) -> Iterator[Reason]:
-    """A reason for each finding that blocks at this level, unless a broken anchor says as much."""
-    broken = [reason.anchor for reason in known if reason.rule == Rule.ANCHOR_BROKEN]
-    for finding in findings:
-        blocks = finding.level == "disproved" and (
-            level != "broken" or finding.kind in _BROKEN_KINDS
-        )
-        if blocks and not (finding.is_broken_anchor and any(finding.text in a for a in broken)):
-            yield reason_for(finding)
+def _says_as_much(reason: Reason, finding: Finding) -> bool:
+    if reason.rule == Rule.ANCHOR_BROKEN:
+        return finding.is_broken_anchor and finding.text in reason.anchor
+    is_about_it = reason.rule == Rule.QUOTE_GONE and not finding.is_broken_anchor
+    return is_about_it and reason.page_line == finding.line
 
 
 def reason_for(finding: Finding) -> Reason:
@@ -53,4 +74,5 @@ def reason_for(finding: Finding) -> Reason:
         diff=finding.diff,
         message=finding.message,
         proof=finding.proof,
+        disproves=(finding.proof,),
     )

@@ -42,9 +42,12 @@ class Reason(NamedTuple):
     quotes: tuple[str, ...] = ()
     message: str | None = None  # What a disproved statement gets wrong.
     proof: str = ""  # Equal as long as this reason is the same: what a receipt keeps.
+    disproves: tuple[str, ...] = ()  # The proofs of the findings that it stands for.
 
     def as_json(self) -> dict[str, object]:
-        return {key: value for key, value in self._asdict().items() if key != "proof"}
+        return {
+            key: value for key, value in self._asdict().items() if key not in ("proof", "disproves")
+        }
 
     @property
     def is_mendable(self) -> bool:
@@ -72,7 +75,7 @@ class StalePage(NamedTuple):
 
     @property
     def disproved(self) -> list[Reason]:
-        return [reason for reason in self.reasons if reason.rule == Rule.DISPROVED]
+        return [reason for reason in self.reasons if reason.disproves]
 
     @property
     def broken_by_diff(self) -> list[Reason]:

@@ -165,7 +165,7 @@ def _covers(snapshot: Snapshot, seen: Sequence[Seen], reasons: Sequence[Reason])
             same = {entry for entry in seen if entry.path == reason.path and is_as(snapshot, entry)}
         if not same:
             return False
-        unmatched -= same
+        unmatched -= same | {entry for entry in seen if entry.proof in reason.disproves}
     return all(is_as(snapshot, entry) for entry in unmatched)
 
 
@@ -174,7 +174,13 @@ def is_as(snapshot: Snapshot, entry: Seen) -> bool:
 
 
 def _verdict_on(snapshot: Snapshot, page: StalePage, verdict: str) -> Verdict:
-    seen = sorted({_seen(snapshot, reason) for reason in page.caught})
+    seen = sorted(
+        {
+            _seen(snapshot, reason._replace(proof=proof))
+            for reason in page.caught
+            for proof in (reason.proof, *reason.disproves)
+        }
+    )
     return Verdict(page.path, snapshot.content(page.path), verdict, tuple(seen))
 
 

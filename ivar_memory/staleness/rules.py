@@ -15,11 +15,11 @@ from ivar_memory.pages.places import is_markdown, place_of
 from ivar_memory.staleness.diff import Diff
 from ivar_memory.staleness.evidence import edit_between, excerpt
 from ivar_memory.staleness.follow import Track
-from ivar_memory.staleness.harmless import is_harmless
 from ivar_memory.staleness.quotes import FileText, PageText, Quote, is_identifier, words_in
 from ivar_memory.staleness.reasons import Change, Location, Reason, Rule
 from ivar_memory.staleness.renames import Renames
 from ivar_memory.staleness.texts import FileTexts
+from ivar_memory.statements.harmless import is_harmless
 from ivar_memory.statements.project import is_auxiliary
 
 # The rules that each value of `memory.stale` turns on, besides disproved statements.
@@ -66,8 +66,8 @@ class PageRules:
         # Editing one page is no reason to doubt another.
         if path.endswith("/") or place_of(path, self._diff.new.settings):
             return found
-        if not self._is_strict and is_markdown(path):  # A link there says nothing of its content.
-            tracks = [track for track in tracks if not track.span.is_link]
+        if not self._is_strict and is_markdown(path):  # A link to all of it only points the way.
+            tracks = [track for track in tracks if not track.span.is_link or track.before.symbol]
         if not tracks:
             return found
         if Rule.SYMBOL_CHANGED in self._rules:
@@ -103,7 +103,7 @@ class PageRules:
         )
 
     def _is_excused(self, before: Target, after: Target) -> bool:
-        is_trivial = not self._is_strict and is_harmless(self._diff, before, after)
+        is_trivial = not self._is_strict and is_harmless(self._diff.change, before, after)
         return is_trivial or self._renames.explain(before, after)
 
     def _file_change(

@@ -13,7 +13,8 @@ from ivar_memory.statements.model import Case, Finding, Outcome, Statement, Supp
 from ivar_memory.statements.passages import Passages
 from ivar_memory.statements.project import Project
 
-_ANCHOR_KINDS = ("path", "symbol", "heading")
+# The statements that are anchors too, each with the kind of its finding. A key is a "name".
+_ANCHORS = (("path", "path"), ("symbol", "symbol"), ("heading", "heading"), ("heading", "name"))
 
 
 @lru_cache(maxsize=256)
@@ -75,7 +76,7 @@ def finding_for(case: Case, line: str, since: Commit | None = None) -> Finding |
         return None
     kind = said.kind or statement.kind
     level = "suspect" if statement.stance == Stance.EXAMPLE else said.level
-    is_anchor = kind in _ANCHOR_KINDS and statement.form in ("code", "link")
+    is_anchor = statement.form in ("code", "link") and (statement.kind, kind) in _ANCHORS
     return Finding(
         path=statement.page,
         line=statement.line,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ivar_memory.anchors.code import Code
 from ivar_memory.anchors.model import Target
 from ivar_memory.anchors.parsing.syntax import Parsed, parse
-from ivar_memory.staleness.diff import Diff
+from ivar_memory.statements.change import Change
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -23,8 +23,8 @@ _TARGETS = ("left", "name", "pattern", "declarator", "alias")
 _MAX_RENAMED = 20
 
 
-def is_harmless(diff: Diff, before: Target, after: Target) -> bool:
-    old, new = diff.old.code, diff.new.code
+def is_harmless(change: Change, before: Target, after: Target) -> bool:
+    old, new = change.old.code, change.new.code
 
     def compare() -> bool:
         was, now = ("\n".join(code.form(at)) for code, at in ((old, before), (new, after)))
@@ -36,7 +36,7 @@ def is_harmless(diff: Diff, before: Target, after: Target) -> bool:
         )
 
     key = f"harmless {old.key(before.path)} {before.symbol} {new.key(after.path)} {after.symbol}"
-    return bool(diff.memo.get(key, compare))
+    return bool(new.memo.get(key, compare))
 
 
 def _renamed(was: list[str], now: list[str]) -> set[tuple[str, str]]:
