@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from ivar_memory.staleness.findings import page_texts
 from ivar_memory.anchors.catalogue import leaf_of
 from ivar_memory.anchors.respell import spellings
 from ivar_memory.anchors.trees import last_part
@@ -21,7 +20,7 @@ from ivar_memory.review.redaction import redacted
 from ivar_memory.review.report import review_diff, with_diff
 from ivar_memory.staleness.base import Request
 from ivar_memory.staleness.diff import Diff
-from ivar_memory.staleness.findings import findings_of
+from ivar_memory.staleness.findings import findings_of, page_texts
 from ivar_memory.staleness.follow import Follower, Track
 from ivar_memory.statements.model import Finding
 
@@ -81,7 +80,7 @@ def _findings(diff: Diff, now: datetime) -> list[Finding]:
     settled = {page.path for page in review_diff(diff, now, past=False).stale if page.verdict}
     skipped = settled | diff.new.outlived(now)
     live = [path for path, place in diff.new.places.items() if place.kind != "update"]
-    found = findings_of(diff, page_texts(diff, [path for path in live if path not in skipped])
+    found = findings_of(diff, page_texts(diff, [path for path in live if path not in skipped]))
     return [finding for findings in found.values() for finding in findings]
 
 

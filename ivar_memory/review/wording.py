@@ -26,12 +26,10 @@ class Said(NamedTuple):
 
 
 def said_once(page: StalePage, findings: Sequence[Finding] = ()) -> Iterator[Said]:
-    """A page's reasons without those that another one implies."""
+    """A page's reasons, each with the remedies of the findings that it stands for."""
     false = [each for each in findings if each.path == page.path and each.level == "disproved"]
-    gone = {(it.page_line, quote) for it in page.caught for quote in it.quotes}
     for reason in page.caught:
-        if reason.rule != Rule.DISPROVED or (reason.page_line, reason.anchor) not in gone:
-            yield Said(reason, finding_words.remedies(it for it in false if _is_about(reason, it)))
+        yield Said(reason, finding_words.remedies(it for it in false if _is_about(reason, it)))
 
 
 def not_blocking(review: Review) -> list[Finding]:
