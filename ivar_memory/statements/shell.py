@@ -15,9 +15,9 @@ from ivar_memory.statements.passages import MAX_LINE, Passage, Passages
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-MAX_LINES = 2000  # Of one page.
+MAX_COMMANDS = 1000  # Of one page.
 MAX_PARSED = 30_000  # Characters of one page that are given to the grammar.
-MAX_WORDS = 40  # Of one command.
+MAX_WORDS = 24  # Of one command.
 UNKNOWN = "%"  # Stands for each character of a placeholder, such as `<name>`.
 
 # Programs that are no project's own, and that run none of its tasks.
@@ -38,7 +38,10 @@ _PROMPT = re.compile(r"[ \t]*(?:\([\w.-]+\) )?[$%❯] ")
 _PLACEHOLDER = re.compile(r"<[\w|./:=-][\w |./:=,-]{0,60}(?<! )>|[^\t\n -~]")
 _HEREDOC = re.compile(r"""<<-? ?["']?(\w+)""")
 _QUOTED = re.compile(r"""(?<!\w)'[^']*'|"(?:[^"\\]|\\.)*+"|(?<!\S)#.*""")
-_CANDIDATE = re.compile(r"(?:^|[|&;(])[ \t]*+(?:\w+=\S*+ ++)*+([a-z.][\w./@-]*+)[ \t]++[\w.@-]")
+_CANDIDATE = re.compile(
+    r"""(?:^|[|&;(])[ \t]*+(?:\w++=(?:"[^"]*+"|'[^']*+'|\S*+) ++){0,9}+"""
+    r"""([a-z.][\w./@-]*+)\s++[\w.@-]"""
+)
 _PLAIN = re.compile(r"([\w \t./:=@%+,*~-]*+)(?:(?<!\S)#.*)?")
 _ASSIGNMENT = re.compile(r"\w+=")
 
@@ -71,7 +74,7 @@ def commands(page: Passages) -> list[Command]:
         for start, line in _lines(passage)
         if not COMMON_TOOLS.issuperset(_CANDIDATE.findall(line))
     )
-    lines = list(islice(candidates, MAX_LINES))
+    lines = list(islice(candidates, MAX_COMMANDS))
     split = _split([line for _, _, line in lines])
     found, folder, previous = [], "", None
     for passage, start, line in lines:
@@ -84,7 +87,15 @@ def commands(page: Passages) -> list[Command]:
                 found.append(Command(passage, placed[0], tuple(placed[1:]), folder))
         if line.lstrip().startswith("("):
             folder = ""
-    return found
+    return found[:MAX_COMMANDS]
+
+
+def given_to_common_tools(page: Passages) -> Iterator[tuple[str, str]]:
+    """Each long flag on a line that `commands` leaves out for its tool, after that tool's name."""
+    for passage in (*page.blocks, *page.spans):
+        for _, line in _lines(passage) if passage.is_shell and " --" in passage.text else ():
+            for tool in COMMON_TOOLS.intersection(line.split()[:3]):
+                yield from ((tool, flag) for flag in re.findall(r"--[\w-]+", line))
 
 
 def _lines(passage: Passage) -> Iterator[tuple[int, str]]:

@@ -60,9 +60,10 @@ def test_plain_lines_are_still_read_when_the_grammar_fails(monkeypatch):
     assert tasks("`make four` and `make five | wc`") == ["four"]
 
 
-PIECES = """npm pnpm yarn run make just task mise rake cargo cd tool -C -- --filter --flag x a:b $( ) "
-    ' ` \\ <<E < > | && ; # $ % * [ ] { } = := : é \0 include import mod alias namespace ../ $(A)
-    A=$(A)$(A) @app.command( def add_argument( #[arg(long)] Use: .option( typer clap cobra""".split()  # noqa: SIM905
+PIECES = """npm pnpm yarn run make just task mise rake cargo cd tool -C -- --filter --flag x a:b
+    $( ) " ' ` \\ <<E < > | && ; # $ % * [ ] { } = := : é \0 include import mod alias namespace
+    ../ $(A) A=$(A)$(A) @app.command( def add_argument( #[arg(long)] Use: .option( typer clap cobra
+    """.split()  # noqa: SIM905
 
 
 def noise(chance, length):

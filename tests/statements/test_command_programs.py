@@ -117,3 +117,24 @@ def test_a_flag_is_fixed_only_when_the_rest_of_its_declaration_stayed(repo):
     assert [each.fix for each in findings(repo)] == ["--age"]
     repo.edit(path, "Days to keep", "Whose to purge")
     assert [each.fix for each in findings(repo)] == [None]
+
+
+def test_a_program_that_now_passes_its_arguments_on_is_only_suspect(repo):
+    path = write_program(repo)
+    commit_page(repo, "Run `shop purge-all`.")
+    repo.write(path, "engine.run(sys.argv[1:])")
+    assert [each.level for each in findings(repo)] == ["suspect"]
+
+
+def test_a_flag_does_not_live_on_as_the_variable_of_its_successor(repo):
+    path = write_program(repo)
+    commit_page(repo, "Run `shop --older-than 3`.")
+    repo.edit(path, '"--older-than"', '"--age", dest="older_than"')
+    assert disproved(repo) == ["--older-than"]
+
+
+def test_the_gate_sees_a_subcommand_that_only_a_variant_spelled(repo):
+    path = write_program(repo, "derive.rs")
+    start(repo, "Run `shop purge-all`.")
+    repo.edit(path, "PurgeAll", "Clear")
+    assert not passes(repo)

@@ -167,3 +167,10 @@ def test_a_folder_that_keeps_its_lock_file_keeps_its_manager(repo):
     repo.write("web/pnpm-lock.yaml", "b: 1")
     move_to_bun(repo, "Run `cd web && pnpm install`.")
     assert findings(repo) == []
+
+
+def test_words_that_only_begin_like_a_command_are_no_finding(repo):
+    repo.write("Makefile", "all:\n")
+    repo.write("Taskfile.yml", "tasks: {all: x}")
+    commit_page(repo, "Show the `task status`.\n\n```\nmake changes\n```")
+    assert findings(repo) == []

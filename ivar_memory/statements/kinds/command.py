@@ -37,7 +37,7 @@ _PLACEHOLDER = re.compile(
     r"(?i:(?:^|[:_-])(?:my|your|some|foo|bar|baz|xxx+|xyz|name|[xyz])(?:$|[:_-]))"
     r"|^(?:script|target|task|recipe|command|cmd|something|[A-Z_]+)$"
 )
-# `make`, `just` and `task` also begin sentences.
+_PLAIN_WORDS = ("make", "just", "task")  # Runners whose names also begin sentences.
 _ENGLISH = re.compile(r"an?|the|sure|it|this|that|is|are|to|of|for|in|with|and|or|not|you|them")
 _MAX_SHOWN = 6
 
@@ -50,15 +50,23 @@ def _read(page: Passages) -> Iterator[Statement]:
         for call in RUNNERS[runner].calls(command):
             name, folder = call.name, posixpath.join(command.folder, call.folder)
             if _NAME.fullmatch(name.text):
+                is_open = call.is_open or _may_be_a_phrase(command, name.text)
                 subject = name.text, runner, folder, call.package
                 yield command.passage.statement(
-                    "command", name.start, name.end, *subject, context=call.is_open
+                    "command", name.start, name.end, *subject, context=is_open
                 )
 
 
 def _is_a_sentence(command: Command) -> bool:
-    is_word = command.program.text in ("make", "just", "task")
+    is_word = command.program.text in _PLAIN_WORDS
     return is_word and any(_ENGLISH.fullmatch(word.text) for word in command.arguments)
+
+
+def _may_be_a_phrase(command: Command, name: str) -> bool:
+    """Whether two plain words may be no command: `task status`, or a step in a bare block."""
+    program, passage = command.program.text, command.passage
+    is_loose = program == "task" if passage.form == "code" else not passage.language
+    return program in _PLAIN_WORDS and is_loose and name.isalpha()
 
 
 def _judge(statement: Statement, project: Project) -> Outcome | None:
@@ -139,7 +147,7 @@ def _explain(case: Case) -> Explanation | None:
         return _lacks(name, noun, near, "disproved") if near else None
     path = case.was.evidence.path
     old = _task_in(case.change.old, runner, path, name)
-    if statement.context and _is_a_program(project, name, old):
+    if runner == "node" and statement.context and _is_a_program(project, name, old):
         return None
     level = _level(case, case.change, case.was, near)
     if level is None:

@@ -4,14 +4,14 @@ Only running a program would tell all that it accepts, so one that never existed
 """
 
 import re
-from collections.abc import Iterator
-from itertools import islice, takewhile
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from ivar_memory.statements.change import Change
 from ivar_memory.statements.model import Case, Explanation, Kind, Level, Outcome, Statement, Support
 from ivar_memory.statements.passages import Passage, Passages
+from ivar_memory.statements.programs import survival
 from ivar_memory.statements.programs.declarations import (
-    MAX_FILES,
     Declaration,
     declaration_of,
     declared_in,
@@ -23,7 +23,7 @@ from ivar_memory.statements.programs.libraries import FLAG, FORMS, SUBCOMMAND
 from ivar_memory.statements.programs.names import families_of, started
 from ivar_memory.statements.project import Project, nearest, per_project
 from ivar_memory.statements.runners.manifests import is_sample
-from ivar_memory.statements.shell import COMMON_TOOLS, Command, commands
+from ivar_memory.statements.shell import COMMON_TOOLS, Word, commands, given_to_common_tools
 
 _FLAG = re.compile(r"(?<![\w-])--(?!help\b|version\b)[a-zA-Z][\w-]{1,60}(?<!-)")
 _SUBCOMMAND = re.compile(r"(?!help$|completion$)[a-z][\w:-]{1,40}")
@@ -38,10 +38,13 @@ _ANY_PROGRAM = ""
 
 def _read(page: Passages) -> Iterator[Statement]:
     users: dict[str, set[str]] = {}  # For each flag, the programs that the page gives it to.
+    for tool, flag in given_to_common_tools(page):
+        users.setdefault(flag, set()).add(tool)
     for command in commands(page):
-        for statement in _in_command(command):
-            users.setdefault(statement.text, set()).add(statement.subject[1])
-            yield statement
+        program, arguments = started(command) or (command.program.text, ())
+        for word in command.arguments:
+            users.setdefault(word.text.partition("=")[0], set()).add(program)
+        yield from _in_arguments(command.passage, program, arguments)
     for passage in page.prose:
         for start, end in _lone_flags(passage) if "--" in passage.text else ():
             flag = passage.text[start:end]
@@ -49,19 +52,16 @@ def _read(page: Passages) -> Iterator[Statement]:
             yield passage.statement("subcommand", start, end, flag, _ANY_PROGRAM, context=programs)
 
 
-def _in_command(command: Command) -> Iterator[Statement]:
-    program, arguments = started(command) or ("", ())
+def _in_arguments(passage: Passage, program: str, arguments: Sequence[Word]) -> Iterator[Statement]:
     words = list(takewhile(lambda word: word.text != "--", arguments))
     path = list(takewhile(lambda word: _SUBCOMMAND.fullmatch(word.text), words[:_MAX_DEPTH]))
     for depth, word in enumerate(path):
         above = tuple(each.text for each in path[:depth])
-        yield command.passage.statement(
-            "subcommand", word.start, word.end, word.text, program, *above
-        )
+        yield passage.statement("subcommand", word.start, word.end, word.text, program, *above)
     for word in words:
         if flag := _FLAG.match(word.text):
             end = word.start + flag.end()
-            yield command.passage.statement("subcommand", word.start, end, flag[0], program)
+            yield passage.statement("subcommand", word.start, end, flag[0], program)
 
 
 def _lone_flags(prose: Passage) -> Iterator[tuple[int, int]]:
@@ -117,8 +117,9 @@ def _explain(case: Case) -> Explanation | None:
     old = _declaration(change.old, written, families)
     if not old or not is_confirmed(change.old, old):
         return None
-    if not all(_declaration(change.old, word, families) for word in above):
-        return None  # It is an argument, which a subcommand happened to be named like.
+    ends = change.old, case.project
+    if not all(_declaration(end, word, families) for word in above for end in ends):
+        return None  # It is only an argument, or it went with the subcommand above it.
     level = _level(case, change, old)
     if not level:
         return None
@@ -136,30 +137,14 @@ def _explain(case: Case) -> Explanation | None:
 
 
 def _level(case: Case, change: Change, old: Declaration) -> Level | None:
-    """None if the name may live on, declared in a way that is not known here."""
     written, program = case.statement.subject[:2]
-    words = "[-_]?".join(map(re.escape, old.name.split("-")))
-    # As a string of its own, or as the name of a function, a parameter, a field or a variant.
-    spelling = re.compile(
-        rf"""(?im)["'`](?:--)?{words}["'`=]|(?:\b(?:def|fn|func|pub) |^[ \t]*+){words}\s*[:({{,]"""
-    )
-    written_now = (lines for path, lines in change.added.items() if not is_sample(path))
-    if any(map(spelling.search, written_now)):
+    is_lone = program == _ANY_PROGRAM
+    if survival.is_respelled(change, old.name):
         return None
-    if _what(written) == FLAG and _is_still_passed(case.project, written):
-        return "suspect" if program != _ANY_PROGRAM else None
-    is_vague = program == _ANY_PROGRAM and not case.statement.context and "-" not in old.name
-    return "suspect" if is_vague else "disproved"
-
-
-def _is_still_passed(project: Project, flag: str) -> bool:
-    """Whether the product's code hands the flag to something, or looks for it by itself."""
-    lines = islice(project.occurrences(flag), MAX_FILES)
-    quoted = re.compile(rf"""["'`]{re.escape(flag)}["'`=]""")
-    return any(
-        not is_sample(each.path) and (not family_of(each.path) or quoted.search(project.line(each)))
-        for each in lines
-    )
+    if _what(written) == FLAG and survival.is_still_passed(case.project, written):
+        return None if is_lone else "suspect"
+    is_vague = is_lone and not case.statement.context and "-" not in old.name
+    return "suspect" if is_vague or survival.reads_raw_arguments(change, old) else "disproved"
 
 
 def _is_renamed(change: Change, old: Declaration, new: Declaration) -> bool:

@@ -46,7 +46,9 @@ FORMS: dict[str, list[Form]] = {
         ),
         Form(FLAG, "add_argument option", rf"(?:add_argument|option)\(\s*+{_OPTIONS}"),
         Form(
-            FLAG, "typer cyclopts", rf"(?:Option|Parameter)\(\s*+(?:[^,()]{{1,80}},\s*+)?{_OPTIONS}"
+            FLAG,
+            "typer cyclopts",
+            rf"(?:Option|Parameter)\(\s*+(?:name=\[?|[\w.=]{{1,80}},\s*+)?{_OPTIONS}",
         ),
         Form(FLAG, "typer", r"[(,]\s*+(\w++) ?[:=]", _TYPER_COMMAND),
     ],
