@@ -8,24 +8,26 @@ from ivar_memory.cli.output import Line
 from ivar_memory.cli.review_text import note_lines, page_lines
 from ivar_memory.review.audit import Audit, Drifted
 from ivar_memory.review.fix import Fix
+from ivar_memory.statements.model import Finding
 
 _MAX_IN_FULL = 10
 
 
 def audit_lines(audit: Audit) -> Iterator[Line]:
-    yield [(f"{counted(audit.pages, 'page')}, each since it was last edited or confirmed", "dim")]
+    yield [(f"{counted(audit.pages, 'page')}, each line since its last edit or verdict", "dim")]
     yield ""
     waiting = [each for each in audit.stale if each.page.is_waiting]
     for each in waiting[:_MAX_IN_FULL]:
         yield from page_lines(each.page)
         yield from _history(each)
-        yield from _next_step(each)
+        yield from _next_step(each, audit.findings)
         yield ""
     if rest := waiting[_MAX_IN_FULL:]:
         yield [(f"{len(rest)} more, with their evidence in --json:", "bold")]
         for page, since, _ in rest:
             count = counted(len(page.caught), "reason")
-            yield [f"  {page.path}", (f"  {count} since {since.date}", "dim")]
+            age = f" since {since.date}" if since else ""
+            yield [f"  {page.path}", (f"  {count}{age}", "dim")]
         yield ""
     if broken := [each for each in audit.stale if not each.page.needs_verdict]:
         yield f"{counted(len(broken), 'page')} with anchors that broke earlier: `ivar-memory lint`"
@@ -53,20 +55,23 @@ def fixed_lines(fixed: Sequence[Fix]) -> Iterator[Line]:
 
 
 def _history(each: Drifted) -> Iterator[Line]:
+    if not each.since:
+        return
     by = "by:" if each.commits else "in no commit that could be named."
     yield f"  Last edited or confirmed on {each.since.date} ({each.since.id[:9]}). Changed {by}"
     for commit in each.commits:
         yield [(f"    {commit.id[:9]} {commit.date} ", "dim"), commit.subject[:100]]
 
 
-def _next_step(each: Drifted) -> Iterator[Line]:
+def _next_step(each: Drifted, findings: Sequence[Finding]) -> Iterator[Line]:
     page = each.page
-    if all(reason.is_mendable for reason in page.caught):
+    has_fix = (f.fix and f.level == "disproved" for f in findings if f.path == page.path)
+    if any(reason.is_mendable for reason in page.caught) or any(has_fix):
         yield "  Mend the citations:"
         yield [("    ivar-memory review --all --fix", "cyan")]
     elif page.broken_by_diff:
-        yield "  Edit the page. To keep a citation as history, use ~~`strikethrough`~~."
+        yield "  Edit the line. To keep a citation as history, use ~~`strikethrough`~~."
     else:
         verdict = shlex.quote(f"{page.name}=still_valid")
-        yield "  Edit the page, or say that it still holds:"
+        yield "  Edit the line, or say that the page still holds:"
         yield [(f"    ivar-memory review --all --confirm --stale {verdict}", "cyan")]

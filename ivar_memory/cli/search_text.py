@@ -11,6 +11,7 @@ from ivar_memory.base.records import counted
 from ivar_memory.cli.output import Line, Piece
 
 if TYPE_CHECKING:
+    from ivar_memory.index.false_lines_cache import FalseLine
     from ivar_memory.search.query import Explanation, Hit, Listed, Results
     from ivar_memory.search.reindex import Reindexed
     from ivar_memory.search.related import Citing, Related
@@ -19,9 +20,13 @@ if TYPE_CHECKING:
 _INDENT = "    "
 _MAX_WIDTH = 100
 _ANCHORS_LISTED = 3
+_FALSE_LINES_LISTED = 3
 _HITS_IN_FULL = 3  # Below these, a weak match is only named.
 _DRIFTED: Line = [
-    ("drifted: its code changed since it was last edited or confirmed", "yellow"),
+    (
+        "drifted: a line is false, or is older than a change to its code",
+        "yellow",
+    ),
     (" (see `review --all`)", "dim"),
 ]
 
@@ -49,6 +54,9 @@ def hits(results: Results) -> Iterator[Line]:
         section = f" › {hit.section}" if hit.section not in (None, hit.title) else ""
         yield [_INDENT, (f"{hit.path}:{hit.line}", "cyan"), (section, "dim")]
         yield from _outdated_lines(hit, _INDENT)
+        yield from _false_lines(hit.false_lines[:_FALSE_LINES_LISTED], _INDENT)
+        if more := len(hit.false_lines[_FALSE_LINES_LISTED:]):
+            yield [_INDENT, (f"and {more:,} more: see `ivar-memory check`", "red")]
         if hit.explain or not (hit.weak and has_strong and number > _HITS_IN_FULL):
             yield from _wrapped(hit.snippet, hit.marks)
             yield from _cites(hit.anchors)
@@ -73,6 +81,7 @@ def page(shown: Shown) -> Iterator[Line]:
     yield from _outdated_lines(shown, "")
     if shown.drifted:
         yield _DRIFTED
+    yield from _false_lines(shown.false_lines, "")
     if shown.expires_at and not shown.expired:
         yield [(f"expires {shown.expires_at}", "dim")]
     for relation in shown.relations:
@@ -127,6 +136,11 @@ def _outdated_lines(found: Hit | Shown | Citing, indent: str) -> Iterator[Line]:
         yield [indent, (f"superseded by {found.superseded_by}", "yellow")]
     if found.expired:
         yield [indent, ("expired", "yellow")]
+
+
+def _false_lines(lines: Sequence[FalseLine], indent: str) -> Iterator[Line]:
+    for each in lines:
+        yield [indent, (f"line {each.line} is false: ", "red"), each.message]
 
 
 def _wrapped(text: str, marks: Sequence[tuple[int, int]]) -> Iterator[Line]:

@@ -259,6 +259,8 @@ def _page_counts(status: Status) -> Iterator[Line]:
         broken = status.anchors.broken
         remark = f", {broken:,} broken: see `ivar-memory lint`" if broken else ", none broken"
         yield [(counted(status.anchors.total, "anchor"), "bold"), remark]
+    if status.false_lines:
+        yield [(counted(status.false_lines, "false line"), "bold red"), ": see `ivar-memory check`"]
 
 
 def _diagnosis(diagnosis: Diagnosis, is_wired: bool) -> Iterator[Line]:

@@ -1,4 +1,4 @@
-"""The cached answers to whether each page has drifted."""
+"""The cached answers to whether the rules find that each page has drifted."""
 
 import json
 import os
@@ -43,7 +43,7 @@ def store(
     """Cache the answers for the pages that `look_up` found outdated."""
     with Transaction(index.db):
         index.db.executemany(
-            """INSERT INTO drift VALUES (?1, ?2, ?3, 0, NULL)
+            """INSERT INTO drift VALUES (?1, ?2, ?3, 0)
             ON CONFLICT (page) DO UPDATE SET judged_in = ?2, drifted = ?3, settled = 0""",
             [(page, state, marks[path]) for path, (page, state) in outdated.items()],
         )

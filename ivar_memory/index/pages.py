@@ -20,7 +20,16 @@ from ivar_memory.pages.sessions import is_session_path, scan_sessions
 from ivar_memory.repo.hall import STATE, Hall
 from ivar_memory.storage.sqlite import Transaction, decoding_rows, read_meta, write_meta
 
-_PAGE_TABLES = ("drift", "details", "tags", "sections", "links", "anchors", "mentions")
+_PAGE_TABLES = (
+    "drift",
+    "false_lines",
+    "details",
+    "tags",
+    "sections",
+    "links",
+    "anchors",
+    "mentions",
+)
 
 Files = dict[str, os.stat_result]
 
@@ -100,7 +109,7 @@ def _sync_pages(hall: Hall, db: sqlite3.Connection, found: Files, started: int) 
     touched: list[tuple[str | None, str]] = []
     keys = {path: _id_and_key(db, path) for path in due if path in known}
 
-    def read() -> Iterator[tuple[tuple[str, str | None, bool], Place, bytes]]:
+    def read() -> Iterator[tuple[tuple[str, str | None], Place, bytes]]:
         for path in with_progress(due, len(due), "Reading pages"):
             place = session_place(path) if is_session_path(path) else place_of(path, hall.settings)
             if not place:
@@ -112,7 +121,7 @@ def _sync_pages(hall: Hall, db: sqlite3.Connection, found: Files, started: int) 
                 data, new_stamp = b"", None
             key = blob_id(data)
             if path not in keys or key != keys[path][1]:
-                yield (key, new_stamp, b"\r" in data), place, data
+                yield (key, new_stamp), place, data
             elif new_stamp != known[path]:
                 touched.append((new_stamp, path))
 
@@ -121,9 +130,9 @@ def _sync_pages(hall: Hall, db: sqlite3.Connection, found: Files, started: int) 
         from ivar_memory.index.parsing import rows_of_each
 
         for facts, new in rows_of_each(itertools.chain(changed, edited), len(due)):
-            key, new_stamp, has_carriage_returns = facts
+            key, new_stamp = facts
             if old := keys.get(new.path):
-                _replace(db, old[0], new, key, new_stamp, has_carriage_returns=has_carriage_returns)
+                _replace(db, old[0], new, key, new_stamp)
             else:
                 _add(db, new, key, new_stamp)
     db.executemany("UPDATE pages SET stamp = ? WHERE path = ?", touched)
@@ -174,15 +183,7 @@ def _add(db: sqlite3.Connection, rows: Rows, key: str, stamp: str | None) -> int
     return page
 
 
-def _replace(
-    db: sqlite3.Connection,
-    old: int,
-    rows: Rows,
-    key: str,
-    stamp: str | None,
-    *,
-    has_carriage_returns: bool,
-) -> None:
+def _replace(db: sqlite3.Connection, old: int, rows: Rows, key: str, stamp: str | None) -> None:
     """Store an edited page. If its citations are the same it keeps its anchors, without git."""
     bound_to, old_spans = db.execute(
         "SELECT bound_to, spans FROM pages JOIN details ON page = id WHERE id = ?", (old,)
@@ -210,12 +211,8 @@ def _replace(
         "UPDATE anchors SET page_line = ? WHERE page = ? AND text = ?",
         [(line, new, as_text(text)) for text, line in lines.items()],
     )
-    # A page with edits that are not committed has not drifted. Git may convert line ends.
-    db.execute(
-        """UPDATE drift SET drifted = 0, settled = 0,
-        judged_in = CASE WHEN committed != ? AND NOT ? THEN judged_in END WHERE page = ?""",
-        (key, has_carriage_returns, new),
-    )
+    # The edit may have renewed a line that had drifted, or brought back an old one.
+    db.execute("DELETE FROM drift WHERE page = ? AND NOT settled", (new,))
 
 
 def _remove(db: sqlite3.Connection, page: int) -> None:

@@ -17,7 +17,7 @@ FILE = "index.db"
 APPLICATION_ID = int.from_bytes(b"ivmi")
 
 # Raise it with any change to a table, or to how pages are read, split or bound.
-VERSION = 10
+VERSION = 11
 
 MAX_CITED_BYTES = 512 * 1024
 
@@ -77,8 +77,14 @@ TABLES = (
         page INTEGER PRIMARY KEY,
         judged_in TEXT,  -- The code, receipts and settings for which `drifted` holds.
         drifted INTEGER,  -- NULL where history could not tell.
-        settled INTEGER,  -- Blob ids alone showed that it has not drifted.
-        committed TEXT  -- The page's blob id in HEAD.
+        settled INTEGER  -- Blob ids alone showed that it has not drifted.
+    )""",
+    """CREATE TABLE false_lines (
+        page INTEGER PRIMARY KEY,
+        judged_in TEXT NOT NULL,  -- The page, code, receipts and settings for which this holds.
+        lines TEXT NOT NULL,  -- JSON.
+        blocks INTEGER NOT NULL,  -- Some of them need a verdict.
+        stamps TEXT NOT NULL  -- JSON: the times of each file that is evidence.
     )""",
     # Each cited file as it was bound, compressed, so that a hook can see an edit without git.
     "CREATE TABLE cited_code (path TEXT PRIMARY KEY, key TEXT NOT NULL, content BLOB NOT NULL)",
@@ -90,7 +96,7 @@ TABLES = (
 NULLABLE = (
     *("pages.stamp", "pages.expires_at", "pages.bound_to"),
     *("anchors.symbol", "anchors.line", "anchors.stamp"),
-    *("drift.judged_in", "drift.drifted", "drift.committed"),
+    *("drift.judged_in", "drift.drifted"),
 )
 
 # `id IN ({LISTED})` takes any number of ids as one value, so SQLite compiles the statement once.

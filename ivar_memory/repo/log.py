@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from typing import IO, NamedTuple
 
 from ivar_memory.repo.git import Git
@@ -20,17 +21,26 @@ def read_log(
     git: Git, revisions: str, paths: Iterable[str], *options: str
 ) -> Generator[tuple[Commit, Changes], None, None]:
     """Commits, children first. A merge has only the changes that none of its parents has."""
+    with closing(read_log_of_all_parents(git, revisions, paths, *options)) as log:
+        for commit, changes in log:
+            yield commit, {path: (blobs[0], blobs[-1]) for path, blobs in changes.items()}
+
+
+def read_log_of_all_parents(
+    git: Git, revisions: str, paths: Iterable[str], *options: str
+) -> Generator[tuple[Commit, dict[str, list[str]]], None, None]:
+    """Like `read_log`, with each path's blob in every parent, and last its blob in the commit."""
     shape = ("-z", "--raw", "-c", "--root", "--no-abbrev", "--no-renames", "--no-show-signature")
     order = ("--date-order", "--no-follow", "--encoding=UTF-8", "--format=%H %cs %s")
     pathspecs = (f":(literal){path}" for path in paths)
     with git.stream("log", *shape, *order, *options, revisions, "--", *pathspecs) as output:
         commit = None
-        changes: Changes = {}
+        changes: dict[str, list[str]] = {}
         records = _records(output)
         for record in records:
             if record.startswith(b":"):
                 fields = record.decode().split(" ")
-                changes[os.fsdecode(next(records))] = fields[len(fields) // 2], fields[-2]
+                changes[os.fsdecode(next(records))] = fields[len(fields) // 2 : -1]
             elif record:
                 if commit:
                     yield commit, changes

@@ -1,30 +1,44 @@
 """`review --all`: every page that has drifted, and settling them a few at a time."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from datetime import datetime
 from typing import NamedTuple
 
 from ivar_memory.base.errors import Refusal
 from ivar_memory.base.records import Notice, counted
+from ivar_memory.index.database import open_memory
 from ivar_memory.repo.git import Git
 from ivar_memory.repo.hall import Hall
+from ivar_memory.repo.log import Commit
 from ivar_memory.review.confirm import not_recorded, refuse_unsettled, verdicts_by_path
-from ivar_memory.review.fix import Fix, Mended, mend, write_mended
+from ivar_memory.review.fix import Fix, Mended, apply_fixes, mend, write_mended
 from ivar_memory.review.report import with_diff
 from ivar_memory.sessions.recording import REVIEW_CONFIRMED, record
 from ivar_memory.staleness import receipts
-from ivar_memory.staleness.commits import Commit, culprits
+from ivar_memory.staleness.ages import Ages, ages_of
+from ivar_memory.staleness.commits import MOST_COMMITS, culprits
 from ivar_memory.staleness.diff import Diff
 from ivar_memory.staleness.drift import Drift, drift_of, uncommitted
+from ivar_memory.staleness.false_lines import is_vouched_for, standing_findings
+from ivar_memory.staleness.findings import with_findings
 from ivar_memory.staleness.follow import Follower
 from ivar_memory.staleness.reasons import Rule, StalePage
+from ivar_memory.statements.model import Finding
 
-_WEIGHT = {Rule.ANCHOR_BROKEN: 8, Rule.QUOTE_GONE: 4, Rule.SYMBOL_CHANGED: 2, None: 0}  # Else 1.
+# Any other rule weighs 1.
+_WEIGHT = {
+    Rule.ANCHOR_BROKEN: 8,
+    Rule.DISPROVED: 8,
+    Rule.QUOTE_GONE: 4,
+    Rule.SYMBOL_CHANGED: 2,
+    None: 0,
+}
 
 
 class Drifted(NamedTuple):
     page: StalePage
-    since: Commit  # The last to edit or confirm the page.
+    since: Commit | None  # The last to edit or confirm the oldest line that has drifted.
     commits: list[Commit]  # Newest first. None for a change that is not committed.
 
     def as_json(self) -> dict[str, object]:
@@ -38,6 +52,7 @@ class Audit(NamedTuple):
     stale: list[Drifted]
     untold: list[str]
     warnings: list[Notice]
+    findings: list[Finding]
     receipt: str | None = None
 
     def as_json(self) -> dict[str, object]:
@@ -70,21 +85,36 @@ def settle(hall: Hall, verdicts: Iterable[tuple[str, str]], now: datetime) -> Au
 
 
 def fix_all(hall: Hall, now: datetime) -> list[Fix]:
-    """Mend the pages that only renames and moves have caught.
-
-    On any other page the edit would pass for a review, and hide the rest of its drift.
-    """
+    """Mend the citations of what was renamed or moved, then each false line that has one answer."""
 
     def mend_all(diff: Diff) -> list[Mended | None]:
         found = []
         for path, drift in drift_of(diff, _live(diff, now)).items():
-            caught = [reason for reason in drift.reasons if reason.rule]
-            if drift.since and caught and all(reason.is_mendable for reason in caught):
-                since = diff.since(drift.since.id)
-                found.append(mend(since, path, Follower(since).citations_of(path)[0]))
+            tracks = [
+                track
+                for commit, reasons in drift.since.items()
+                if (moved := {reason.anchor for reason in reasons if reason.is_mendable})
+                for track in Follower(diff.since(commit.id)).citations_of(path)[0]
+                if track.span.text in moved
+            ]
+            found.append(mend(diff, path, tracks))
         return found
 
-    return write_mended(hall, with_diff(hall, uncommitted(Git(hall)), mend_all))
+    request = uncommitted(Git(hall))
+    fixed = write_mended(hall, with_diff(hall, request, mend_all))
+    return fixed + apply_fixes(hall, with_diff(hall, request, lambda diff: _disproved(diff, now)))
+
+
+def false_on_pages(hall: Hall, now: datetime) -> list[Finding]:
+    """Return the disproved findings on the pages. It writes nothing, not even to the index."""
+    git = Git(hall)
+    with closing(open_memory(hall, seeded=False)) as db:
+        return _disproved(Diff(git, uncommitted(git), {}, db), now)
+
+
+def _disproved(diff: Diff, now: datetime) -> list[Finding]:
+    found = standing_findings(diff, _live(diff, now)).values()
+    return [finding for findings in found for finding in findings if finding.level == "disproved"]
 
 
 def _live(diff: Diff, now: datetime) -> list[str]:
@@ -94,15 +124,17 @@ def _live(diff: Diff, now: datetime) -> list[str]:
 
 
 def _audit(diff: Diff, pages: Sequence[str]) -> Audit:
-    drifts = drift_of(diff, pages)
+    drifts, findings = drift_of(diff, pages), standing_findings(diff, pages)
+    pages_now = (_page(diff, path, drifts[path], findings[path]) for path in pages)
+    caught = [page for page in pages_now if page.reasons]
+    ages = ages_of(diff, [page.path for page in caught if not drifts[page.path].since])
     stale = [
         Drifted(
-            _page(diff, path, drift),
-            drift.since,
-            culprits(diff, drift.since.id, drift.reasons) if drift.drifted else [],
+            page,
+            next(iter(drifts[page.path].since or _ages_of_reasons(page, ages[page.path])), None),
+            _commits(diff, drifts[page.path], findings[page.path]) if page.is_waiting else [],
         )
-        for path, drift in drifts.items()
-        if drift.since and drift.reasons
+        for page in caught
     ]
     stale.sort(key=lambda each: _rank(each.page))
     warnings = receipts.read_receipts(diff.new.tree, receipts.paths_in(diff.new.tree))[1]
@@ -110,19 +142,42 @@ def _audit(diff: Diff, pages: Sequence[str]) -> Audit:
         cure = "run `git fetch --unshallow`" if diff.git.is_shallow() else "use a full clone"
         message = f"history is cut short, so drift may be missed on {counted(len(untold), 'page')}"
         warnings.append(Notice("review.history_cut_short", f"{message}: {cure}"))
-    return Audit(len(diff.new.places), stale, untold, warnings)
+    warnings += sorted(diff.project.untold)
+    every = [finding for path in pages for finding in findings[path]]
+    return Audit(len(diff.new.places), stale, untold, warnings, every)
 
 
-def _page(diff: Diff, path: str, drift: Drift) -> StalePage:
+def _page(diff: Diff, path: str, drift: Drift, findings: Sequence[Finding]) -> StalePage:
+    reasons = with_findings(drift.reasons, findings, diff.new.level(path))
+    needs_verdict = any(reason.rule for reason in reasons)
+    verdict = None
+    if needs_verdict and not drift.drifted and is_vouched_for(diff, path, findings):
+        verdict = drift.verdict or "still_valid"
     return StalePage(
         path=path,
         name=diff.new.names.short(path),
         title=diff.new.facts(path).title,
-        needs_verdict=any(reason.rule for reason in drift.reasons),
-        verdict=drift.verdict,
+        needs_verdict=needs_verdict,
+        verdict=verdict,
         edited=False,
-        reasons=drift.reasons,
+        reasons=sorted(reasons, key=lambda reason: not reason.rule),
     )
+
+
+def _ages_of_reasons(page: StalePage, ages: Ages) -> list[Commit]:
+    lines = {reason.page_line for reason in page.reasons}
+    return [commit for commit, part in ages.parts.items() if part.lines & lines]
+
+
+def _commits(diff: Diff, drift: Drift, findings: Sequence[Finding]) -> list[Commit]:
+    found = [
+        commit
+        for since, reasons in reversed(drift.since.items())
+        if any(reason.rule for reason in reasons)
+        for commit in culprits(diff, since.id, reasons)
+    ]
+    found += [each.since for each in findings if each.since and each.level == "disproved"]
+    return sorted(dict.fromkeys(found), key=lambda each: each.date, reverse=True)[:MOST_COMMITS]
 
 
 def _rank(page: StalePage) -> tuple[bool, int, int, str]:

@@ -10,7 +10,7 @@ from ivar_memory.repo import config
 from ivar_memory.repo.hall import Hall
 from ivar_memory.search.query import DEFAULT_LIMIT, MAX_LIMIT, Filters, Results, search
 from ivar_memory.sessions.spool import has_events
-from ivar_memory.staleness.drift_marks import drift_marks
+from ivar_memory.staleness.drift_marks import Marks, marks_of
 from ivar_memory.storage.events import QUERIED
 
 _TIMEOUT_SECONDS = 2.0
@@ -48,13 +48,15 @@ def answer_from(
     explain: bool = False,
 ) -> Results:
     """Like `answer_query`, from an index that is open and up to date."""
-    return _with_drift(index, _search_all(index, text, now, filters, limit, explain))
+    return _with_marks(index, _search_all(index, text, now, filters, limit, explain))
 
 
-def _with_drift(index: Index, results: Results) -> Results:
+def _with_marks(index: Index, results: Results) -> Results:
     live = [hit.path for hit in results.hits if not (hit.expired or hit.superseded_by)]
-    marks = drift_marks(index, live)
-    hits = [hit._replace(drifted=marks.get(hit.path, False)) for hit in results.hits]
+    marks, hits = marks_of(index, live), []
+    for hit in results.hits:
+        drifted, false_lines = marks.get(hit.path, Marks())
+        hits.append(hit._replace(drifted=drifted, false_lines=false_lines or ()))
     return results._replace(hits=hits)
 
 

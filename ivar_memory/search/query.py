@@ -11,6 +11,7 @@ from ivar_memory.anchors.model import Anchor
 from ivar_memory.base.errors import BadInput
 from ivar_memory.index.anchors import ensure_bound, rebind_if_changed, stored_anchors
 from ivar_memory.index.database import Index, healing
+from ivar_memory.index.false_lines_cache import FalseLine
 from ivar_memory.index.read import successor_of
 from ivar_memory.index.schema import LISTED, as_text, tag_key
 from ivar_memory.pages.expiry import is_expired, timestamp
@@ -82,6 +83,7 @@ class Hit(NamedTuple):
     explain: Explanation | None
     drifted: bool | None = None
     weak: bool = False
+    false_lines: Sequence[FalseLine] = ()
 
 
 class Correction(NamedTuple):

@@ -2,12 +2,14 @@
 
 import re
 import sqlite3
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from ivar_memory.anchors.model import Anchor
 from ivar_memory.index.anchors import bind, rebind_if_changed, stored_anchors
 from ivar_memory.index.database import Index, healing
+from ivar_memory.index.false_lines_cache import FalseLine
 from ivar_memory.index.pages import places
 from ivar_memory.index.read import successor_of
 from ivar_memory.index.schema import MARKDOWN_LINK
@@ -17,7 +19,7 @@ from ivar_memory.pages.names import PageNames, link_path
 from ivar_memory.pages.place import Place
 from ivar_memory.pages.places import read_bytes
 from ivar_memory.pages.read import parse_page
-from ivar_memory.staleness.drift_marks import drift_marks
+from ivar_memory.staleness.drift_marks import Marks, marks_of
 
 
 class Shown(NamedTuple):
@@ -37,6 +39,7 @@ class Shown(NamedTuple):
     anchors: list[Anchor]
     backlinks: list[str]
     drifted: bool | None
+    false_lines: Sequence[FalseLine]
 
 
 @healing
@@ -66,7 +69,7 @@ def show_indexed(index: Index, place: Place, names: PageNames, now: datetime) ->
     page = parse_page(place, read_bytes(hall, place.path))
     rebind_if_changed(index, [page_id])
     expired, successor = is_expired(page.expires_at, now), successor_of(db, page_id)
-    marks = drift_marks(index, [] if expired or successor else [place.path])
+    marks = Marks() if expired or successor else marks_of(index, [place.path])[place.path]
     return Shown(
         place.path,
         place.kind,
@@ -81,7 +84,8 @@ def show_indexed(index: Index, place: Place, names: PageNames, now: datetime) ->
         page.body,
         stored_anchors(index, place.path),
         _backlinks(db, names, place),
-        marks.get(place.path, False),
+        marks.drifted,
+        marks.false_lines or (),
     )
 
 

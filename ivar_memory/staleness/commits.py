@@ -1,4 +1,4 @@
-"""The commit of a page's last review, and the commits that changed its code since."""
+"""The commits that changed a page's code since one of its lines was edited or confirmed."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -6,12 +6,9 @@ from itertools import islice
 
 from ivar_memory.anchors.code import Code
 from ivar_memory.anchors.model import Target
-from ivar_memory.anchors.trees import Tree
-from ivar_memory.index.unchanged import MAX_PATHSPECS, log_to_last_edits
-from ivar_memory.repo.git import Git, Listing
-from ivar_memory.repo.log import Changes, read_log
-from ivar_memory.repo.log import Commit as Commit
-from ivar_memory.staleness import receipts
+from ivar_memory.index.page_history import MAX_PATHSPECS
+from ivar_memory.repo.log import Changes, Commit, read_log
+from ivar_memory.staleness.ages import tree_of
 from ivar_memory.staleness.diff import Diff
 from ivar_memory.staleness.quotes import FileText, words_in
 from ivar_memory.staleness.reasons import Reason, Rule
@@ -19,34 +16,6 @@ from ivar_memory.storage.sqlite import decoding_rows
 
 MOST_COMMITS = 5
 _MAX_EXAMINED = 40
-
-
-def last_reviews(diff: Diff, pages: Sequence[str]) -> dict[str, Commit]:
-    """Return the newest commit that wrote each page's current text, or added a verdict on it.
-
-    A receipt counts even if it was pruned later. The pages must be as HEAD has them.
-    """
-    tree = diff.new.tree
-    found: dict[str, Commit] = {}
-    added: dict[str, Commit] = {}
-    age: dict[Commit, int] = {}
-    for commit, edited, receipt_blobs in log_to_last_edits(tree, pages):
-        age[commit] = len(age)
-        found.update(dict.fromkeys(edited, commit))
-        for blob in receipt_blobs:
-            if blob.strip("0"):
-                added.setdefault(blob, commit)
-    confirmed: dict[str, Commit] = {}
-    stored, _ = receipts.read_receipts(_tree(diff.git, {b: b for b in added}), [*added])
-    for receipt in sorted(stored, key=lambda receipt: age[added[receipt.path]]):
-        for verdict in receipt.verdicts:
-            confirmed.setdefault(verdict.content, added[receipt.path])
-    if confirmed:
-        tree.hold(found)
-        for path, edit in found.items():
-            verdict_at = confirmed.get(diff.new.content(path), edit)
-            found[path] = min(edit, verdict_at, key=age.__getitem__)
-    return found
 
 
 def culprits(diff: Diff, since: str, reasons: Sequence[Reason]) -> list[Commit]:
@@ -64,7 +33,7 @@ def culprits(diff: Diff, since: str, reasons: Sequence[Reason]) -> list[Commit]:
             for blob in changes[path]
             if blob.strip("0")
         }
-        code = Code(_tree(diff.git, versions), diff.memo)
+        code = Code(tree_of(diff.git, versions), diff.memo)
         code.tree.hold(versions)
         causes = (
             commit
@@ -113,7 +82,3 @@ def _state(code: Code, target: Target, reason: Reason) -> object:
     return (
         code.tree.keys[target.path] if reason.rule == Rule.ANY_CHANGE else code.fingerprint(target)
     )
-
-
-def _tree(git: Git, blobs: dict[str, str]) -> Tree:
-    return Tree(git, Listing(blobs, {}, set()))

@@ -1,4 +1,4 @@
-"""Drift: what the rules say of each page, from the commit of its last review to now.
+"""Drift: what the rules say of each line of a page, from its own last edit or verdict to now.
 
 `review --all`, `show` and `query` all ask here, so they agree.
 """
@@ -11,24 +11,32 @@ from ivar_memory.anchors.model import Binding, files_in
 from ivar_memory.anchors.parsing.fingerprints import fingerprint
 from ivar_memory.index.database import Index, page_facts
 from ivar_memory.index.unchanged import with_same_blobs
+from ivar_memory.pages.model import Span
 from ivar_memory.repo.git import Git
+from ivar_memory.repo.log import Commit
 from ivar_memory.staleness import receipts
+from ivar_memory.staleness.ages import Ages, ages_of
 from ivar_memory.staleness.base import Request
-from ivar_memory.staleness.commits import Commit, last_reviews
 from ivar_memory.staleness.diff import Diff
-from ivar_memory.staleness.follow import Follower
+from ivar_memory.staleness.follow import Follower, Track
 from ivar_memory.staleness.reasons import Location, Reason
 from ivar_memory.staleness.renames import Renames
-from ivar_memory.staleness.rules import PageRules
+from ivar_memory.staleness.rules import RULES, PageRules, Part
 from ivar_memory.staleness.texts import FileTexts
 from ivar_memory.storage.sqlite import decoding_rows
 
 
 class Drift(NamedTuple):
-    since: Commit | None  # None for a page with edits that are not committed.
-    reasons: list[Reason]
+    """What the rules alone say. A false line makes a page drift too."""
+
+    since: dict[Commit, list[Reason]]  # By the last edit or verdict of their line, oldest first.
     verdict: str | None = None
     is_cut_short: bool = False  # History lacks some of what happened since.
+
+    @property
+    def reasons(self) -> list[Reason]:
+        found = (reason for same in self.since.values() for reason in same)
+        return sorted(found, key=lambda each: (not each.rule, not each.broken, each.page_line))
 
     @property
     def drifted(self) -> bool | None:
@@ -38,62 +46,97 @@ class Drift(NamedTuple):
 
 
 def uncommitted(git: Git) -> Request:
-    """Return the request for the diff that drift needs. Only its new side is used."""
+    """Return the request for the diff that drift needs: from HEAD to the working tree."""
     return Request(base="HEAD" if git.commit_of("HEAD") else None)
 
 
-def have_drifted(index: Index, pages: Collection[str]) -> dict[str, bool | None]:
-    """Run the rules, and return whether each page has drifted, or None if that is unknown."""
+def uncommitted_diff(index: Index) -> Diff:
     git = Git(index.hall)
-    diff = Diff(git, uncommitted(git), page_facts(index), index.db)
+    return Diff(git, uncommitted(git), page_facts(index), index.db)
+
+
+def have_drifted(diff: Diff, pages: Collection[str]) -> dict[str, bool | None]:
+    """Run the rules, and return whether each page has drifted, or None if that is unknown."""
     found = drift_of(diff, [path for path in pages if path in diff.new.places], exact=False)
-    diff.remember()
     return {path: drift.drifted for path, drift in found.items()}
 
 
 def drift_of(diff: Diff, pages: Sequence[str], *, exact: bool = True) -> dict[str, Drift]:
     """Return each page's drift. Unless `exact`, find only enough reasons to decide it."""
-    found = {path: Drift(None, []) for path in pages}
+    found = {path: Drift({}) for path in pages}
     bindings = {
         path: bound
         for path in pages
-        if path not in diff.changed and (bound := diff.bind_new(path, diff.new.facts(path).spans))
+        if RULES[diff.new.level(path)]
+        and (bound := diff.bind_new(path, diff.new.facts(path).spans))
     }
     if not bindings:
         return found
-    since, edge = last_reviews(diff, list(bindings)), diff.git.shallow_edge()
-    for path in bindings:
-        commit = since.get(path)
-        found[path] = Drift(commit, [], is_cut_short=not commit or commit.id in edge)
-
-    rules_since = _RulesSinceCommit(diff)
-    suspects = sorted(_suspects(diff, since, bindings), key=since.__getitem__)
-    diff.new.tree.hold(suspects)
+    ages = ages_of(diff, list(bindings))
     stored, _ = receipts.read_receipts(diff.new.tree, receipts.paths_in(diff.new.tree))
-    verdicts = receipts.by_content(stored)
+    given = {path: _verdicts_on(path, ages[path], stored) for path in bindings}
+    cut_short = {path for path in bindings if ages[path].is_cut_short}
+    caught: dict[str, dict[Commit, list[Reason]]] = {path: {} for path in bindings}
+
+    rules_since, edge = _RulesSinceCommit(diff), diff.git.shallow_edge()
     state = fingerprint([*diff.new.tree.keys, *diff.new.tree.keys.values()]) if exact else ""
-    for path in suspects:
-        cited = files_in(bindings[path])
+    early: dict[str, set[Span]] = {path: set() for path in bindings}
+    for commit, path in _suspects(diff, ages, bindings):
         # A verdict is checked against every reason. Without one, the first reason decides.
-        in_full = exact or diff.new.content(path) in verdicts
+        in_full = exact or bool(given[path])
+        if not in_full and any(caught[path].values()):
+            continue
+        cited, part = files_in(bindings[path]), ages[path].parts[commit]
+        part = part._replace(spans=part.spans | early[path])
         facts = [
             *(edge, str(diff.new.settings.written), diff.new.tree.keys[path]),
+            f"{sorted(part.spans)} {sorted(part.lines)}",
             *(f"{file} {diff.new.tree.keys.get(file)}" for file in cited),
             *(f"{binding.state} {binding.target}" for binding in bindings[path]),
             state if _has_broken(bindings[path]) else "",
         ]
-        key = f"drift {since[path].id} {path} {in_full} {fingerprint(facts)}"
+        key = f"drift {commit.id} {path} {in_full} {fingerprint(facts)}"
         try:
-            rows = diff.memo.get(
-                key, partial(rules_since.reasons, since[path].id, path, cited, in_full)
-            )
+            work = partial(rules_since.judge, commit.id, path, part, cited, in_full)
+            answer = diff.memo.get(key, work)
             with decoding_rows():
-                found[path] = found[path]._replace(reasons=[*map(_reason, rows)])
+                rows, unbound = answer
+                # Written before their code was, so they count from a later edit of the page.
+                early[path] = set(map(Span._make, unbound))
+                caught[path][commit] = [*map(_reason, rows)]
         except _NotFetched:
-            found[path] = found[path]._replace(is_cut_short=True)
-        if found[path].drifted:
-            verdict = receipts.standing_verdict(diff.new, path, found[path].reasons, verdicts)
-            found[path] = found[path]._replace(verdict=verdict)
+            cut_short.add(path)
+
+    for path in bindings:
+        since = _each_once({commit: caught[path].get(commit, []) for commit in ages[path].parts})
+        drift = Drift(since, is_cut_short=path in cut_short)
+        if drift.drifted:
+            on_page = {diff.new.content(path): given[path]}
+            verdict = receipts.standing_verdict(diff.new, path, drift.reasons, on_page)
+            drift = drift._replace(verdict=verdict)
+        found[path] = drift
+    return found
+
+
+def _verdicts_on(
+    path: str, ages: Ages, stored: Sequence[receipts.Receipt]
+) -> list[receipts.Verdict]:
+    """The verdicts on any version of a page, the latest first. Each holds for what it saw."""
+    every = (verdict for receipt in reversed(stored) for verdict in receipt.verdicts)
+    return [
+        verdict for verdict in every if verdict.page == path or verdict.content in ages.contents
+    ]
+
+
+def _each_once(since: Mapping[Commit, list[Reason]]) -> dict[Commit, list[Reason]]:
+    """Keep a change to a citation for its oldest line alone."""
+    found: dict[Commit, list[Reason]] = {}
+    said = set()
+    for commit, reasons in since.items():
+        for reason in reasons:
+            if (about := (reason.anchor, reason.path, reason.rule, reason.quotes)) not in said:
+                said.add(about)
+                found.setdefault(commit, []).append(reason)
     return found
 
 
@@ -112,30 +155,51 @@ class _RulesSinceCommit:
 
         self._start = start
 
-    def reasons(self, commit: str, path: str, cited: Sequence[str], in_full: bool) -> list[Reason]:
+    def judge(
+        self, commit: str, path: str, part: Part, cited: Sequence[str], in_full: bool
+    ) -> tuple[list[Reason], list[Span]]:
+        """Return the reasons, and the spans of the part that named nothing at this commit."""
         diff, follower, texts, renames = self._start(commit)
         then = [file for file in cited if file in diff.changed and file in diff.old.tree.keys]
         diff.old.tree.hold(then)
         if any(diff.old.tree.keys[file] in diff.git.unfetched for file in then):
             raise _NotFetched
         tracks, already_broken = follower.citations_of(path)
-        rules = PageRules(diff, path, texts, renames)
+        tracks = [_within(part, track) for track in tracks]
+        known = {each.span for each in diff.bindings_on_base(path)} | {each.span for each in tracks}
+        unbound = sorted(part.spans - known)
+        rules = PageRules(diff, path, texts, renames, part=part)
         if in_full:
-            return [*rules.reasons(tracks), *map(rules.already_broken, already_broken)]
+            own = (binding for binding in already_broken if binding.span in part.spans)
+            return [*rules.reasons(tracks), *map(rules.already_broken, own)], unbound
         likeliest = sorted(tracks, key=lambda track: (track.holds, not track.before.symbol))
         for file in dict.fromkeys(track.before.path for track in likeliest):
             if found := rules.reasons([track for track in tracks if track.before.path == file]):
-                return found
-        return []
+                return found, unbound
+        return [], unbound
+
+
+def _within(part: Part, track: Track) -> Track:
+    """A citation is followed once for the whole page. Give it its place in this part, if any."""
+    same = (
+        span
+        for span in part.spans
+        if (span.text, span.is_link) == (track.span.text, track.span.is_link)
+        and (track.holds or not span.is_exempt)
+    )
+    return track._replace(span=min(same, default=track.span))
 
 
 def _suspects(
-    diff: Diff, since: Mapping[str, Commit], bindings: Mapping[str, list[Binding]]
-) -> list[str]:
-    """The pages with a broken anchor or a cited file whose blob differs. The rest cannot drift."""
-    cited = {path: files_in(bindings[path]) for path in since}
-    unchanged = with_same_blobs(diff.new.tree, {path: [since[path].id] for path in since}, cited)
-    return [path for path in since if path not in unchanged or _has_broken(bindings[path])]
+    diff: Diff, ages: Mapping[str, Ages], bindings: Mapping[str, list[Binding]]
+) -> list[tuple[Commit, str]]:
+    """The parts that can have drifted, oldest first: an anchor is broken, or a file differs."""
+    cited = {path: files_in(bindings[path]) for path in ages}
+    parts = [(commit, path) for path in ages for commit in ages[path].parts]
+    parts.sort(key=lambda each: -ages[each[1]].order[each[0]])
+    asked = {(commit, path): ([commit.id], cited[path]) for commit, path in parts}
+    unchanged = with_same_blobs(diff.new.tree, asked)
+    return [each for each in parts if each not in unchanged or _has_broken(bindings[each[1]])]
 
 
 def _has_broken(bindings: Sequence[Binding]) -> bool:
@@ -145,4 +209,6 @@ def _has_broken(bindings: Sequence[Binding]) -> bool:
 def _reason(row: list[Any]) -> Reason:
     reason = Reason(*row)
     now = reason.now and Location(*reason.now)
-    return reason._replace(now=now, diff=tuple(reason.diff), quotes=tuple(reason.quotes))
+    return reason._replace(
+        now=now, diff=tuple(reason.diff), quotes=tuple(reason.quotes), disproves=()
+    )

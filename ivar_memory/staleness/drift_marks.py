@@ -1,40 +1,71 @@
-"""Whether pages have drifted: from the index's cache where it can answer, else from the rules.
+"""Drift and false lines: from the index's cache where it can answer, else worked out anew.
 
-A query imports this module, so git and the rules are imported only when the cache has no answer.
+A query imports this module, so git, the rules and the engine are imported only for a new answer.
 """
 
+import os
 import sqlite3
+import time
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
 from ivar_memory.base.errors import EnvironmentFailure, IvarError
-from ivar_memory.index import drift_cache
+from ivar_memory.base.programs import on_path
+from ivar_memory.index import drift_cache, false_lines_cache
 from ivar_memory.index.anchors import ensure_bound
 from ivar_memory.index.database import Index, healing, open_index
+from ivar_memory.index.false_lines_cache import FalseLine
 from ivar_memory.repo.hall import Hall, prepare_state
 from ivar_memory.storage.lock import Lock
 
 LOCK = "refresh.lock"
 
 
-@healing
-def drift_marks(index: Index, pages: Sequence[str]) -> dict[str, bool | None]:
-    """Return whether each page has drifted, or None if that is unknown. Bind the pages first."""
-    marks, outdated = drift_cache.look_up(index, pages)
-    if outdated:
-        from ivar_memory.staleness.drift import have_drifted
+class Marks(NamedTuple):
+    drifted: bool | None = False  # None if that is unknown.
+    false_lines: Sequence[FalseLine] | None = ()  # None without a working git.
 
-        try:
-            marks |= have_drifted(index, outdated)
-        except IvarError:  # Search works without git.
-            return marks
-        drift_cache.store(index, outdated, marks)
-    return marks
+
+def marks_of(index: Index, pages: Sequence[str]) -> dict[str, Marks]:
+    """Return whether each page has drifted, and its false lines. Bind the pages first."""
+    return _marks(index, pages, pages)
+
+
+def false_lines_of(index: Index, pages: Sequence[str]) -> dict[str, Sequence[FalseLine] | None]:
+    """Like `marks_of`, without running the rules."""
+    return {path: marks.false_lines for path, marks in _marks(index, (), pages).items()}
 
 
 @healing
 def mark_all_pages(index: Index) -> None:
-    """Cache an answer for every page, so that no query runs the rules. Bind the pages first."""
-    drift_marks(index, drift_cache.citing_pages(index))
+    """Cache what the rules say of every page, so that no query runs them. Bind the pages first."""
+    _marks(index, drift_cache.citing_pages(index), ())
+
+
+@healing
+def _marks(index: Index, ruled: Sequence[str], judged: Sequence[str]) -> dict[str, Marks]:
+    """Return the marks of the `judged` pages. The rules are run on the `ruled` ones."""
+    drifted, to_rule = drift_cache.look_up(index, ruled)
+    known, to_judge = false_lines_cache.look_up(index, judged)
+    if (to_rule or to_judge) and on_path("git", os.environ):
+        started = time.time_ns()
+        from ivar_memory.staleness.drift import have_drifted, uncommitted_diff
+        from ivar_memory.staleness.false_lines import judge_pages
+
+        with suppress(IvarError):  # Search works without a working git.
+            diff = uncommitted_diff(index)
+            drifted |= have_drifted(diff, to_rule)
+            drift_cache.store(index, to_rule, drifted)
+            known |= judge_pages(diff, to_judge)
+            false_lines_cache.store(index, to_judge, known, started)
+            diff.remember()
+    return {
+        path: Marks(known[path].blocks or drifted.get(path), known[path].lines)
+        if path in known
+        else Marks(drifted.get(path), None if path in to_judge else ())
+        for path in judged
+    }
 
 
 def refresh_for_hooks(hall: Hall, *, with_drift: bool = False) -> None:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from ivar_memory.anchors.catalogue import leaf_of
 from ivar_memory.anchors.kinds import kind_of
@@ -11,6 +11,7 @@ from ivar_memory.anchors.model import Binding, Target
 from ivar_memory.anchors.parsing.fingerprints import fingerprint
 from ivar_memory.anchors.trees import last_part
 from ivar_memory.pages.body import IGNORE, Markdown
+from ivar_memory.pages.model import Span
 from ivar_memory.pages.places import is_markdown, place_of
 from ivar_memory.staleness.diff import Diff
 from ivar_memory.staleness.evidence import edit_between, excerpt
@@ -33,15 +34,29 @@ RULES: dict[str, set[Rule]] = {
 }
 
 
+class Part(NamedTuple):
+    """Some of a page: these citations, and what these lines quote."""
+
+    spans: set[Span]
+    lines: set[int]
+
+
 class PageRules:
     """Applies the rules to one page. The pages of one review share `texts` and `renames`."""
 
     def __init__(
-        self, diff: Diff, path: str, texts: FileTexts, renames: Renames, level: str | None = None
+        self,
+        diff: Diff,
+        path: str,
+        texts: FileTexts,
+        renames: Renames,
+        level: str | None = None,
+        part: Part | None = None,
     ) -> None:
         self._diff = diff
         self._old, self._new = diff.old.code, diff.new.code
         self._path = path
+        self._part = part
         self._texts = texts
         self._renames = renames
         self._rules = RULES[level or diff.new.level(path)]
@@ -61,7 +76,7 @@ class PageRules:
         return self._reason(track, "already_broken", None)
 
     def _of_file(self, tracks: Sequence[Track]) -> list[Reason]:
-        found = [self._break(track) for track in tracks if not track.holds]
+        found = [self._break(track) for track in self._own(tracks) if not track.holds]
         path = tracks[0].before.path
         # Editing one page is no reason to doubt another.
         if path.endswith("/") or place_of(path, self._diff.new.settings):
@@ -71,11 +86,14 @@ class PageRules:
         if not tracks:
             return found
         if Rule.SYMBOL_CHANGED in self._rules:
-            symbols = {track.before.symbol: track for track in reversed(tracks)}
+            symbols = {track.before.symbol: track for track in reversed(self._own(tracks))}
             found += filter(None, map(self._symbol_change, symbols.values()))
         if Rule.QUOTE_GONE in self._rules and (home := self._diff.forward.file(path)):
             found += filter(None, [self._file_change(tracks, Target(path), Target(home), found)])
         return found
+
+    def _own(self, tracks: Sequence[Track]) -> list[Track]:
+        return [track for track in tracks if not self._part or track.span in self._part.spans]
 
     def _break(self, track: Track) -> Reason:
         before, after = track.before, track.after
@@ -110,14 +128,15 @@ class PageRules:
         self, tracks: Sequence[Track], before: Target, after: Target, found: Sequence[Reason]
     ) -> Reason | None:
         whole = [track for track in tracks if not track.before.symbol]
-        track = (whole or tracks)[0]._replace(before=before, after=after, resolves=True)
+        own = self._own(whole) or self._own(tracks)
+        track = (own or whole or tracks)[0]._replace(before=before, after=after, resolves=True)
         homes = {after.path, *(track.after.path for track in tracks if track.after)}
         gone = _not_yet_said(self._gone(before, after, homes), found)
-        cites_only_the_file = Rule.FILE_CHANGED in self._rules and whole == tracks
+        cites_only_the_file = Rule.FILE_CHANGED in self._rules and whole == tracks and bool(own)
         cites_only_the_file = cites_only_the_file and not self._page_text.quotes(
             self._texts.old(before.path)
         )
-        any_change_counts = Rule.ANY_CHANGE in self._rules and not found
+        any_change_counts = Rule.ANY_CHANGE in self._rules and bool(own) and not found
         if not (gone or cites_only_the_file or any_change_counts):  # A whole file's form is costly.
             return None
         edit = self._diff.edit(before, after)
@@ -142,6 +161,9 @@ class PageRules:
         phrases, spans = (texts.left_the_code(quotes, before.path, homes) for quotes in shared)
         values = self._values([*page.spans_gone(old, new), *spans], before)
         gone = sorted({*page.gone(old, new), *phrases, *values})
+        if self._part:
+            first = self._diff.new.facts(self._path).body_line
+            gone = [quote for quote in gone if first + quote.line in self._part.lines]
         return [quote for quote in gone if self._is_strict or not self._lives_on(quote, homes, new)]
 
     def _lives_on(self, quote: Quote, homes: set[str], new: Sequence[FileText]) -> bool:

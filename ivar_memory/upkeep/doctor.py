@@ -76,4 +76,4 @@ _CHECKS = (
     local_state.privacy,
     content.semantic_search,
 )
-_CHECKS_WITH_CLOCK = (sessions.database, sessions.spooled, sessions.failures)
+_CHECKS_WITH_CLOCK = (content.false_lines, sessions.database, sessions.spooled, sessions.failures)

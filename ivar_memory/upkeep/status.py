@@ -6,10 +6,12 @@ from typing import NamedTuple
 from ivar_memory.index import reports
 from ivar_memory.index.anchors import bind
 from ivar_memory.index.database import Index, healing, open_index
+from ivar_memory.pages.expiry import timestamp
 from ivar_memory.pages.kinds import KINDS
 from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions.backlog import Backlog, backlog
 from ivar_memory.sessions.recording import has_observations, open_observations
+from ivar_memory.staleness.drift_marks import false_lines_of
 from ivar_memory.storage.events import RECALLED
 from ivar_memory.storage.sqlite import read_meta
 
@@ -29,6 +31,7 @@ class Status(NamedTuple):
     last_drain: str | None
     last_sweep: str | None
     recalls: dict[str, int]  # How often each page was offered, for those offered most.
+    false_lines: int | None  # None if git failed.
 
 
 def status(hall: Hall, now: datetime) -> Status:
@@ -43,7 +46,23 @@ def status(hall: Hall, now: datetime) -> Status:
             last_drain, last_sweep = read_meta(db, "last_drain"), read_meta(db, "last_sweep")
     with open_index(hall) as index:
         pages, anchors = _counts(index)
-    return Status(pages, anchors, events, spool, last_drain, last_sweep, recalls)
+        false_lines = count_false_lines(index, now) if anchors else None
+    total = None if false_lines is None else sum(false_lines.values())
+    return Status(pages, anchors, events, spool, last_drain, last_sweep, recalls, total)
+
+
+@healing
+def count_false_lines(index: Index, now: datetime) -> dict[str, int] | None:
+    """Return the count for each page that has any, or None if git failed. Bind the pages first."""
+    rows = index.db.execute(
+        """SELECT path FROM pages WHERE (expires_at IS NULL OR expires_at > ?)
+        AND id NOT IN (SELECT page FROM successors) ORDER BY path""",
+        (timestamp(now),),
+    )
+    found = false_lines_of(index, [path for (path,) in rows])
+    if None in found.values():
+        return None
+    return {path: len({each.line for each in lines}) for path, lines in found.items() if lines}
 
 
 @healing

@@ -15,7 +15,7 @@ def repo(tmp_path_factory):
 
         ## Fix
 
-        Pass --no-verify, -march or -x to [bold]`Pool.acquire`, never `Pool.release`.
+        Pass --no-verify, -march or -x to [bold]`Pool.acquire`, then `Pool.release`.
         """,
     )
     repo.page("concept/linker", "---\ntags: [git]\n---\nSee [[hooks]].")
@@ -64,11 +64,11 @@ def test_a_hit_reads_as_title_place_snippet_and_anchors(repo):
     assert repo.run("query", "verify").stdout.splitlines() == [
         "1.  Hooks hang  [gotcha]  drifted",
         "    docs/memory/gotcha/hooks.md:3 › Fix",
-        "    Pass --no-verify, -march or -x to [bold]`Pool.acquire`, never `Pool.release`.",
+        "    Pass --no-verify, -march or -x to [bold]`Pool.acquire`, then `Pool.release`.",
         "    broken: Pool.release",
         "    cites: Pool.acquire",
         "",
-        "drifted: its code changed since it was last edited or confirmed (see `review --all`)",
+        "drifted: a line is false, or is older than a change to its code (see `review --all`)",
     ]
     assert "has 100% of the query" in repo.run("query", "verify", "--explain").stdout
 

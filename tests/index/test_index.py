@@ -23,7 +23,8 @@ from ivar_memory.search.answer import answer_from
 from ivar_memory.search.query import Filters, search
 from ivar_memory.search.reindex import rebuild_index
 from ivar_memory.search.related import pages_citing
-from ivar_memory.staleness.drift import have_drifted
+from ivar_memory.staleness.drift import have_drifted, uncommitted_diff
+from ivar_memory.staleness.false_lines import judge_pages
 from tests.repos import COMMAND, NOW
 from tests.search.asking import POOL, found, hits
 
@@ -386,7 +387,9 @@ def test_after_any_edits_and_switches_the_index_answers_as_a_rebuilt_one(indexed
             results = answer_from(index, "quorum lease pool lend", NOW, Filters(), 10, True)
             # The rules themselves, so that a note which both indexes get wrong is caught too.
             live = {hit.path: hit.drifted for hit in results.hits if not hit.superseded_by}
-            assert live == have_drifted(index, live)
+            diff = uncommitted_diff(index)
+            ruled, judged = have_drifted(diff, live), judge_pages(diff, live)
+            assert live == {path: judged[path].blocks or ruled[path] for path in live}
             return page_facts(index), results, pages_citing(index, "Pool", NOW)
 
     steps = [write, add_prose, delete, change_code, change_other_code, repo.commit, switch]

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing
+from datetime import datetime
 from itertools import groupby
 
 from ivar_memory.authoring.lint import check_pages
@@ -13,6 +14,7 @@ from ivar_memory.index.database import open_index, open_memory
 from ivar_memory.pages.places import scan
 from ivar_memory.repo.git import SUBMODULE_MODE, Git
 from ivar_memory.repo.hall import Hall
+from ivar_memory.review.audit import false_on_pages
 from ivar_memory.upkeep.checks.local_state import index_file
 from ivar_memory.upkeep.checks.problem import Problem, attempt, first_few
 
@@ -25,6 +27,15 @@ def invalid_pages(hall: Hall) -> Iterator[Problem]:
         more = f" (and {counted(len(others), 'more error')})" if others else ""
         message = f"{path}:{first.line}: {first.message}{more}"
         yield Problem("memory.page_invalid", "error", message, "Mend it; see `ivar-memory lint`.")
+
+
+def false_lines(hall: Hall, now: datetime) -> Iterator[Problem]:
+    # Not through the index, so that looking changes nothing.
+    lines = {(each.path, each.line) for each in false_on_pages(hall, now)}
+    if lines:
+        pages = first_few(sorted({path for path, _ in lines}))
+        message = f"{counted(len(lines), 'false line')} in {pages}"
+        yield Problem("memory.lines_false", "warning", message, "See `ivar-memory check`.")
 
 
 def uncommitted_pages(hall: Hall) -> Iterator[Problem]:
