@@ -27,6 +27,8 @@ def repair_task(check: Check, paths: Sequence[str]) -> list[str]:
     if not check.findings:
         return [f"There is nothing to repair. {finding_words.outcome(check)}"]
     last = f"Then run `{finding_words.command(paths)}` until it finds no false line."
+    if any(finding.fix is not None for finding in check.findings):
+        last = f"`{finding_words.command(paths, '--fix')}` applies each fix for you. {last}"
     return [_TASK, framed(list(_findings(check)), ""), "", last]
 
 

@@ -62,14 +62,12 @@ def _commit_lines(each: Replayed) -> Iterator[Line]:
     commit = each.commit
     yield [(f"  {commit.id[:9]} {commit.date} ", "dim"), elided(commit.subject, 80)]
     false = finding_words.at_level(each.findings, "disproved")
-    for finding in false[:_MAX_LINES]:
-        yield [
-            "    ",
-            (finding_words.place(finding), "bold"),
-            f" | {finding_words.excerpt(finding)}",
-        ]
-        yield f"      {finding.message}"
-    if more := false[_MAX_LINES:]:
-        yield f"    and {len(more):,} more: see --json"
+    groups = finding_words.by_message(false)
+    for first, *others in groups[:_MAX_LINES]:
+        yield ["    ", (finding_words.place(first), "bold"), f" | {finding_words.excerpt(first)}"]
+        more = f" (and {counted(len(others), 'more line')})" if others else ""
+        yield [f"      {first.message}", (more, "dim")]
+    if rest := groups[_MAX_LINES:]:
+        yield f"    and {len(rest):,} more: see --json"
     for page in sorted({*each.blocked["proven"]} - {finding.path for finding in false}):
         yield ["    ", (page, "bold")]

@@ -31,7 +31,7 @@ def _annotations(gate: Gate, base: str | None) -> Iterator[Annotation]:
         message = "\n".join([*sentences, *wording.next_step(page, base, gate.review.findings)])
         level = "warning" if gate.skipped else "error"
         yield Annotation(level, message, "Stale page", page.path, said[0].reason.page_line)
-        for reason, _ in said:
+        for reason, _, _ in said:
             if reason.line:
                 message = f"{page.path}:{reason.page_line} {wording.sentence(reason)}."
                 path = wording.code_path(reason)
@@ -44,10 +44,11 @@ def _annotations(gate: Gate, base: str | None) -> Iterator[Annotation]:
 
 
 def _sentence(said: wording.Said) -> str:
-    reason, remedies = said
-    subject = f"Line {reason.page_line}" if reason.message else "This page"
-    more = "".join(f"\n{label.capitalize()}: {words}" for label, words in remedies)
-    return f"{subject} {wording.sentence(reason)}.{more}"
+    reason, _, remedies = said
+    words = (
+        wording.said_of_lines(said) if reason.message else f"This page {wording.sentence(reason)}."
+    )
+    return "\n".join([words, *(f"{label.capitalize()}: {remedy}" for label, remedy in remedies)])
 
 
 def _summary(gate: Gate, base: str | None) -> Iterator[str]:
@@ -62,11 +63,11 @@ def _summary(gate: Gate, base: str | None) -> Iterator[str]:
         yield f"- `{notice.code}`: {text(notice.message)}\n"
     for page in review.waiting:
         yield f"### {markdown.code(page.path)}\n"
-        for reason, remedies in wording.said_once(page, review.findings):
-            yield f"Line {reason.page_line} {text(wording.sentence(reason))}.\n"
-            if reason.diff:
-                yield markdown.block("diff", "\n".join(reason.diff))
-            yield from markdown.details(remedies)
+        for said in wording.said_once(page, review.findings):
+            yield f"{text(wording.said_of_lines(said).removesuffix('.'))}.\n"
+            if said.reason.diff:
+                yield markdown.block("diff", "\n".join(said.reason.diff))
+            yield from markdown.details(said.remedies)
         advice, command = wording.next_step(page, base, review.findings)
         yield f"{text(advice)}\n\n{markdown.block('sh', command)}"
     others = wording.not_blocking(review)

@@ -14,6 +14,7 @@ from ivar_memory.upkeep.suggest.suggestion import Suggestion
 NO_DIFF = "There was nothing to compare. `ivar-memory review --all` checks every page."
 
 _MAX_LISTED = 10
+_MAX_REPEATS = 4
 
 
 def review_lines(
@@ -65,11 +66,14 @@ def page_lines(page: StalePage, findings: Sequence[Finding] = ()) -> Iterator[Li
     reasons = list(wording.said_once(page, findings))
     yield [(f"{page.path}:{reasons[0].reason.page_line}", "bold"), "  ", ("stale", "bold red")]
     shown_line = None
-    for reason, remedies in reasons[: wording.MOST_REASONS]:
-        if reason.page_line != shown_line:
-            excerpt = finding_words.around(reason.page_text, reason.anchor)
-            yield [(f"  {reason.page_line} | {excerpt}", "dim")]
-            shown_line = reason.page_line
+    for reason, repeats, remedies in reasons[: wording.MOST_REASONS]:
+        for each in (reason, *repeats[:_MAX_REPEATS]):
+            if each.page_line != shown_line:
+                excerpt = finding_words.around(each.page_text, each.anchor)
+                yield [(f"  {each.page_line} | {excerpt}", "dim")]
+                shown_line = each.page_line
+        if unseen := repeats[_MAX_REPEATS:]:
+            yield [(f"  and {counted(len(unseen), 'more line')}", "dim")]
         yield f"  {wording.sentence(reason)}"
         yield from hunk_lines(reason.diff)
         yield from detail_lines(remedies)

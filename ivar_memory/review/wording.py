@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ivar_memory.base.records import counted
+from ivar_memory.base.records import counted, some_of
 from ivar_memory.review import finding_words
 from ivar_memory.review.results import Review
 from ivar_memory.staleness.reasons import Reason, Rule, StalePage
@@ -19,17 +19,30 @@ MOST_REASONS = 6
 
 
 class Said(NamedTuple):
-    """A reason, with the fix or the nearest match of the finding that says the same."""
+    """A reason, and those of other lines that say the same, with their fixes or nearest matches."""
 
     reason: Reason
+    repeats: list[Reason]
     remedies: list[tuple[str, str]]
 
 
 def said_once(page: StalePage, findings: Sequence[Finding] = ()) -> Iterator[Said]:
-    """A page's reasons, each with the remedies of the findings that it stands for."""
+    """A page's reasons, each message once, with the remedies of the findings behind it."""
     false = [each for each in findings if each.path == page.path and each.level == "disproved"]
-    for reason in page.caught:
-        yield Said(reason, finding_words.remedies(it for it in false if _is_about(reason, it)))
+    same: dict[str | int, list[Reason]] = {}
+    for number, reason in enumerate(page.caught):
+        same.setdefault(reason.message or number, []).append(reason)
+    for reasons in same.values():
+        about = (it for it in false if any(_is_about(reason, it) for reason in reasons))
+        yield Said(reasons[0], reasons[1:], finding_words.remedies(about))
+
+
+def said_of_lines(said: Said) -> str:
+    """A whole sentence, which names the lines of the page."""
+    first = said.reason.page_line
+    others = sorted({reason.page_line for reason in said.repeats} - {first})
+    also = f" (also {some_of([str(line) for line in others])})" if others else ""
+    return f"Line {first}{also} {sentence(said.reason)}."
 
 
 def not_blocking(review: Review) -> list[Finding]:
