@@ -95,7 +95,7 @@ class Markdown:
         for row, line in enumerate(lines):
             if IGNORE.search(line):
                 ignored.add(self.first_line + row)
-            if IGNORE.fullmatch(line.strip(" \t>")):
+            if IGNORE.fullmatch(line.lstrip(" \t>").rstrip()):
                 below = bisect_right(blocks, row, key=lambda block: block[0])
                 for start, end in blocks[below : below + 1]:
                     ignored.update(range(self.first_line + start, self.first_line + end))

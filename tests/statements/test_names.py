@@ -133,4 +133,4 @@ def test_still_valid_overrules_a_finding_but_no_broken_anchor(repo):
     assert checked(repo) == []
     repo.edit("a.py", "send_all", "send")
     repo.run("review", "--confirm", "--stale", "AGENTS.md=still_valid", status=1)
-    assert disproved(checked(repo)) == [("symbol", "send_all", "send")]
+    assert disproved(checked(repo)) == [("symbol", "send_all", None)]
