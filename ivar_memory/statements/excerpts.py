@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ivar_memory.base.hunks import hunks
 from ivar_memory.index.terms import STOP_WORDS
 from ivar_memory.statements.change import Change
+from ivar_memory.statements.harmless import VERSION
 from ivar_memory.statements.project import is_auxiliary
 
 MAX_BYTES = 4 << 20  # Of changed code. A larger diff is read up to here, smallest files first.
@@ -48,7 +49,7 @@ class Excerpt(NamedTuple):
 
 
 def excerpts_of(change: Change) -> list[Excerpt]:
-    """What changed in the product's code, less lines that only moved or were laid out anew."""
+    """What changed in the product's code, less moved lines, new layout and bumped versions."""
     found = list(_hunks_of(change))
     removed = {line.strip() for each in found for line in each.removed}
     added = {line.strip() for each in found for line in each.added}
@@ -56,7 +57,7 @@ def excerpts_of(change: Change) -> list[Excerpt]:
     for path, line, old, new in found:
         old = [each for each in old if each.strip() not in added]
         new = [each for each in new if each.strip() not in removed]
-        if _TOKEN.findall(" ".join(old)) != _TOKEN.findall(" ".join(new)):
+        if _tokens(old) != _tokens(new):
             excerpts += [
                 Excerpt(
                     path, line + min(at, len(new)), old[at : at + _LINES], new[at : at + _LINES]
@@ -64,6 +65,10 @@ def excerpts_of(change: Change) -> list[Excerpt]:
                 for at in range(0, max(len(old), len(new)), _LINES)
             ]
     return excerpts
+
+
+def _tokens(lines: list[str]) -> list[str]:
+    return _TOKEN.findall(VERSION.sub("", " ".join(lines)))
 
 
 def _hunks_of(change: Change) -> Iterator[Excerpt]:
@@ -123,14 +128,15 @@ def _terms_of(lines: list[str]) -> set[str]:
     return set().union(*map(terms, lines))
 
 
-def terms(line: str) -> set[str]:
+@lru_cache(maxsize=20_000)
+def terms(line: str) -> frozenset[str]:
     """A line's words, its pairs of neighbouring words, and its compound names after a backtick."""
     words: list[str] = []
     found: set[str] = set()
     for parts, names in map(_split, _WORD.findall(line[:1500])):
         words += parts
         found.update(names)
-    return found.union(words, map(" ".join, pairwise(words)))
+    return frozenset(found).union(words, map(" ".join, pairwise(words)))
 
 
 @lru_cache(maxsize=50_000)

@@ -12,7 +12,7 @@ from ivar_memory.statements.change import Change
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_VERSION = re.compile(
+VERSION = re.compile(
     r"(?<![\d.])\d+\.\d+\.\d+(?:[-+.]?(?:a|b|rc|alpha|beta|dev|post)[.\d]*)?(?![.\d])"
 )
 _TOKEN = re.compile(r"[\w$]+|\S")
@@ -28,7 +28,7 @@ def is_harmless(change: Change, before: Target, after: Target) -> bool:
 
     def compare() -> bool:
         was, now = ("\n".join(code.form(at)) for code, at in ((old, before), (new, after)))
-        if _VERSION.sub("", was) == _VERSION.sub("", now):
+        if VERSION.sub("", was) == VERSION.sub("", now):
             return True
         renamed = _renamed(_TOKEN.findall(was), _TOKEN.findall(now))
         return bool(renamed) and all(

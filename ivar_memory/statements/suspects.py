@@ -14,7 +14,8 @@ from ivar_memory.statements.change import Change
 from ivar_memory.statements.engine import read_statements
 from ivar_memory.statements.excerpts import Excerpt, Line, excerpts_of, likeness, terms
 from ivar_memory.statements.harmless import is_harmless
-from ivar_memory.statements.model import Evidence, Finding
+from ivar_memory.statements.kinds.name import is_distinctive
+from ivar_memory.statements.model import Evidence, Finding, Statement
 from ivar_memory.statements.passages import Passages
 
 MAX_SUSPECTS = 3
@@ -99,33 +100,38 @@ def _resembling(line: Line, text: str, excerpt: Excerpt) -> Finding:
 def _changed_functions(
     change: Change, excerpts: Sequence[Excerpt], pages: Mapping[str, str]
 ) -> Iterator[Finding]:
-    """The lines that name a function which the diff changed."""
-    cited = {
-        each: text.split("\n")[each.line - 1]
-        for path, text in (pages.items() if excerpts else ())
-        for each in read_statements(path, text)
-        if each.kind == "symbol" and each.stance < Stance.PAST
-    }
-    by_name: dict[str, list[Definition]] = {}
-    excerpt_of = {}
-    for excerpt in excerpts if cited else ():
-        path = excerpt.path
-        is_edited_source = language_of(path) and path in change.old.tree.keys
-        for name, kind, line, end in (
-            change.new.code.symbols(path).values() if is_edited_source else ()
-        ):
-            is_inside = kind in ("function", "method") and line <= excerpt.line <= end
-            if is_inside and (function := Definition(path, name, kind, line, "")) not in excerpt_of:
-                by_name.setdefault(name.rpartition(".")[2], []).append(function)
-                excerpt_of[function] = excerpt
-    for statement, text in cited.items():
-        for function in by_name.get(statement.subject[-1], ()):
-            if fits(function, statement.subject[1:]) and _really_changed(change, function):
-                found = _resembling((statement.page, statement.line), text, excerpt_of[function])
-                message = f"`{function.name}` changed in {function.path}"
-                yield found._replace(
-                    kind="symbol", text=statement.text, column=statement.column, message=message
+    """For each function that the diff changed, the first line of each page that names it."""
+    for function, excerpt in _functions_around(change, excerpts).items():
+        leaf = function.name.rpartition(".")[2]
+        for path, text in pages.items():
+            statements = read_statements(path, text) if leaf in text else ()
+            statement = next((each for each in statements if _names(each, function)), None)
+            if statement and _really_changed(change, function):
+                line = text.split("\n")[statement.line - 1]
+                yield _resembling((path, statement.line), line, excerpt)._replace(
+                    kind="symbol",
+                    text=statement.text,
+                    column=statement.column,
+                    message=f"`{function.name}` changed in {function.path}",
                 )
+
+
+def _functions_around(change: Change, excerpts: Sequence[Excerpt]) -> dict[Definition, Excerpt]:
+    return {
+        Definition(excerpt.path, name, kind, line, ""): excerpt
+        for excerpt in reversed(excerpts)
+        if language_of(excerpt.path) and excerpt.path in change.old.tree.keys
+        for name, kind, line, end in change.new.code.symbols(excerpt.path).values()
+        if kind in ("function", "method") and line <= excerpt.line <= end
+    }
+
+
+def _names(statement: Statement, function: Definition) -> bool:
+    name = statement.subject[1:]
+    if statement.kind != "symbol" or name[-1] != function.name.rpartition(".")[2]:
+        return False
+    is_clear = len(name) > 1 or is_distinctive(name[0]) or function.kind == "function"
+    return is_clear and statement.stance < Stance.PAST and fits(function, name)
 
 
 def _really_changed(change: Change, function: Definition) -> bool:

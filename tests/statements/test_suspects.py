@@ -27,8 +27,8 @@ def test_a_changed_function_is_suspect_and_a_renamed_local_is_not(pool):
 
 
 def test_a_diff_has_at_most_three_suspects(pool):
-    commit_note(pool, "\n\n".join(f"`Pool.acquire`, take {number}." for number in range(9)))
-    double_timeout(pool)
+    commit_note(pool, "\n\n".join(f"See `pool.py:{number}`." for number in (6, 7, 9, 10, 11)))
+    pool.edit(FILE, "import time", "import os\nimport time")
     assert len(gated(pool)) == 3
 
 
