@@ -64,6 +64,7 @@ def test_a_hit_reads_as_title_place_snippet_and_anchors(repo):
     assert repo.run("query", "verify").stdout.splitlines() == [
         "1.  Hooks hang  [gotcha]  drifted",
         "    docs/memory/gotcha/hooks.md:3 › Fix",
+        "    line 5 is false: `Pool.release` was renamed to `Pool.give_back` in pool.py",
         "    Pass --no-verify, -march or -x to [bold]`Pool.acquire`, then `Pool.release`.",
         "    broken: Pool.release",
         "    cites: Pool.acquire",

@@ -210,7 +210,8 @@ def test_a_verdict_survives_edits_elsewhere_on_the_page(long, is_committed):
     long.commit()
     assert (caught(long), drifted(long)) == ([], False)
     long.edit(FILE, "* 2", "* 3")
-    assert caught(long) == [(3, "Pool.acquire")]
+    # A verdict on a text that no commit has cannot date its lines, so it lapses as a whole.
+    assert caught(long) == [(3, "Pool.acquire"), *([] if is_committed else [(8, "back_off")])]
 
 
 def test_when_proven_a_page_drifts_by_a_false_line_alone_until_it_is_overruled(pool):
