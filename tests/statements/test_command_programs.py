@@ -121,7 +121,8 @@ def test_a_flag_is_fixed_only_when_the_rest_of_its_declaration_stayed(repo):
 
 def test_a_program_that_now_passes_its_arguments_on_is_only_suspect(repo):
     path = write_program(repo)
-    commit_page(repo, "Run `shop purge-all`.")
+    repo.edit(path, "purge-all", "purge")
+    commit_page(repo, "Run `shop purge`.")
     repo.write(path, "engine.run(sys.argv[1:])")
     assert [each.level for each in findings(repo)] == ["suspect"]
 
@@ -138,3 +139,13 @@ def test_the_gate_sees_a_subcommand_that_only_a_variant_spelled(repo):
     start(repo, "Run `shop purge-all`.")
     repo.edit(path, "PurgeAll", "Clear")
     assert not passes(repo)
+
+
+def test_a_subcommand_that_came_back_without_a_library_is_not_disproved(repo):
+    path = write_program(repo)
+    commit_page(repo, "Run `shop purge-all`.")
+    repo.write(path, "pass")
+    repo.commit()
+    assert disproved(repo) == ["purge-all"]
+    repo.write(path, "if sys.argv[1] == 'purge-all': purge()")
+    assert disproved(repo) == []

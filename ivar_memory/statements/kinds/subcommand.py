@@ -143,8 +143,10 @@ def _level(case: Case, change: Change, old: Declaration) -> Level | None:
         return None
     if _what(written) == FLAG and survival.is_still_passed(case.project, written):
         return None if is_lone else "suspect"
+    if survival.reads_raw_arguments(change, old) or survival.is_matched_by_hand(case.project, old):
+        return "suspect"
     is_vague = is_lone and not case.statement.context and "-" not in old.name
-    return "suspect" if is_vague or survival.reads_raw_arguments(change, old) else "disproved"
+    return "suspect" if is_vague else "disproved"
 
 
 def _is_renamed(change: Change, old: Declaration, new: Declaration) -> bool:

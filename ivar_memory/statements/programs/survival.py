@@ -4,7 +4,7 @@ import re
 from itertools import islice
 
 from ivar_memory.statements.change import Change
-from ivar_memory.statements.programs.declarations import Declaration, family_of
+from ivar_memory.statements.programs.declarations import MAX_FILES, Declaration, family_of
 from ivar_memory.statements.project import Project, per_project
 from ivar_memory.statements.runners.manifests import is_sample
 
@@ -31,6 +31,14 @@ def reads_raw_arguments(change: Change, old: Declaration) -> bool:
     """Whether the diff has the program take its arguments apart by hand, or pass them on."""
     family, written = family_of(old.evidence.path), _written(change.new, change)
     return any(_RAW_ARGUMENTS.search(written[p]) for p in written if family_of(p) == family)
+
+
+def is_matched_by_hand(project: Project, old: Declaration) -> bool:
+    """Whether a file that reads raw arguments has the name as a string, whenever it was written."""
+    family, quoted = family_of(old.evidence.path), f"{_QUOTE}{re.escape(old.name)}{_QUOTE}"
+    paths = (p for p in project.files_with(old.name) if family_of(p) == family and not is_sample(p))
+    texts = map(project.code.text, islice(paths, MAX_FILES))
+    return any(re.search(quoted, text) and _RAW_ARGUMENTS.search(text) for text in texts)
 
 
 def is_still_passed(project: Project, flag: str) -> bool:
