@@ -34,6 +34,7 @@ class Function(NamedTuple):
     path: str
     line: int
     parameters: list[str]
+    has_self: bool  # So that it is called on an object.
     takes_any_keyword: bool
     takes_any_number: bool
     decorators: list[str]  # Those that may change what it takes.
@@ -72,8 +73,11 @@ def _constructor(owner: Node) -> Node | None:
     body = owner.child_by_field_name("body")
     members = body.named_children if body else []
     members = [each.child_by_field_name("definition") or each for each in members]
-    found = [each for each in members if text(each.child_by_field_name("name")) in _CONSTRUCTORS]
-    return found[-1] if found else None
+    return next(filter(_is_constructor, reversed(members)), None)
+
+
+def _is_constructor(node: Node) -> bool:
+    return text(node.child_by_field_name("name")) in _CONSTRUCTORS
 
 
 def _function(definition: Node) -> Function:
@@ -89,6 +93,7 @@ def _function(definition: Node) -> Function:
         path="",
         line=line_of(definition),
         parameters=[name for name in names if name not in ("self", "cls", "this")],
+        has_self=names[:1] in (["self"], ["cls"]) and not _is_constructor(definition),
         takes_any_keyword=any(_KEYWORDS.fullmatch(each.type) for each in nodes),
         takes_any_number=any(_REST.fullmatch(each.type) for each in nodes),
         decorators=[each for each in _decorators(definition) if not _HARMLESS.match(each)],

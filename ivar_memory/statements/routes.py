@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from string import ascii_letters
 from typing import NamedTuple
 
 from ivar_memory.statements.project import Project
@@ -20,6 +21,8 @@ _DECLARATION = re.compile(
     rf"""(?:(?P<method>{METHODS}) )?(?P<path>[^"'`\s]{{0,200}})"""
     r"""["'`](?=(?P<rest>[^\n]{0,200}(?:\n[^\n]{0,200}){0,5}))"""
 )
+# Its literal start makes this the fast way to find where one may be.
+_FIRST_STRING = re.compile(r"""\(\s*(?:(?:value|path) ?= ?)?r?["'`]""")
 _CLIENT = re.compile(
     r"(?i)(?:\b(?:await|return)\b.*|=.*|axios|client|requests?|https?x?|fetch|session|ky)\.$"
 )
@@ -80,15 +83,17 @@ def _declared(path: str, source: str) -> Iterator[tuple[int, str, list[str]]]:
             yield found.start(), found[2], [] if found[1] == "match" else [found[1].upper()]
     for found in _OPTIONS.finditer(source):
         yield found.start(), found[2], [found[1]]
-    for found in _DECLARATION.finditer(source):
-        before = source[max(0, found.start() - _MAX_LINE) : found.start()].rpartition("\n")[2]
-        if _is_declaration(found, before.lstrip()):
-            yield found.start(), found["path"], _methods(found)
+    for bracket in (each.start() for each in _FIRST_STRING.finditer(source)):
+        line = source[max(0, bracket - _MAX_LINE) : bracket].rpartition("\n")[2].lstrip()
+        before = line.rstrip(ascii_letters + "_")
+        call = _DECLARATION.match(source, bracket - len(line) + len(before))
+        if call and _is_declaration(call, before):
+            yield call.start(), call["path"], _methods(call)
 
 
 def _is_declaration(found: re.Match[str], before: str) -> bool:
     """Tells `app.get("/x", handler)` from a client's request, and from a look-up in a map."""
-    if re.match(r"//|# |\*|/\*", before) or re.search(r"\w$", before):
+    if re.match(r"//|# |\*|/\*", before):
         return False
     if before.startswith(("@", "#[")):
         return found["path"][:1] in ("/", "") or found["verb"].endswith("Mapping")

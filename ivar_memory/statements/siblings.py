@@ -18,7 +18,7 @@ from ivar_memory.statements.project import Project, is_auxiliary, per_project
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_MAX_SEARCHED = 40  # Files for one list.
+_MAX_SEARCHED = 20  # Files for one list.
 _MAX_PARSED = 2
 _MAX_MEMBERS = 300
 _ROOM = 400  # Characters that a member may take, with its comment.

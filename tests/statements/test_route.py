@@ -47,6 +47,7 @@ def test_a_route_goes_with_the_file_that_is_it(repo):
     [
         ("job_id>", "key>"),
         ('"/job/', '"/'),
+        ("/cancel", "/<action>"),
         ('@jobs.route("/job/<int:job_id>/cancel"', 'STOP = "/job/<id>/cancel"\n@jobs.route(STOP'),
     ],
 )

@@ -49,6 +49,7 @@ def test_a_positional_word_may_be_the_callers_own_variable(repo):
     "code",
     [
         "def view_note(name, **options): pass",
+        "class A:\n    def view_note(self, name): pass",
         "@paged\ndef view_note(name): pass",
         "def view_note(name): pass\nclass A:\n    def view_note(self, size): pass",
         "from notes import view_note\nclass A:\n    def view_note(self): pass",

@@ -24,6 +24,7 @@ _PATH = r"(?P<path>/[\w/{}<>\[\]:*$.-]{2,200}+)"
 _HOST = r"(?:https?://(?:localhost|127\.0\.0\.1)(?::\d+)?)"
 _REQUEST = re.compile(rf"\b(?P<method>{METHODS})[*`|]{{0,3}} [ |`\"']{{0,20}}{_HOST}?{_PATH}")
 _ALONE = re.compile(rf"{_HOST}?{_PATH}(?:\?\S*)?")
+_FILE = re.compile(r"\.[a-z]{1,4}$|\*")
 _VALUE = re.compile(r"\d+|[A-Z_]+|[\da-f-]{8,}")  # What a page writes in a parameter's place.
 
 
@@ -42,7 +43,7 @@ def _read(page: Passages) -> Iterator[Statement]:
     for span in page.spans:
         if (alone := _ALONE.fullmatch(span.text)) and _words(parts_of(alone["path"])):
             line, column = span.position(alone.start("path"))
-            if (line, column) not in requests:
+            if (line, column) not in requests and not _FILE.search(alone["path"]):
                 subject = alone["path"], methods.get(line, "")
                 yield span.statement("route", *alone.span("path"), *subject)
 
@@ -71,12 +72,20 @@ def _fitting(project: Project, parts: Parts) -> list[Route]:
     """The routes that may be this one, whatever their methods. The fullest match comes first."""
     word = _words(parts)[-1]
     placed = [path for path in project.tree.keys if word in path and is_product(path)]
-    paths = [*filter(is_route_file, placed), *product_sources(placed + project.files_with(word))]
+    spelled = (path for path in project.files_with(word) if _has_segment(project, path, word))
+    paths = [*filter(is_route_file, placed), *product_sources([*spelled, *placed])]
     routes = (
         r for path in list(dict.fromkeys(paths))[:MAX_FILES] for r in routes_in(project, path)
     )
     found = [route for route in routes if _fits(project, parts, route, word)]
     return sorted(found, key=lambda route: abs(len(route.parts) - len(parts)))
+
+
+def _has_segment(project: Project, path: str, word: str) -> bool:
+    source = project.tree.read(path)
+    return path.endswith((".rb", "urls.py")) or any(
+        each.encode() in source for each in (f"/{word}", f"{word}/", f'Mapping("{word}')
+    )
 
 
 def _fits(project: Project, parts: Parts, route: Route, word: str) -> bool:
@@ -101,6 +110,8 @@ def _explain(case: Case) -> Explanation | None:
     prefix = _words(parts[: max(0, len(parts) - len(old.parts))])
     if not all(map(case.change.old.files_with, prefix)) or _is_respelled(case.change, parts):
         return None
+    if _is_widened(case.change, old) or not (method or _has_left(case.project, old, parts)):
+        return None
     if others := _fitting(case.project, parts):
         takes = " and ".join(sorted({each for route in others for each in route.methods}))
         evidence = Evidence(others[0].path, others[0].line)
@@ -109,6 +120,25 @@ def _explain(case: Case) -> Explanation | None:
     near = nearest(old.text, (route.text for route in routes_in(case.project, old.path)))
     message = f"the route `{f'{method} {written}'.strip()}` is no longer declared"
     return Explanation("disproved", message, was, nearest=near, kind="name")
+
+
+def _has_left(project: Project, old: Route, parts: Parts) -> bool:
+    """A path with no method may be a prefix, or a chat command. So its own word must have gone."""
+    word = _words(parts)[-1]
+    return word in old.parts and all(
+        word not in each.parts for each in routes_in(project, old.path)
+    )
+
+
+def _is_widened(change: Change, old: Route) -> bool:
+    """Whether a new route has a parameter in place of a word: `/login/:provider`."""
+    known = {route.parts for route in routes_in(change.old, old.path)}
+    new = {route.parts for route in routes_in(change.new, old.path)} - known
+    return any(
+        len(parts) == len(old.parts)
+        and all(a in (b, ANY) for a, b in zip(parts, old.parts, strict=True))
+        for parts in new
+    )
 
 
 def _is_respelled(change: Change, parts: Parts) -> bool:

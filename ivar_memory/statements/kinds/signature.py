@@ -46,7 +46,7 @@ _CONSTRUCTOR = re.compile(r"(?:def __init__|constructor|def initialize|__constru
 def _read(page: Passages) -> Iterator[Statement]:
     """The subject is a function, a word, and "keyword" or "word".
 
-    The context is whether the call can only be of this project's function.
+    The context is "function" or "method" where the call can only be of this project's own.
     """
     blocks = "\n".join(block.text for block in page.blocks)
     own = {found["name"] for found in _CALL.finditer(blocks) if found["defines"]}
@@ -58,10 +58,11 @@ def _read(page: Passages) -> Iterator[Statement]:
                 continue
             is_method = passage.text.endswith(".", 0, call.start())
             is_ours = not is_method or notes.is_about_this_repository(page.path)
-            yield from _parameters(passage, call, is_ours and name not in own)
+            callee = "method" if is_method else "function"
+            yield from _parameters(passage, call, callee if is_ours and name not in own else None)
 
 
-def _parameters(passage: Passage, call: re.Match[str], is_ours: bool) -> Iterator[Statement]:
+def _parameters(passage: Passage, call: re.Match[str], callee: str | None) -> Iterator[Statement]:
     is_span = passage.form == "code"
     sign = "=" if is_span else _KEYWORD_SIGNS.get(passage.language)
     if not (sign or call["defines"]):
@@ -73,7 +74,7 @@ def _parameters(passage: Passage, call: re.Match[str], is_ours: bool) -> Iterato
         is_keyword = (found["sign"] or "").strip() == sign and not call["defines"]
         if is_keyword or is_span or call["defines"]:
             subject = call["name"], found["word"], "keyword" if is_keyword else "word"
-            yield passage.statement("signature", *found.span("word"), *subject, context=is_ours)
+            yield passage.statement("signature", *found.span("word"), *subject, context=callee)
 
 
 def _arguments(text: str, start: int, limit: int = _MAX_ARGUMENTS) -> list[tuple[int, int]]:
@@ -99,8 +100,13 @@ def _judge(statement: Statement, project: Project) -> Outcome | None:
             return Outcome(Support.HOLDS, place)
     is_sure = role == "keyword" and statement.context and statement.stance < Stance.PAST
     if is_sure and is_distinctive(name) and (functions := _lacking(statement, project)):
-        is_python = all(each.path.endswith((".py", ".pyi")) for each in functions)
-        is_plain = is_python and not any(each.decorators for each in functions)
+        is_method = statement.context == "method"
+        is_plain = all(
+            each.path.endswith((".py", ".pyi"))
+            and each.has_self == is_method
+            and not each.decorators
+            for each in functions
+        )
         if is_plain and not _is_imported(project, name, functions[0].path):
             return Outcome(Support.DISPROVED, Evidence(functions[0].path, functions[0].line))
     return Outcome(Support.MISSING)
