@@ -104,6 +104,11 @@ def test_the_same_number_in_another_unit_is_disproved(repo):
     assert after(repo, "`MaxWait` is 5 minutes.", code, "Minute", "Second")
 
 
+def test_a_number_beside_a_switch_is_the_default_of_something_else(repo):
+    note = "- `if_stale`: pull once the data passes its age limit (default 20m)."
+    assert today(repo, note, {"a.py": "def pull(if_stale=False): pass"}) == []
+
+
 def test_definitions_that_disagree_prove_nothing(repo):
     assert today(repo, "`MAX_SIZE` is 3.", {**CODE, "other.py": "MAX_SIZE = 7"}) == []
 

@@ -26,6 +26,7 @@ from ivar_memory.statements.values.literals import (
     Amount,
     Value,
     agree,
+    is_same_sort,
     is_spelled_in,
     value_in_code,
     value_on_page,
@@ -67,7 +68,13 @@ def _judge(statement: Statement, project: Project) -> Outcome | None:
     for binding in found:
         if _says(binding, stated):
             return Outcome(Support.HOLDS, Evidence(binding.path, binding.line))
-    if is_provable and (proof := _one_voice(found)) and not _is_echoed(project, statement):
+    proof = _one_voice(found) if is_provable else None
+    # A number that is given for a switch is the default of something else in the sentence.
+    if (
+        proof
+        and is_same_sort(stated, value_in_code(proof.text))
+        and not _is_echoed(project, statement)
+    ):
         return Outcome(Support.DISPROVED, Evidence(proof.path, proof.line))
     return Outcome(Support.MISSING)
 

@@ -92,6 +92,11 @@ def agree(stated: Value, actual: Value | None) -> bool:
     return one == other or {one, other} == {"", "false"}
 
 
+def is_same_sort(one: Value, other: Value | None) -> bool:
+    """Whether both are numbers, both booleans or both strings."""
+    return type(one) is type(other) and (one in ("true", "false")) == (other in ("true", "false"))
+
+
 def is_spelled_in(stated: Value, text: str) -> bool:
     """Whether any literal or word of some code agrees with a value."""
     return any(agree(stated, value_on_page(token)) for token in _TOKEN.findall(text))
