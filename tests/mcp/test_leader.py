@@ -18,7 +18,7 @@ import sys
 from ivar_memory.repo.hall import find_hall
 from ivar_memory.mcp.leader import LOCK, Lock
 lock = Lock(LOCK)
-print(lock.is_ours(find_hall(".", {}).shared_state), flush=True)
+print(lock.try_acquire(find_hall(".", {}).shared_state), flush=True)
 sys.stdin.read()
 """
 
@@ -50,7 +50,7 @@ def test_another_takes_over_the_upkeep_when_the_leader_is_killed(repo):
 
 
 def test_a_hall_without_local_state_gets_none_from_a_leader(repo):
-    assert not Lock(LOCK).is_ours(repo.hall.shared_state)
+    assert not Lock(LOCK).try_acquire(repo.hall.shared_state)
     assert not (repo.root / ".ivar").exists()
 
 
@@ -58,12 +58,18 @@ def test_a_hall_without_local_state_gets_none_from_a_leader(repo):
 def test_there_is_one_leader_again_after_the_lock_is_deleted(repo):
     prepare_state(repo.hall.shared_state)
     first, second = Lock(LOCK), Lock(LOCK)
-    assert (first.is_ours(repo.hall.shared_state), second.is_ours(repo.hall.shared_state)) == (
+    assert (
+        first.try_acquire(repo.hall.shared_state),
+        second.try_acquire(repo.hall.shared_state),
+    ) == (
         True,
         False,
     )
     (repo.root / ".ivar" / LOCK).unlink()
-    assert (second.is_ours(repo.hall.shared_state), first.is_ours(repo.hall.shared_state)) == (
+    assert (
+        second.try_acquire(repo.hall.shared_state),
+        first.try_acquire(repo.hall.shared_state),
+    ) == (
         True,
         False,
     )
