@@ -9,8 +9,7 @@ import typer
 from ivar_memory.cli.invocation import answer, now, open_hall, working_folder
 from ivar_memory.cli.output import Line
 from ivar_memory.index.database import open_index
-from ivar_memory.search.evaluation import Evaluation, Outcome, evaluate
-from ivar_memory.search.questions import read_questions
+from ivar_memory.search.evaluation import Evaluation, Outcome, evaluate, read_questions
 
 _QUERY_SHOWN = 90
 

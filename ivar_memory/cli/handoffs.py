@@ -12,9 +12,17 @@ from ivar_memory.cli.invocation import answer, now, open_hall
 from ivar_memory.cli.output import Line
 from ivar_memory.cli.sessions_text import local_time
 from ivar_memory.handoffs.handoffs import NewHandoff, begin, list_handoffs
-from ivar_memory.handoffs.items import ALREADY_CLAIMED, CANCELLED, Item, Listing, Outcome
 from ivar_memory.handoffs.messages import list_messages, send
-from ivar_memory.handoffs.queue import QueueAccess, cancel, claim
+from ivar_memory.handoffs.queue import (
+    ALREADY_CLAIMED,
+    CANCELLED,
+    Item,
+    Listing,
+    Outcome,
+    QueueAccess,
+    cancel,
+    claim,
+)
 from ivar_memory.handoffs.waiting import HANDOFF, MESSAGE
 from ivar_memory.providers import PROVIDERS
 from ivar_memory.sessions.callers import find_recipient, terminal_caller

@@ -13,8 +13,7 @@ from ivar_memory.base.records import counted
 from ivar_memory.cli import search_text
 from ivar_memory.cli.invocation import answer, open_hall, working_folder
 from ivar_memory.search.reindex import Reindexed
-from ivar_memory.search.semantic.build import embed_pages
-from ivar_memory.search.semantic.fetch import source_of
+from ivar_memory.search.semantic.build import embed_pages, source_of
 
 MODEL_VARIABLE = "IVAR_MEMORY_MODEL"
 

@@ -1,16 +1,16 @@
 """Closing a feature: its branch, its worktree and its handoffs. No work is ever discarded."""
 
 import os
+from collections.abc import Iterator
 from datetime import datetime
+from itertools import islice
 from typing import NamedTuple
 
 from ivar_memory.anchors.trees import Tree
-from ivar_memory.base.errors import BadInput, Refusal
+from ivar_memory.base.errors import BadInput, EnvironmentFailure, Refusal
 from ivar_memory.base.records import Notice, counted
-from ivar_memory.delivery.merges import Merge, find_merge
 from ivar_memory.delivery.worktrees import Worktree, operation_in_progress, remove, worktrees
-from ivar_memory.handoffs.items import Party
-from ivar_memory.handoffs.queue import QueueAccess, close_feature
+from ivar_memory.handoffs.queue import Party, QueueAccess, close_feature
 from ivar_memory.repo.branches import Branches
 from ivar_memory.repo.git import Git
 from ivar_memory.repo.hall import Hall
@@ -21,6 +21,8 @@ from ivar_memory.staleness import receipts
 from ivar_memory.staleness.base import Feature, Request, find_base
 from ivar_memory.staleness.diff import Diff
 from ivar_memory.storage.memory_db import open_state
+
+_MAX_CANDIDATES = 200
 
 
 class Cleanup(NamedTuple):
@@ -114,6 +116,61 @@ def _close(
     done = done._replace(handoffs=tuple(item.id for item in closed))
     _record(hall, done, now)
     return done, hall
+
+
+class Merge(NamedTuple):
+    commit: str  # A commit of the base that holds the whole feature.
+    start: str  # Where the feature left the base. After a fast-forward, its own tip.
+
+
+def find_merge(git: Git, tip: str, base: str) -> Merge | None:
+    """Return where `base` took the feature in, or None if it has not.
+
+    A squash or a rebase is recognized by content: merging the feature would change nothing. Patch
+    ids would not do, since they ignore indentation and change with the lines nearby.
+    """
+    start = git.ask("merge-base", base, tip)
+    if start is None:
+        return None
+    if start == tip:
+        descendants = git.run(
+            "rev-list", "--first-parent", "--ancestry-path", f"{tip}..{base}"
+        ).split()
+        commit = descendants[-1].decode() if descendants else tip
+        return Merge(commit, (descendants and git.ask("merge-base", f"{commit}^", tip)) or tip)
+    paths = set(git.changed_between(start, tip))
+    if not paths:  # Commits that undo each other leave no trace to look for.
+        return None
+    tried = [*islice(_candidates(git, start, base, paths), _MAX_CANDIDATES), base]
+    return next(
+        (Merge(one, start) for one in tried if _contains_feature(git, one, tip, paths)), None
+    )
+
+
+def _candidates(git: Git, start: str, base: str, paths: set[str]) -> Iterator[str]:
+    """Yield commits that touch the feature's files, from the first by which all were touched."""
+    commits = git.run("rev-list", "--reverse", "--topo-order", f"{start}..{base}").decode().split()
+    output = git.run("diff-tree", "--stdin", "-r", "-z", "--name-only", lines=commits)
+    known, untouched = set(commits), set(paths)
+    commit = None
+    for word in output.decode(errors="replace").split("\0"):
+        if word in known:
+            commit = word
+        elif word in paths:
+            untouched.discard(word)
+            if commit and not untouched:
+                yield commit
+                commit = None
+
+
+def _contains_feature(git: Git, commit: str, tip: str, paths: set[str]) -> bool:
+    if paths.isdisjoint(git.changed_between(commit, tip)):
+        return True
+    try:
+        merged = git.ask("merge-tree", "--write-tree", commit, tip)
+    except EnvironmentFailure:  # Before git 2.38, equal files are the only proof.
+        return False
+    return merged == git.ask("rev-parse", f"{commit}^{{tree}}")
 
 
 def _refuse_unfinished(tree: Worktree, needed: list[str]) -> None:

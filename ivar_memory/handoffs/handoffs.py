@@ -5,16 +5,18 @@ from typing import NamedTuple
 
 from ivar_memory.base.errors import BadInput
 from ivar_memory.base.secrets.redact import env_values, redact
-from ivar_memory.handoffs.items import (
+from ivar_memory.handoffs.queue import (
     MAX_BYTES,
     MAX_ITEMS,
     Item,
     Listing,
     Party,
+    QueueAccess,
     check_size,
+    put,
+    select,
     size_of,
 )
-from ivar_memory.handoffs.queue import QueueAccess, put, select
 from ivar_memory.handoffs.waiting import ADDRESSED, HANDOFF, IN_CALLERS_QUEUES, OPEN
 from ivar_memory.repo.branches import Branches
 from ivar_memory.repo.git import Git

@@ -2,8 +2,7 @@
 
 from ivar_memory.base.errors import BadInput
 from ivar_memory.base.secrets.redact import env_values, redact
-from ivar_memory.handoffs.items import Item, Listing, Party, check_size
-from ivar_memory.handoffs.queue import QueueAccess, put, select
+from ivar_memory.handoffs.queue import Item, Listing, Party, QueueAccess, check_size, put, select
 from ivar_memory.handoffs.waiting import MESSAGE, WAITING
 from ivar_memory.storage.observations import scrubbed
 

@@ -5,9 +5,8 @@ from contextlib import contextmanager
 from typing import Literal
 
 from ivar_memory.handoffs.handoffs import NewHandoff, begin, list_handoffs
-from ivar_memory.handoffs.items import Listing
 from ivar_memory.handoffs.messages import list_messages, send
-from ivar_memory.handoffs.queue import QueueAccess, cancel, claim, find
+from ivar_memory.handoffs.queue import Listing, QueueAccess, cancel, claim, find
 from ivar_memory.handoffs.waiting import HANDOFF, MESSAGE
 from ivar_memory.mcp.call import Call
 from ivar_memory.mcp.tool import Tool

@@ -3,11 +3,14 @@
 import asyncio
 import json
 import os
+import queue
 import signal
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
 from datetime import UTC, datetime
 from importlib.metadata import version
-from typing import Any
+from typing import Any, TypeVar
 
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
@@ -17,21 +20,23 @@ from ivar_memory.base.errors import explained
 from ivar_memory.base.records import plain
 from ivar_memory.index.kept_open import KeptIndex
 from ivar_memory.mcp.call import Call
-from ivar_memory.mcp.caller_worktree import Worktrees, has_linked_worktrees
+from ivar_memory.mcp.caller_worktree import Roots, Worktrees, has_linked_worktrees
 from ivar_memory.mcp.leader import Leader
-from ivar_memory.mcp.native import native_tools
-from ivar_memory.mcp.roots import Roots
-from ivar_memory.mcp.slots import offer_last_turn, slot_tools
+from ivar_memory.mcp.local_tools import native_tools, offer_last_turn, slot_tools
 from ivar_memory.mcp.tool import Tool
 from ivar_memory.mcp.tools import TOOLS
 from ivar_memory.mcp.wire import Wire
-from ivar_memory.mcp.worker import Worker
 from ivar_memory.storage.observations import scrubbed
 
 NAME = "ivar-memory"
 
 _MAX_SESSION = 200
 _MAX_ERROR_LENGTH = 4000
+
+Result = TypeVar("Result")
+
+_IDLE_SECONDS = 60
+_GRACE_SECONDS = 2
 
 
 def serve(folder: str, environ: Mapping[str, str], tools: Sequence[Tool] = TOOLS) -> None:
@@ -137,3 +142,42 @@ def _reply(answer: dict[str, Any], prose: str | None, *, failed: bool) -> types.
         text, answer = whole, json.loads(whole)
     content = types.TextContent(type="text", text=scrubbed(prose) if prose else text)
     return types.CallToolResult(content=[content], structured_content=answer, is_error=failed)
+
+
+class Worker:
+    """Runs jobs on one thread, and `release` there after an idle minute and at the end."""
+
+    def __init__(self, release: Callable[[], None]) -> None:
+        self._release = release
+        self._jobs: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]
+        self._jobs = queue.SimpleQueue()
+        self._thread = threading.Thread(target=self._work, name="tools", daemon=True)
+        self._thread.start()
+
+    async def run(self, job: Callable[[], Result]) -> Result:
+        """Return the job's result. A job that is cancelled while it waits never starts."""
+        future: Future[Result] = Future()
+        self._jobs.put((job, future))
+        return await asyncio.wrap_future(future)
+
+    def stop(self) -> None:
+        """Wait briefly for unfinished work. Every write is atomic, so it is safe to cut off."""
+        self._jobs.put(None)
+        self._thread.join(_GRACE_SECONDS)
+
+    def _work(self) -> None:
+        while waiting := self._next():
+            job, future = waiting
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(job())
+                except Exception as error:
+                    future.set_exception(error)
+        self._release()
+
+    def _next(self) -> tuple[Callable[[], Any], Future[Any]] | None:
+        try:
+            return self._jobs.get(timeout=_IDLE_SECONDS)
+        except queue.Empty:
+            self._release()
+            return self._jobs.get()

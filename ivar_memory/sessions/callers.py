@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from ivar_memory.base.errors import BadInput
-from ivar_memory.handoffs.items import Party
+from ivar_memory.handoffs.queue import Party
 from ivar_memory.providers import PROVIDERS
 from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions.active import active_session

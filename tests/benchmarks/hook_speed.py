@@ -12,8 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from ivar_memory.handoffs.handoffs import NewHandoff, begin
-from ivar_memory.handoffs.items import Party
-from ivar_memory.handoffs.queue import QueueAccess
+from ivar_memory.handoffs.queue import Party, QueueAccess
 from ivar_memory.storage.memory_db import open_state
 from ivar_memory.storage.sqlite import Transaction
 from tests.benchmarks.corpus import commit, generated_repository, write_pages

@@ -13,10 +13,8 @@ from pathlib import Path
 from ivar_memory.cli.evaluation import report
 from ivar_memory.cli.output import print_lines
 from ivar_memory.index.database import open_index
-from ivar_memory.search.evaluation import evaluate
-from ivar_memory.search.questions import read_questions
-from ivar_memory.search.semantic.build import embed_pages
-from ivar_memory.search.semantic.fetch import DEFAULT_MODEL, source_of
+from ivar_memory.search.evaluation import evaluate, read_questions
+from ivar_memory.search.semantic.build import DEFAULT_MODEL, embed_pages, source_of
 from tests.repos import NOW, Repo
 
 

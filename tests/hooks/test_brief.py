@@ -6,8 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from ivar_memory.handoffs.handoffs import NewHandoff, begin
-from ivar_memory.handoffs.items import Party
-from ivar_memory.handoffs.queue import QueueAccess
+from ivar_memory.handoffs.queue import Party, QueueAccess
 from ivar_memory.storage.memory_db import open_state
 from tests.hooks.recordings import conversation, injected, recorded, send
 

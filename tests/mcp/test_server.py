@@ -11,9 +11,9 @@ import time
 
 import pytest
 
+from ivar_memory.mcp.server import Worker
 from ivar_memory.mcp.tool import MAX_ARGUMENTS
 from ivar_memory.mcp.wire import MAX_LINE
-from ivar_memory.mcp.worker import Worker
 from ivar_memory.sessions import spool
 from ivar_memory.storage.events import PROMPTED, Event
 from tests.features import FILE, PAGE, POOL, double_timeout, start

@@ -3,8 +3,7 @@ import json
 import pytest
 
 from ivar_memory.base.errors import BadInput
-from ivar_memory.search.evaluation import first_right, scores
-from ivar_memory.search.questions import MAX_BYTES, read_questions
+from ivar_memory.search.evaluation import MAX_BYTES, first_right, read_questions, scores
 
 GOOD = '{"query": "café", "relevant": ["a.md"]}'
 

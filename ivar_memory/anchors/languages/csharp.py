@@ -16,8 +16,13 @@ from ivar_memory.anchors.languages.interface import (
     named,
     text,
 )
-from ivar_memory.anchors.languages.templates import template, without_closing_margin
-from ivar_memory.anchors.languages.terms import Branch, Term, kind_of
+from ivar_memory.anchors.languages.terms import (
+    Branch,
+    Term,
+    kind_of,
+    template,
+    without_closing_margin,
+)
 
 _TYPES = ("interface", "struct", "enum", "delegate")
 _MEMBERS = ("class", "record", "struct", "interface", "method", "constructor", "property", "field")

@@ -8,8 +8,13 @@ from tree_sitter import Node
 
 from ivar_memory.anchors.languages import jvm, terms
 from ivar_memory.anchors.languages.interface import Definition, Language, named, text
-from ivar_memory.anchors.languages.templates import without_common_margin
-from ivar_memory.anchors.languages.terms import Branch, Term, kind_of, parts_of
+from ivar_memory.anchors.languages.terms import (
+    Branch,
+    Term,
+    kind_of,
+    parts_of,
+    without_common_margin,
+)
 
 _TYPES = ("interface_declaration", "enum_declaration", "annotation_type_declaration")
 _BLOCKS = (

@@ -8,8 +8,7 @@ from tree_sitter import Node
 
 from ivar_memory.anchors.languages import jvm, terms
 from ivar_memory.anchors.languages.interface import EXTENSION, Definition, Language, descend, text
-from ivar_memory.anchors.languages.templates import template, without_common_margin
-from ivar_memory.anchors.languages.terms import Branch, Term
+from ivar_memory.anchors.languages.terms import Branch, Term, template, without_common_margin
 
 _BLOCKS = ("source_file", "block", "class_body", "enum_class_body", "lambda_literal")
 

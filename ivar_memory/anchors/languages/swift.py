@@ -10,8 +10,15 @@ from tree_sitter import Node
 
 from ivar_memory.anchors.languages import terms
 from ivar_memory.anchors.languages.interface import EXTENSION, Definition, Language, descend, text
-from ivar_memory.anchors.languages.templates import HOLE, template, without_closing_margin
-from ivar_memory.anchors.languages.terms import Branch, Term, kind_of, parts_of
+from ivar_memory.anchors.languages.terms import (
+    HOLE,
+    Branch,
+    Term,
+    kind_of,
+    parts_of,
+    template,
+    without_closing_margin,
+)
 
 _BLOCKS = ("source_file", "statements", "class_body", "enum_class_body", "protocol_body")
 _CONDITIONAL = ("if_statement", "guard_statement", "while_statement", "switch_statement")

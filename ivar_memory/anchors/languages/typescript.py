@@ -7,7 +7,6 @@ from tree_sitter import Node
 
 from ivar_memory.anchors.languages import javascript, terms
 from ivar_memory.anchors.languages.interface import NAMESPACE, Definition, named, text
-from ivar_memory.anchors.languages.javascript_rules import keyed
 
 _BASE = javascript.LANGUAGE
 _METHODS = ("method_definition", "method_signature", "abstract_method_signature")
@@ -70,7 +69,7 @@ LANGUAGE = _BASE._replace(
     blocks={*_BASE.blocks, "interface_body", "object_type"},
     rules={
         **_BASE.rules,
-        **dict.fromkeys((*_METHODS, *_FIELDS, "enum_assignment"), keyed),
+        **dict.fromkeys((*_METHODS, *_FIELDS, "enum_assignment"), javascript.keyed),
         "parenthesized_type": terms.unwrap,
         "union_type": lambda node, parts: terms.chain("|", parts),
         "intersection_type": lambda node, parts: terms.chain("&", parts),

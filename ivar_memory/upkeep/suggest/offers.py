@@ -27,8 +27,7 @@ from ivar_memory.sessions.timeline import timeline
 from ivar_memory.staleness.base import Request
 from ivar_memory.storage.memory_db import open_state
 from ivar_memory.storage.sqlite import TIMEOUT_SECONDS
-from ivar_memory.upkeep.suggest.changes import Changes
-from ivar_memory.upkeep.suggest.gotchas import gotcha, repairs
+from ivar_memory.upkeep.suggest.gotchas import Changes, gotcha, repairs
 from ivar_memory.upkeep.suggest.habits import corrections, procedures, words_of
 from ivar_memory.upkeep.suggest.steps import Step, latest_sessions
 from ivar_memory.upkeep.suggest.suggestion import MEMORY, Suggestion, escaped, id_of, shortened
