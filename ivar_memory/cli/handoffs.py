@@ -11,18 +11,10 @@ from ivar_memory.cli import completion
 from ivar_memory.cli.invocation import answer, now, open_hall
 from ivar_memory.cli.output import Line
 from ivar_memory.cli.sessions_text import local_time
+from ivar_memory.handoffs import queue
 from ivar_memory.handoffs.handoffs import NewHandoff, begin, list_handoffs
 from ivar_memory.handoffs.messages import list_messages, send
-from ivar_memory.handoffs.queue import (
-    ALREADY_CLAIMED,
-    CANCELLED,
-    Item,
-    Listing,
-    Outcome,
-    QueueAccess,
-    cancel,
-    claim,
-)
+from ivar_memory.handoffs.queue import Item, Listing, Outcome, QueueAccess
 from ivar_memory.handoffs.waiting import HANDOFF, MESSAGE
 from ivar_memory.providers import PROVIDERS
 from ivar_memory.sessions.callers import find_recipient, terminal_caller
@@ -133,7 +125,7 @@ def handoff_accept(
     Example: ivar-memory handoff accept
     """
     with _desk(ctx, session, provider) as desk:
-        outcome = claim(desk, HANDOFF, id)
+        outcome = queue.claim(desk, HANDOFF, id)
     _report(ctx, outcome)
 
 
@@ -145,7 +137,7 @@ def handoff_cancel(
     Example: ivar-memory handoff cancel h-3f2a9c41d0
     """
     with _desk(ctx, session, provider) as desk:
-        outcome = cancel(desk, HANDOFF, id)
+        outcome = queue.cancel(desk, HANDOFF, id)
     _report(ctx, outcome)
 
 
@@ -206,7 +198,7 @@ def message_pop(
     Example: ivar-memory message pop --provider codex
     """
     with _desk(ctx, session, provider) as desk:
-        outcome = claim(desk, MESSAGE, id)
+        outcome = queue.claim(desk, MESSAGE, id)
     _report(ctx, outcome)
 
 
@@ -218,7 +210,7 @@ def message_cancel(
     Example: ivar-memory message cancel m-3f2a9c41d0
     """
     with _desk(ctx, session, provider) as desk:
-        outcome = cancel(desk, MESSAGE, id)
+        outcome = queue.cancel(desk, MESSAGE, id)
     _report(ctx, outcome)
 
 
@@ -230,7 +222,7 @@ def _desk(ctx: typer.Context, session: str | None, provider: str | None) -> Iter
 
 
 def _report(ctx: typer.Context, outcome: Outcome) -> None:
-    answer(ctx, outcome, outcome_lines, finding=outcome.status == ALREADY_CLAIMED)
+    answer(ctx, outcome, outcome_lines, finding=outcome.status == queue.ALREADY_CLAIMED)
 
 
 def queued_lines(item: Item) -> Iterator[Line]:
@@ -249,11 +241,11 @@ def listing_lines(found: Listing) -> Iterator[Line]:
 
 def outcome_lines(outcome: Outcome) -> Iterator[Line]:
     kind, status, item, winner = outcome
-    if status == ALREADY_CLAIMED:
+    if status == queue.ALREADY_CLAIMED:
         yield f"That {kind} is already claimed{f' by {winner}' if winner else ''}."
     elif item is None:
         yield f"No {kind} waits for you."
-    elif status == CANCELLED:
+    elif status == queue.CANCELLED:
         yield f"Cancelled {item.id}."
     else:
         yield _heading(item)

@@ -11,14 +11,9 @@ import typer
 from ivar_memory.cli import completion, output
 from ivar_memory.cli.bundles import ask_approval
 from ivar_memory.cli.invocation import answer, can_ask, open_hall, open_user
+from ivar_memory.launch import prepare
 from ivar_memory.launch.bundles import approval, library
-from ivar_memory.launch.prepare import (
-    Launch,
-    Request,
-    compose_launch,
-    find_client,
-    preview_launch,
-)
+from ivar_memory.launch.prepare import Launch
 from ivar_memory.launch.start import start
 from ivar_memory.providers import LAUNCHABLE
 
@@ -56,15 +51,15 @@ def launch(
     bundle = None if name is None else library.find_bundle(hall, user, name)
     if bundle:
         library.refuse_invalid(bundle)
-    request = Request(provider, bundle, model, agent, new, session, ctx.args)
+    request = prepare.Request(provider, bundle, model, agent, new, session, ctx.args)
     if dry_run:
-        answer(ctx, preview_launch(hall, user, request), _preview)
+        answer(ctx, prepare.preview_launch(hall, user, request), _preview)
         return
-    program = find_client(hall, user, provider)
+    program = prepare.find_client(hall, user, provider)
     unapproved = bundle if bundle and not approval.is_approved(hall, user, bundle) else None
     if unapproved and can_ask(ctx) and ask_approval(unapproved):
         approval.approve(hall, user, unapproved)
-    composed = compose_launch(hall, user, request)
+    composed = prepare.compose_launch(hall, user, request)
     output.print_lines(_notes(composed), sys.stderr)
     raise typer.Exit(start(composed, program, os.environ))
 

@@ -9,16 +9,9 @@ from ivar_memory.base.records import counted
 from ivar_memory.cli.invocation import answer, now, open_hall
 from ivar_memory.cli.output import Line, severity_line
 from ivar_memory.cli.sessions_text import event_lines, local_time
+from ivar_memory.sessions import timeline as history
 from ivar_memory.sessions.recording import open_observations
 from ivar_memory.sessions.stop import Stopped, stop_session
-from ivar_memory.sessions.timeline import (
-    Sessions,
-    Timeline,
-    Transcript,
-    list_sessions,
-    session_observations,
-)
-from ivar_memory.sessions.timeline import timeline as latest
 
 Limit = Annotated[int, typer.Option("--limit", metavar="N", help="How many, the latest first.")]
 Feature = Annotated[
@@ -42,7 +35,7 @@ def timeline(
     Example: ivar-memory timeline --event session.prompted --limit 5
     """
     with open_observations(open_hall(ctx), now()) as db:
-        found = latest(db, limit, event, feature)
+        found = history.timeline(db, limit, event, feature)
     answer(ctx, found, _timeline)
 
 
@@ -57,7 +50,7 @@ def session_list(
     Example: ivar-memory session list --feature pool-timeouts
     """
     with open_observations(open_hall(ctx), now()) as db:
-        found = list_sessions(db, now(), limit, feature, agent)
+        found = history.list_sessions(db, now(), limit, feature, agent)
     answer(ctx, found, _sessions)
 
 
@@ -70,7 +63,7 @@ def session_show(
     Example: ivar-memory session show 3f2a9c
     """
     with open_observations(open_hall(ctx), now()) as db:
-        found = session_observations(db, session, limit=None)
+        found = history.session_observations(db, session, limit=None)
     answer(ctx, found, _transcript)
 
 
@@ -91,13 +84,13 @@ def session_stop(
     answer(ctx, stopped, _stopped)
 
 
-def _timeline(found: Timeline) -> Iterator[Line]:
+def _timeline(found: history.Timeline) -> Iterator[Line]:
     if not found.events:
         yield "No events."
     yield from event_lines(found.events)
 
 
-def _transcript(found: Transcript) -> Iterator[Line]:
+def _transcript(found: history.Transcript) -> Iterator[Line]:
     yield [(found.session, "bold"), f"  {counted(len(found.observations), 'event')}"]
     for each in found.observations:
         first, *more = each.text.splitlines() or [""]
@@ -105,7 +98,7 @@ def _transcript(found: Transcript) -> Iterator[Line]:
         yield from (f"    {line}" for line in more)
 
 
-def _sessions(found: Sessions) -> Iterator[Line]:
+def _sessions(found: history.Sessions) -> Iterator[Line]:
     if not found.sessions:
         yield "No session is recorded. `ivar-memory doctor` checks the hooks."
     for each in found.sessions:

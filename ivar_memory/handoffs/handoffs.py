@@ -5,18 +5,8 @@ from typing import NamedTuple
 
 from ivar_memory.base.errors import BadInput
 from ivar_memory.base.secrets.redact import env_values, redact
-from ivar_memory.handoffs.queue import (
-    MAX_BYTES,
-    MAX_ITEMS,
-    Item,
-    Listing,
-    Party,
-    QueueAccess,
-    check_size,
-    put,
-    select,
-    size_of,
-)
+from ivar_memory.handoffs import queue
+from ivar_memory.handoffs.queue import Item, Listing, Party, QueueAccess, size_of
 from ivar_memory.handoffs.waiting import ADDRESSED, HANDOFF, IN_CALLERS_QUEUES, OPEN
 from ivar_memory.repo.branches import Branches
 from ivar_memory.repo.git import Git
@@ -44,11 +34,11 @@ def begin(access: QueueAccess, handoff: NewHandoff) -> Item:
     }
     texts = [handoff.summary, *(text for items in lists.values() for text in items)]
     _check(handoff, lists)
-    check_size(HANDOFF, texts)
+    queue.check_size(HANDOFF, texts)
 
     todos = [todo for todo in _open_todos(access) if todo not in lists["pending_tasks"]]
-    todos = _items_that_fit(todos, MAX_BYTES - size_of(texts))[
-        : MAX_ITEMS - len(lists["pending_tasks"])
+    todos = _items_that_fit(todos, queue.MAX_BYTES - size_of(texts))[
+        : queue.MAX_ITEMS - len(lists["pending_tasks"])
     ]
     lists["pending_tasks"] += todos
     texts += todos
@@ -59,14 +49,14 @@ def begin(access: QueueAccess, handoff: NewHandoff) -> Item:
     if handoff.modified_files is None:
         commits = (shared[1] for shared in map(branches.shared, bases) if shared)
         changed = _changed_files(git, next(commits, None))
-        lists["modified_files"] = _items_that_fit(changed, MAX_BYTES - size_of(texts))
+        lists["modified_files"] = _items_that_fit(changed, queue.MAX_BYTES - size_of(texts))
     branch = scrubbed(handoff.feature or "").strip() or access.hall.branch()
     feature = None if handoff.hall or branch in bases else branch
 
     known = env_values(access.hall.root)
     summary = redact(scrubbed(handoff.summary).strip(), known)
     clean = {name: [redact(text, known) for text in items] for name, items in lists.items()}
-    return put(access, HANDOFF, {"summary": summary, **clean}, handoff.to, feature)
+    return queue.put(access, HANDOFF, {"summary": summary, **clean}, handoff.to, feature)
 
 
 def _changed_files(git: Git, base: str | None) -> list[str]:
@@ -95,7 +85,7 @@ def list_handoffs(
     With `everything`, return the open handoffs of every queue and recipient.
     """
     seen = f"{OPEN} AND {IN_CALLERS_QUEUES} AND ({ADDRESSED} OR from_session = :session)"
-    return select(access, HANDOFF, OPEN if everything else seen, limit)
+    return queue.select(access, HANDOFF, OPEN if everything else seen, limit)
 
 
 def _check(handoff: NewHandoff, lists: dict[str, list[str]]) -> None:
@@ -105,10 +95,10 @@ def _check(handoff: NewHandoff, lists: dict[str, list[str]]) -> None:
         message = "a handoff goes to a feature's queue or to the hall's, not to both"
         raise BadInput("usage.invalid", message, "Leave one of them out.")
     for name, items in lists.items():
-        if len(items) > MAX_ITEMS:
+        if len(items) > queue.MAX_ITEMS:
             raise BadInput(
                 "handoff.too_large",
-                f"{name} has {len(items):,} items, and the limit is {MAX_ITEMS}",
+                f"{name} has {len(items):,} items, and the limit is {queue.MAX_ITEMS}",
                 "Merge some, or keep those that matter most.",
             )
 
@@ -119,7 +109,7 @@ def _non_empty(items: Sequence[str]) -> list[str]:
 
 def _items_that_fit(paths: list[str], room: int) -> list[str]:
     """Return the first items that fit. A large diff is not the caller's mistake, so it is cut."""
-    kept = paths[:MAX_ITEMS]
+    kept = paths[: queue.MAX_ITEMS]
     while size_of(kept) > room:
         kept.pop()
     return kept

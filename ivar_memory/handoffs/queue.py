@@ -8,15 +8,8 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from ivar_memory.base.errors import BadInput, Refusal
-from ivar_memory.handoffs.waiting import (
-    ADDRESSED,
-    HANDOFF,
-    IN_CALLERS_QUEUES,
-    MESSAGE,
-    OPEN,
-    ORDER,
-    WAITING,
-)
+from ivar_memory.handoffs import waiting
+from ivar_memory.handoffs.waiting import ADDRESSED, HANDOFF, MESSAGE, OPEN
 from ivar_memory.repo.hall import Hall
 from ivar_memory.storage.events import MAX_TEXT, Event, timestamp
 from ivar_memory.storage.observations import add_event, scrubbed
@@ -206,16 +199,18 @@ def select(
 ) -> Listing:
     """Return the items that meet an SQL condition from `waiting.py`, the next to claim first."""
     values = {"kind": kind, "at": access.at, "feature": access.hall.branch()}
-    query = f"SELECT * FROM queue WHERE {condition} ORDER BY {ORDER[kind]}"
+    query = f"SELECT * FROM queue WHERE {condition} ORDER BY {waiting.ORDER[kind]}"
     rows = access.db.execute(query, values | access.caller._asdict() | more).fetchall()
     return Listing(kind, [_item(row, access.at) for row in rows[:limit]], len(rows))
 
 
 def _next(access: QueueAccess, kind: str) -> Item | None:
-    found = select(access, kind, WAITING, 1).items
+    found = select(access, kind, waiting.WAITING, 1).items
     if not found and kind == HANDOFF and access.caller.is_server_session:
         # A handoff that this server queued may come from an earlier conversation.
-        found = select(access, kind, f"{OPEN} AND {IN_CALLERS_QUEUES} AND {ADDRESSED}", 1).items
+        found = select(
+            access, kind, f"{OPEN} AND {waiting.IN_CALLERS_QUEUES} AND {ADDRESSED}", 1
+        ).items
     return found[0] if found else None
 
 

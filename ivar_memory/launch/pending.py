@@ -1,15 +1,10 @@
 """Instructions that a client would ignore, left for its hooks to inject. Hooks import this."""
 
-from __future__ import annotations
-
 import os
 
+from ivar_memory.base.user import User
+from ivar_memory.providers.hook_event import HookEvent
 from ivar_memory.sessions.spool import checksum
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ivar_memory.base.user import User
-    from ivar_memory.providers.hook_event import HookEvent
 
 VARIABLE = "IVAR_MEMORY_LAUNCH"  # The name of the launch's folder.
 _HEADING = "Instructions from the person who launched this session. They replace earlier ones."

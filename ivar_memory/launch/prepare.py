@@ -18,14 +18,8 @@ from ivar_memory.context.standing.entries import Audience, EntryStore
 from ivar_memory.launch import pending, servers
 from ivar_memory.launch.bundles import approval
 from ivar_memory.launch.bundles.bundle import Bundle
-from ivar_memory.providers.interface import (
-    PROGRAM,
-    Hooks,
-    LaunchRequest,
-    Plan,
-    Plugin,
-    client_named,
-)
+from ivar_memory.providers import interface
+from ivar_memory.providers.interface import PROGRAM, LaunchRequest, Plan
 from ivar_memory.providers.launching import has_conversation, plan_for
 from ivar_memory.repo import config
 from ivar_memory.repo.hall import Hall
@@ -265,9 +259,13 @@ def _bundle_texts(bundle: Bundle | None) -> list[str]:
 
 
 def _is_wired(hall: Hall, provider: str) -> bool:
-    hooks = (part for part in client_named(provider).parts if isinstance(part, Hooks | Plugin))
+    hooks = (
+        part
+        for part in interface.client_named(provider).parts
+        if isinstance(part, interface.Hooks | interface.Plugin)
+    )
     return os.path.exists(hall.file(config.FILE)) and any(
-        (PROGRAM if isinstance(part, Plugin) else f"{PROGRAM} brief").encode()
+        (PROGRAM if isinstance(part, interface.Plugin) else f"{PROGRAM} brief").encode()
         in (read_inside(hall.root, hall.file(path), _MAX_SETTINGS_BYTES) or b"")
         for part in hooks
         for path in part.paths

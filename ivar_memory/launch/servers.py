@@ -1,17 +1,11 @@
 """A bundle's servers as a client is given them, or as a dry run shows them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
 
 from ivar_memory.base.errors import BadInput
-from ivar_memory.base.secrets.redact import find_secrets, redact
+from ivar_memory.base.secrets.redact import Known, find_secrets, redact
 from ivar_memory.providers.interface import LaunchServer
-
-if TYPE_CHECKING:
-    from ivar_memory.base.secrets.redact import Known
 
 _VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 

@@ -1,15 +1,7 @@
 """Claude Code's format for hook payloads and replies, which most clients use with small changes."""
 
-from ivar_memory.providers.hook_event import (
-    MAX_ID,
-    HookEvent,
-    Kind,
-    Payload,
-    object_at,
-    text_at,
-    text_of_parts,
-    value_at,
-)
+from ivar_memory.providers import hook_event
+from ivar_memory.providers.hook_event import HookEvent, Kind, Payload, text_at, value_at
 
 HOOKS: dict[str, Kind] = {
     "SessionStart": "started",
@@ -28,14 +20,14 @@ def read(payload: Payload, hooks: dict[str, Kind] = HOOKS) -> HookEvent | None:
     event = HookEvent(hooks[hook], hook, text_at(payload, "session_id"), text_at(payload, "cwd"))
     event.source = text_at(payload, "source") or text_at(payload, "reason")
     event.prompt = text_at(payload, "prompt")
-    event.subagent = text_at(payload, "agent_id")[:MAX_ID]
+    event.subagent = text_at(payload, "agent_id")[: hook_event.MAX_ID]
     event.subagent_name = text_at(payload, "agent_type")
     event.tool = text_at(payload, "tool_name")
-    event.arguments = object_at(payload, "tool_input")
+    event.arguments = hook_event.object_at(payload, "tool_input")
     if hook.endswith("Failure") or text_at(payload, "error"):
         event.error = text_at(payload, "error")
     elif value_at(payload, "tool_response", "isError") is True:
-        event.error = text_of_parts(value_at(payload, "tool_response", "content"))
+        event.error = hook_event.text_of_parts(value_at(payload, "tool_response", "content"))
     return event
 
 

@@ -7,14 +7,8 @@ import re
 from collections.abc import Mapping
 
 from ivar_memory.base.errors import BadInput
-from ivar_memory.providers import LAUNCHABLE, PROVIDERS, provider_module
-from ivar_memory.providers.interface import (
-    LaunchModule,
-    LaunchRequest,
-    LaunchServer,
-    Plan,
-    client_named,
-)
+from ivar_memory.providers import LAUNCHABLE, PROVIDERS, interface, provider_module
+from ivar_memory.providers.interface import LaunchRequest, LaunchServer, Plan
 
 
 def plan_for(provider: str, request: LaunchRequest, environ: Mapping[str, str]) -> Plan:
@@ -34,13 +28,13 @@ def has_conversation(
     return client.has_conversation(session, environ, root)
 
 
-def _launch_module(provider: str) -> LaunchModule:
+def _launch_module(provider: str) -> interface.LaunchModule:
     if provider in LAUNCHABLE:
-        module: LaunchModule = provider_module(provider, "launch")
+        module: interface.LaunchModule = provider_module(provider, "launch")
         return module
     hint = f"Choose one of: {', '.join(LAUNCHABLE)}."
     if provider in PROVIDERS:
-        reason = client_named(provider).why_not_launchable
+        reason = interface.client_named(provider).why_not_launchable
         raise BadInput("launch.unsupported", f"{provider} cannot be launched: {reason}", hint)
     raise BadInput("provider.unknown", f"there is no provider named {provider!r}", hint)
 

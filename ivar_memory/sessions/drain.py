@@ -4,8 +4,6 @@ A file is renamed, stored, and only then deleted. A drain that dies at any point
 to the next one, which skips the events that are already there.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import sqlite3
@@ -18,12 +16,8 @@ from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions import spool
 from ivar_memory.storage import memory_db
 from ivar_memory.storage.events import ENDED, timestamp
-from ivar_memory.storage.observations import add_rows, row_of, scrubbed_row
+from ivar_memory.storage.observations import Row, add_rows, row_of, scrubbed_row
 from ivar_memory.storage.sqlite import Transaction, write_meta
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ivar_memory.storage.observations import Row
 
 # The names under which `doctor` reports failures.
 DRAIN = "drain"

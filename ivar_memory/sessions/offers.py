@@ -4,19 +4,14 @@ Hooks for parallel tool calls run at once, and must not wait for a lock. So each
 to a log and then replays the log: all of them come to the same answer about who won what.
 """
 
-from __future__ import annotations
-
 import json
 import os
+from collections.abc import Sequence
 
 from ivar_memory.repo.hall import Hall, prepare_state, refuse_link
 from ivar_memory.sessions.spool import append_bytes, checksum
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    Claim = tuple[str, int, int]  # A key, its size, and the limit on the turn's total size.
+Claim = tuple[str, int, int]  # A key, its size, and the limit on the turn's total size.
 
 OVERFLOW_SUFFIX = ".md"  # Files beside the logs, with context too long to inject.
 _SUFFIX = ".v1.log"

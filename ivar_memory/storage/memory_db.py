@@ -9,32 +9,11 @@ from __future__ import annotations
 import os
 import sqlite3
 
-from ivar_memory.base.errors import (
-    BUSY,
-    DAMAGED,
-    FULL,
-    LACKING,
-    READ_ONLY,
-    EnvironmentFailure,
-    sqlite_hint,
-)
+from ivar_memory.base import errors
+from ivar_memory.base.errors import EnvironmentFailure, sqlite_hint
 from ivar_memory.repo.hall import STATE, STATE_VARIABLE, Hall, find_hall, prepare_state, refuse_link
-from ivar_memory.storage.sqlite import (
-    TIMEOUT_SECONDS,
-    Transaction,
-    connect,
-    connect_read_only,
-    damage_in,
-    files_of,
-    has_code,
-    label,
-    label_of,
-    migrate,
-    open_database,
-    read_meta,
-    use_wal,
-    write_meta,
-)
+from ivar_memory.storage import sqlite
+from ivar_memory.storage.sqlite import TIMEOUT_SECONDS, Transaction
 
 FILE = "memory.db"
 CORRUPT = "memory.db_corrupt"
@@ -150,13 +129,13 @@ class open_state:  # A class, because `contextlib` is slow to import.
         try:
             self._db = self._open()
         except (sqlite3.Error, UnicodeDecodeError) as error:  # The latter quotes damaged bytes.
-            raise _failure(self._hall, error, sqlite_hint(error) or DAMAGED) from error
+            raise _failure(self._hall, error, sqlite_hint(error) or errors.DAMAGED) from error
         return self._db
 
     def __exit__(self, kind: object, error: BaseException | None, _: object) -> None:
         try:
             if isinstance(error, sqlite3.Error) and (hint := sqlite_hint(error)):
-                if hint == READ_ONLY and self._reason_for_copy:
+                if hint == errors.READ_ONLY and self._reason_for_copy:
                     error = self._reason_for_copy
                 raise _failure(self._hall, error, sqlite_hint(error) or hint) from error
             if isinstance(error, _SIGNS_OF_DAMAGE):
@@ -169,7 +148,8 @@ class open_state:  # A class, because `contextlib` is slow to import.
             try:
                 return _open_file(self._hall, self._timeout)
             except sqlite3.OperationalError as error:
-                if sqlite_hint(error) != FULL:  # Even reading needs room for the log's index.
+                # Even reading needs room for the log's index.
+                if sqlite_hint(error) != errors.FULL:
                     raise
                 self._reason_for_copy = error
         return open_copy(self._hall, self._timeout)
@@ -182,9 +162,9 @@ def state_file(hall: Hall) -> str:
 def check_owner(hall: Hall) -> None:
     """Raise unless the file is absent, or is one that this release may change."""
     refuse_link(hall.shared_state)
-    for file in files_of(state_file(hall)):
+    for file in sqlite.files_of(state_file(hall)):
         refuse_link(file)
-    if found := label_of(state_file(hall)):
+    if found := sqlite.label_of(state_file(hall)):
         _check_label(hall, *found)
     # A pull can put a log beside the file, and SQLite would replay it. Its own logs take the file's
     # mode, which git gives to none, so git is asked only about a log with another.
@@ -196,17 +176,17 @@ def check_owner(hall: Hall) -> None:
 
 def check_integrity(hall: Hall, db: sqlite3.Connection) -> None:
     """Read all of the file, and raise if any of it is damaged."""
-    if cause := damage_in(db, (statement for step in MIGRATIONS for statement in step)):
-        raise _failure(hall, cause, DAMAGED)
+    if cause := sqlite.damage_in(db, (statement for step in MIGRATIONS for statement in step)):
+        raise _failure(hall, cause, errors.DAMAGED)
 
 
 def open_copy(hall: Hall, timeout: float = TIMEOUT_SECONDS) -> sqlite3.Connection:
     """A migrated copy in memory that refuses writes. The file is not changed."""
-    db, file = connect(":memory:"), state_file(hall)
+    db, file = sqlite.connect(":memory:"), state_file(hall)
     if os.path.exists(file):
         # Reading a log takes files beside it. Without a log, all is in the file itself.
         has_log = os.path.exists(f"{file}-wal") and os.path.getsize(f"{file}-wal")
-        source = connect_read_only(file, timeout, immutable=not has_log)
+        source = sqlite.connect_read_only(file, timeout, immutable=not has_log)
         try:
             source.backup(db)
         finally:
@@ -269,10 +249,11 @@ def _is_writable(hall: Hall) -> bool:
 def _open_file(hall: Hall, timeout: float) -> sqlite3.Connection:
     def policy(db: sqlite3.Connection) -> None:
         _migrate(hall, db)
-        use_wal(db, timeout)  # Only now, so that the label is in the file and not in its log.
+        # Only now, so that the label is in the file and not in its log.
+        sqlite.use_wal(db, timeout)
 
     prepare_state(hall.shared_state)
-    return open_database(state_file(hall), policy, timeout, private=True)
+    return sqlite.open_database(state_file(hall), policy, timeout, private=True)
 
 
 def _migrate(hall: Hall, db: sqlite3.Connection) -> None:
@@ -281,14 +262,14 @@ def _migrate(hall: Hall, db: sqlite3.Connection) -> None:
         if not _was_made_here(hall, db):
             refuse_committed(hall, FILE)
 
-    if label(db) != (APPLICATION_ID, len(MIGRATIONS)) or not _was_made_here(hall, db):
+    if sqlite.label(db) != (APPLICATION_ID, len(MIGRATIONS)) or not _was_made_here(hall, db):
         with Transaction(db):
-            migrate(db, APPLICATION_ID, MIGRATIONS, check)
-            write_meta(db, "checkout", _checkout_key(hall))
+            sqlite.migrate(db, APPLICATION_ID, MIGRATIONS, check)
+            sqlite.write_meta(db, "checkout", _checkout_key(hall))
 
 
 def _was_made_here(hall: Hall, db: sqlite3.Connection) -> bool:
-    return not has_code(db) and read_meta(db, "checkout") == _checkout_key(hall)
+    return not sqlite.has_code(db) and sqlite.read_meta(db, "checkout") == _checkout_key(hall)
 
 
 def _checkout_key(hall: Hall) -> str:
@@ -311,7 +292,7 @@ def _check_label(hall: Hall, application: int, version: int) -> None:
 
 def _failure(hall: Hall, cause: object, hint: str) -> EnvironmentFailure:
     file = state_file(hall)
-    if hint == DAMAGED:
+    if hint == errors.DAMAGED:
         return EnvironmentFailure(CORRUPT, f"{file} is damaged ({str(cause)[:80]})", hint)
-    code = {BUSY: "memory.db_busy", LACKING: "db.failed"}.get(hint, "memory.db_unwritable")
-    return EnvironmentFailure(code, f"{file}: {cause}", hint)
+    codes = {errors.BUSY: "memory.db_busy", errors.LACKING: "db.failed"}
+    return EnvironmentFailure(codes.get(hint, "memory.db_unwritable"), f"{file}: {cause}", hint)

@@ -6,16 +6,8 @@ from functools import lru_cache
 import tree_sitter_c_sharp
 from tree_sitter import Node
 
-from ivar_memory.anchors.languages import terms
-from ivar_memory.anchors.languages.interface import (
-    NAMESPACE,
-    Definition,
-    Language,
-    Naming,
-    Reader,
-    named,
-    text,
-)
+from ivar_memory.anchors.languages import interface, terms
+from ivar_memory.anchors.languages.interface import Definition, named, text
 from ivar_memory.anchors.languages.terms import (
     Branch,
     Term,
@@ -31,7 +23,9 @@ _MEMBERS = ("class", "record", "struct", "interface", "method", "constructor", "
 def _namespace(node: Node, owner: Definition | None) -> Iterator[Definition]:
     if at := node.child_by_field_name("name"):
         name = "".join(text(at).split())
-        yield Definition(name, NAMESPACE, at, node, node.child_by_field_name("body") or node)
+        yield Definition(
+            name, interface.NAMESPACE, at, node, node.child_by_field_name("body") or node
+        )
 
 
 def _record(node: Node, owner: Definition | None) -> Iterator[Definition]:
@@ -51,7 +45,7 @@ def _field(node: Node, owner: Definition | None) -> Iterator[Definition]:
         yield from named("constant" if is_constant else "field")(node, owner)
 
 
-def _guarded(read: Reader) -> Reader:
+def _guarded(read: interface.Reader) -> interface.Reader:
     """Adds the `#if` around a definition, and its `#else`, which may define the name again."""
 
     def guarded(node: Node, owner: Definition | None) -> Iterator[Definition]:
@@ -111,7 +105,7 @@ def _lambda(node: Node, parts: list[Term]) -> Term:
     return Branch(node.type, parts)
 
 
-_READERS: dict[str, Reader] = {
+_READERS: dict[str, interface.Reader] = {
     "namespace_declaration": _namespace,
     "file_scoped_namespace_declaration": _namespace,
     "class_declaration": named("class", body="body"),
@@ -124,9 +118,9 @@ _READERS: dict[str, Reader] = {
     "variable_declarator": _field,
 }
 
-LANGUAGE = Language(
+LANGUAGE = interface.Language(
     grammar=tree_sitter_c_sharp.language,
-    naming=Naming(qualifies_types=True),
+    naming=interface.Naming(qualifies_types=True),
     definitions={kind: _guarded(read) for kind, read in _READERS.items()},
     imports={"using_directive": lambda node: ()},  # It opens a namespace, and lists no names.
     containers=set(),

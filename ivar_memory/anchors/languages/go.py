@@ -6,15 +6,8 @@ from collections.abc import Iterator
 import tree_sitter_go
 from tree_sitter import Node
 
-from ivar_memory.anchors.languages import terms
-from ivar_memory.anchors.languages.interface import (
-    Definition,
-    Language,
-    Naming,
-    descend,
-    named,
-    text,
-)
+from ivar_memory.anchors.languages import interface, terms
+from ivar_memory.anchors.languages.interface import Definition, named, text
 from ivar_memory.anchors.languages.terms import Branch, Term, kind_of, parts_of, tokens
 
 # Matched against UTF-8 bytes read as Latin-1, because `\xff` is a byte and `\u00ff` is two.
@@ -28,7 +21,7 @@ _RECEIVER = {"parameter_list", "parameter_declaration", "pointer_type", "generic
 def _method(node: Node, owner: Definition | None) -> Iterator[Definition]:
     at, receiver = node.child_by_field_name("name"), node.child_by_field_name("receiver")
     if at and receiver:
-        for part in descend(receiver, {*_RECEIVER, "parenthesized_type"}):
+        for part in interface.descend(receiver, {*_RECEIVER, "parenthesized_type"}):
             if part.type == "type_identifier":
                 yield Definition(f"{text(part)}.{text(at)}", "method", at, node)
 
@@ -55,7 +48,7 @@ def _constants(node: Node, owner: Definition | None) -> Iterator[Definition]:
 
 
 def _imports(node: Node) -> Iterator[tuple[str, str]]:
-    for spec in descend(node, {"import_declaration", "import_spec_list"}):
+    for spec in interface.descend(node, {"import_declaration", "import_spec_list"}):
         steps = text(spec.child_by_field_name("path"))[1:-1].split("/")
         # Nobody else's `internal` package can be imported.
         if not steps[0] or steps[0].startswith(".") or "internal" in steps:
@@ -167,9 +160,9 @@ def _statements(node: Node, parts: list[Term]) -> Term | None:
     return Branch(node.type, parts) if any(map(parts_of, parts)) else None
 
 
-LANGUAGE = Language(
+LANGUAGE = interface.Language(
     grammar=tree_sitter_go.language,
-    naming=Naming(package=re.compile(r"package (\w+)")),
+    naming=interface.Naming(package=re.compile(r"package (\w+)")),
     definitions={
         "function_declaration": named("function"),
         "method_declaration": _method,

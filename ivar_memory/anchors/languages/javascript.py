@@ -9,16 +9,8 @@ from itertools import groupby
 import tree_sitter_javascript
 from tree_sitter import Node
 
-from ivar_memory.anchors.languages import terms
-from ivar_memory.anchors.languages.interface import (
-    NAMESPACE,
-    Definition,
-    Language,
-    Reader,
-    descend,
-    named,
-    text,
-)
+from ivar_memory.anchors.languages import interface, terms
+from ivar_memory.anchors.languages.interface import Definition, named, text
 from ivar_memory.anchors.languages.terms import Branch, Term, kind_of, parts_of
 
 _KINDS = {
@@ -71,7 +63,7 @@ def _bound(at: Node, node: Node, value: Node | None, kind: str, *, public: bool)
 def _bindings(pattern: Node) -> Iterator[Node]:
     pending = [pattern]
     while pending:
-        for node in descend(pending.pop(), _PATTERNS):
+        for node in interface.descend(pending.pop(), _PATTERNS):
             if node.type in _DEFAULTED:
                 pending += node.children_by_field_name("left")
             elif node.type in ("identifier", "shorthand_property_identifier_pattern"):
@@ -92,7 +84,7 @@ def _exported_by_name(root: Node) -> frozenset[str]:
     return frozenset(
         text(node)
         for export in exports
-        for node in descend(export, listings)
+        for node in interface.descend(export, listings)
         if node.type in ("identifier", "shorthand_property_identifier")
     )
 
@@ -109,7 +101,7 @@ def _variable(node: Node, owner: Definition | None) -> Iterator[Definition]:
     yield _bound(pattern, node, node.child_by_field_name("value"), kind, public=public)
 
 
-def member(field: str) -> Reader:
+def member(field: str) -> interface.Reader:
     """Reads a field or a property that has its name in `field`."""
 
     def read(node: Node, owner: Definition | None) -> Iterator[Definition]:
@@ -124,7 +116,7 @@ def method(node: Node, owner: Definition | None) -> Iterator[Definition]:
     if at := node.child_by_field_name("name"):
         yield Definition(_key(at), "function", at, node)
     if text(at) == "constructor" and (body := node.child_by_field_name("body")):
-        for statement in descend(body, {"statement_block", "expression_statement"}):
+        for statement in interface.descend(body, {"statement_block", "expression_statement"}):
             left = statement.child_by_field_name("left")
             if statement.type != "assignment_expression" or not left:
                 continue
@@ -142,7 +134,7 @@ def _assignment(node: Node, owner: Definition | None) -> Iterator[Definition]:
     at = left.child_by_field_name("property")
     if (holder, name) == ("module", "exports"):
         if value.type == "object":
-            yield Definition("", NAMESPACE, left, node, value)
+            yield Definition("", interface.NAMESPACE, left, node, value)
         elif value.type in _KINDS and (own := value.child_by_field_name("name")):
             yield _bound(own, node, value, "variable", public=True)
     elif at and holder in _EXPORTS:
@@ -158,7 +150,9 @@ def _assignment(node: Node, owner: Definition | None) -> Iterator[Definition]:
 def _default_export(node: Node, owner: Definition | None) -> Iterator[Definition]:
     value = _inner(node)
     if value and value.type in ("object", "class"):
-        yield Definition("", NAMESPACE, node, node, value.child_by_field_name("body") or value)
+        yield Definition(
+            "", interface.NAMESPACE, node, node, value.child_by_field_name("body") or value
+        )
 
 
 def _required(node: Node) -> Node | None:
@@ -185,7 +179,7 @@ def _origin(module: str) -> str:
 
 def _imports(node: Node) -> Iterator[tuple[str, str]]:
     clauses = {"import_statement", "import_clause", "named_imports", "import_specifier"}
-    found = list(descend(node, {*clauses, "namespace_import", "import_require_clause"}))
+    found = list(interface.descend(node, {*clauses, "namespace_import", "import_require_clause"}))
     if (arguments := _required(node)) and (pattern := node.child_by_field_name("name")):
         found = [*_bindings(pattern), *arguments.named_children[:1]]
     modules = [text(part)[1:-1] for part in found if part.type == "string"]
@@ -303,7 +297,7 @@ def _element(node: Node, parts: list[Term]) -> Term:
     return Branch(node.type, merged)
 
 
-LANGUAGE = Language(
+LANGUAGE = interface.Language(
     grammar=tree_sitter_javascript.language,
     definitions={
         "function_declaration": named("function"),

@@ -7,17 +7,8 @@ from functools import lru_cache
 import tree_sitter_php
 from tree_sitter import Node
 
-from ivar_memory.anchors.languages import terms
-from ivar_memory.anchors.languages.interface import (
-    NAMESPACE,
-    Definition,
-    Language,
-    Naming,
-    Reader,
-    descend,
-    named,
-    text,
-)
+from ivar_memory.anchors.languages import interface, terms
+from ivar_memory.anchors.languages.interface import Definition, named, text
 from ivar_memory.anchors.languages.terms import Branch, Term, kind_of, parts_of
 
 _SINGLE_ESCAPES = re.compile(r"\\(?P<plain>[\\'])")
@@ -45,7 +36,7 @@ def _namespaces(root: Node) -> list[tuple[int, str]]:
     ]
 
 
-def _qualified(reader: Reader) -> Reader:
+def _qualified(reader: interface.Reader) -> interface.Reader:
     def read(node: Node, owner: Definition | None) -> Iterator[Definition]:
         scope = "" if owner else _namespace(node)
         for definition in reader(node, owner):
@@ -56,7 +47,7 @@ def _qualified(reader: Reader) -> Reader:
 
 def _braced_namespace(node: Node, owner: Definition | None) -> Iterator[Definition]:
     name = text(node.child_by_field_name("name")).replace("\\", ".")
-    yield Definition(name, NAMESPACE, node, node, node.child_by_field_name("body"))
+    yield Definition(name, interface.NAMESPACE, node, node, node.child_by_field_name("body"))
 
 
 def _method(node: Node, owner: Definition | None) -> Iterator[Definition]:
@@ -90,7 +81,7 @@ def _define(node: Node, owner: Definition | None) -> Iterator[Definition]:
 
 def _imports(node: Node) -> Iterator[tuple[str, str]]:
     shared = [text(child) for child in node.named_children if child.type == "namespace_name"]
-    for clause in descend(node, {"namespace_use_declaration", "namespace_use_group"}):
+    for clause in interface.descend(node, {"namespace_use_declaration", "namespace_use_group"}):
         if clause.type == "namespace_use_clause":
             steps = (
                 "\\".join([*shared, *map(text, clause.named_children[:1])]).strip("\\").split("\\")
@@ -140,9 +131,9 @@ def _modified(node: Node, parts: list[Term]) -> Term:
     return Branch(node.type, terms.sort_runs(alike, "modifier"))
 
 
-LANGUAGE = Language(
+LANGUAGE = interface.Language(
     grammar=tree_sitter_php.language_php,
-    naming=Naming(sigil="$", qualifies_types=True),
+    naming=interface.Naming(sigil="$", qualifies_types=True),
     definitions={
         "namespace_definition": _braced_namespace,
         "function_definition": _qualified(named("function")),

@@ -7,15 +7,8 @@ from itertools import groupby
 import tree_sitter_python
 from tree_sitter import Node
 
-from ivar_memory.anchors.languages import terms
-from ivar_memory.anchors.languages.interface import (
-    Definition,
-    Language,
-    Naming,
-    descend,
-    named,
-    text,
-)
+from ivar_memory.anchors.languages import interface, terms
+from ivar_memory.anchors.languages.interface import Definition, named, text
 from ivar_memory.anchors.languages.terms import Branch, Term, kind_of, parts_of
 
 _BRANCHES = {
@@ -54,7 +47,7 @@ def _function(node: Node, owner: Definition | None) -> Iterator[Definition]:
 
 
 def _fields(body: Node) -> Iterator[Definition]:
-    for node in descend(body, _STATEMENTS):
+    for node in interface.descend(body, _STATEMENTS):
         for target in _targets(node):
             on_self = text(target.child_by_field_name("object")) == "self"
             if on_self and (at := target.child_by_field_name("attribute")):
@@ -65,7 +58,7 @@ def _targets(node: Node | None) -> Iterator[Node]:
     while node and node.type == "assignment":
         left = node.child_by_field_name("left")
         if left and left.type in _UNPACKING:
-            yield from descend(left, _UNPACKING)
+            yield from interface.descend(left, _UNPACKING)
         elif left:
             yield left
         node = node.child_by_field_name("right")
@@ -196,9 +189,9 @@ def _listing(node: Node, parts: list[Term]) -> Term:
     return Branch(node.type, items[:-1] if items[-1] == "," else items)
 
 
-LANGUAGE = Language(
+LANGUAGE = interface.Language(
     grammar=tree_sitter_python.language,
-    naming=Naming(module_files=("{}.py", "{}/__init__.py")),
+    naming=interface.Naming(module_files=("{}.py", "{}/__init__.py")),
     definitions={
         "function_definition": _function,
         "class_definition": named("class", body="body"),

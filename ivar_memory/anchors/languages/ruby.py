@@ -7,15 +7,8 @@ from collections.abc import Iterator
 import tree_sitter_ruby
 from tree_sitter import Node
 
-from ivar_memory.anchors.languages import terms
-from ivar_memory.anchors.languages.interface import (
-    EXTENSION,
-    NAMESPACE,
-    Definition,
-    Language,
-    Naming,
-    text,
-)
+from ivar_memory.anchors.languages import interface, terms
+from ivar_memory.anchors.languages.interface import Definition, text
 from ivar_memory.anchors.languages.terms import Branch, Term, kind_of, parts_of
 
 _SCOPES = ("class", "module")
@@ -40,11 +33,11 @@ def _scope(node: Node, owner: Definition | None) -> Iterator[Definition]:
     if at:
         kind = "class" if node.type == "class" else "type"
         is_shell = holds_only and not node.child_by_field_name("superclass")
-        yield Definition(_dotted(at), NAMESPACE if is_shell else kind, at, node, body)
+        yield Definition(_dotted(at), interface.NAMESPACE if is_shell else kind, at, node, body)
 
 
 def _singleton(node: Node, owner: Definition | None) -> Iterator[Definition]:
-    yield Definition("", EXTENSION, node, node, node.child_by_field_name("body"))
+    yield Definition("", interface.EXTENSION, node, node, node.child_by_field_name("body"))
 
 
 def _method(node: Node, owner: Definition | None) -> Iterator[Definition]:
@@ -80,7 +73,7 @@ def _call(node: Node, owner: Definition | None) -> Iterator[Definition]:
     if node.child_by_field_name("receiver"):
         return
     if called in ("included", "class_methods") and owner:
-        yield Definition("", EXTENSION, node, node, node.child_by_field_name("block"))
+        yield Definition("", interface.EXTENSION, node, node, node.child_by_field_name("block"))
     for position, argument in enumerate(listed.named_children if listed else ()):
         name = text(argument).lstrip(":")
         if argument.type in _METHODS:  # `private def close`
@@ -163,9 +156,9 @@ def _body(node: Node, parts: list[Term]) -> Term | None:
     return Branch("body_statement", statements) if statements else None
 
 
-LANGUAGE = Language(
+LANGUAGE = interface.Language(
     grammar=tree_sitter_ruby.language,
-    naming=Naming(qualifies_types=True),
+    naming=interface.Naming(qualifies_types=True),
     definitions={
         **dict.fromkeys(_SCOPES, _scope),
         **dict.fromkeys((*_METHODS, "alias"), _method),

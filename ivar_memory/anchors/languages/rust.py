@@ -6,16 +6,8 @@ from collections.abc import Iterator
 import tree_sitter_rust
 from tree_sitter import Node
 
-from ivar_memory.anchors.languages import terms
-from ivar_memory.anchors.languages.interface import (
-    EXTENSION,
-    NAMESPACE,
-    Definition,
-    Language,
-    Naming,
-    named,
-    text,
-)
+from ivar_memory.anchors.languages import interface, terms
+from ivar_memory.anchors.languages.interface import Definition, named, text
 from ivar_memory.anchors.languages.terms import Branch, Term, kind_of, parts_of, tokens
 
 _OWN = ("crate", "self", "super", "Self", "$crate")
@@ -42,11 +34,11 @@ def _impl(node: Node, owner: Definition | None) -> Iterator[Definition]:
     if at and not text(at).isidentifier():  # A tuple has no name, so its trait lends one.
         at = _bare(node.child_by_field_name("trait"))
     if at:
-        yield Definition(text(at), EXTENSION, at, node, node.child_by_field_name("body"))
+        yield Definition(text(at), interface.EXTENSION, at, node, node.child_by_field_name("body"))
 
 
 def _foreign(node: Node, owner: Definition | None) -> Iterator[Definition]:
-    yield Definition("", NAMESPACE, node, node, node.child_by_field_name("body"))
+    yield Definition("", interface.NAMESPACE, node, node, node.child_by_field_name("body"))
 
 
 def _use(node: Node) -> Iterator[tuple[str, str]]:
@@ -200,9 +192,9 @@ def _invocation(node: Node, parts: list[Term]) -> Term:
     return Branch(node.type, parts)
 
 
-LANGUAGE = Language(
+LANGUAGE = interface.Language(
     grammar=tree_sitter_rust.language,
-    naming=Naming(sigil="!"),
+    naming=interface.Naming(sigil="!"),
     definitions={
         **dict.fromkeys(
             ("function_item", "function_signature_item", "macro_definition"), named("function")
@@ -216,7 +208,7 @@ LANGUAGE = Language(
         "static_item": named("variable"),
         "enum_variant": named("constant", body="body"),
         "field_declaration": named("field"),
-        "mod_item": named(NAMESPACE, body="body"),
+        "mod_item": named(interface.NAMESPACE, body="body"),
         "foreign_mod_item": _foreign,
         "impl_item": _impl,
     },

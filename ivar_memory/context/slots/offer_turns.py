@@ -12,11 +12,7 @@ from typing import Any
 
 from ivar_memory.base.errors import IvarError, explained
 from ivar_memory.base.user import User
-from ivar_memory.context.slots.outside_stores import (
-    enabled_slots,
-    note_slot_failure,
-    redact_outgoing,
-)
+from ivar_memory.context.slots import outside_stores
 from ivar_memory.context.slots.store_calls import StoreCall
 from ivar_memory.context.standing.blocks import SLOT
 from ivar_memory.context.standing.entries import HALL, SESSION, Entry, EntryStore
@@ -55,7 +51,9 @@ def _open_turn(entry_store: EntryStore, job: dict[str, Any]) -> None:
 def _offer_finished(entry_store: EntryStore) -> None:
     slots = {
         slot.id: slot
-        for slot in enabled_slots(entry_store, entry_store.entries("kind = ?", [SLOT]))
+        for slot in outside_stores.enabled_slots(
+            entry_store, entry_store.entries("kind = ?", [SLOT])
+        )
     }
     for turn, end in _finished_turns(entry_store):
         # Of two processes that find a turn, the one that deletes it offers it.
@@ -68,7 +66,7 @@ def _offer_finished(entry_store: EntryStore) -> None:
                     entry_store.user, slot, "capture", _turn_text(entry_store, turn, end)
                 ).answer()
             except IvarError as error:
-                note_slot_failure(entry_store, slot, error)
+                outside_stores.note_slot_failure(entry_store, slot, error)
 
 
 def _finished_turns(entry_store: EntryStore) -> Iterator[tuple[Entry, str]]:
@@ -88,7 +86,9 @@ def _turn_text(entry_store: EntryStore, turn: Entry, end: str) -> str:
         (turn.session, TOOL, turn.key, end, _MAX_STEPS),
     )
     done = dict.fromkeys("Did: " + text.partition("\n")[0] for (text,) in steps)
-    return redact_outgoing(entry_store, "\n".join([f"Asked: {turn.text}", *done]), _MAX_TURN)
+    return outside_stores.redact_outgoing(
+        entry_store, "\n".join([f"Asked: {turn.text}", *done]), _MAX_TURN
+    )
 
 
 if __name__ == "__main__":

@@ -1,14 +1,9 @@
 """The blocks of standing context, and those for memories and notes. Hooks import this module."""
 
-from __future__ import annotations
+from collections.abc import Sequence
 
 from ivar_memory.context.frame import TAG, safe_line, shortened
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from ivar_memory.context.standing.entries import Entry
+from ivar_memory.context.standing.entries import Entry
 
 MEMORY, PIN, TODO, STATE = "memory", "pin", "todo", "state"
 NOTES = "notes"

@@ -3,12 +3,8 @@
 import re
 
 from ivar_memory.base.files import template
-from ivar_memory.install.formats.text_edits import (
-    Unsafe,
-    appended,
-    match_line_ends,
-    without_paragraph,
-)
+from ivar_memory.install.formats import text_edits
+from ivar_memory.install.formats.text_edits import Unsafe
 
 BEGIN = "<!-- ivar-memory:begin (written by `ivar-memory sync`) -->"
 END = "<!-- ivar-memory:end -->"
@@ -24,16 +20,16 @@ def add(text: str | None) -> str:
     text = text or ""
     block = f"{BEGIN}\n{template('agents/instructions.md')}{END}"
     if not (span := _span(text)):
-        return appended(text, block)
+        return text_edits.appended(text, block)
     start, end = span
     if text[start:end].split() == block.split():  # A formatter may have wrapped it.
         return text
-    return text[:start] + match_line_ends(text, block) + text[end:]
+    return text[:start] + text_edits.match_line_ends(text, block) + text[end:]
 
 
 def remove(text: str) -> str | None:
     span = _span(text)
-    return (without_paragraph(text, *span) or None) if span else text
+    return (text_edits.without_paragraph(text, *span) or None) if span else text
 
 
 def _span(text: str) -> tuple[int, int] | None:

@@ -11,13 +11,8 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from ivar_memory.install.formats import server_entry
-from ivar_memory.install.formats.text_edits import (
-    Unsafe,
-    appended,
-    match_line_ends,
-    without_paragraph,
-)
+from ivar_memory.install.formats import server_entry, text_edits
+from ivar_memory.install.formats.text_edits import Unsafe
 from ivar_memory.providers.interface import PROGRAM, Server
 
 # A table's header, and its lines up to the last that is neither blank nor a comment.
@@ -42,7 +37,7 @@ def add_server(text: str | None, part: Server) -> str:
         for edit in _in_place(text[start:end], part, keys)
     )
     return _first_that_parses_as(
-        wanted, chain([text, appended(text, "\n".join(lines))], edited), part
+        wanted, chain([text, text_edits.appended(text, "\n".join(lines))], edited), part
     )
 
 
@@ -52,7 +47,7 @@ def remove_server(text: str, part: Server) -> str | None:
         return text
     shorter = text
     for start, end in reversed(list(_our_tables(text, part))):
-        shorter = without_paragraph(shorter, start, len(text[:end].rstrip("\r\n")))
+        shorter = text_edits.without_paragraph(shorter, start, len(text[:end].rstrip("\r\n")))
     return (
         _first_that_parses_as(document, chain([shorter], _in_place(text, part, None)), part) or None
     )
@@ -84,7 +79,11 @@ def _in_place(text: str, part: Server, entry: Mapping[str, Any] | None) -> Itera
         edited = tomlkit.dumps(document)
         if tomlkit.dumps(tomlkit.parse(text)) == text:
             uniform = text.count("\n") == text.count("\r\n")
-            yield match_line_ends(text, edited.replace("\r\n", "\n")) if uniform else edited
+            yield (
+                text_edits.match_line_ends(text, edited.replace("\r\n", "\n"))
+                if uniform
+                else edited
+            )
 
 
 def _first_that_parses_as(wanted: dict[str, Any], attempts: Iterable[str], part: Server) -> str:

@@ -1,18 +1,11 @@
 """Gemini CLI. Timeouts are in milliseconds."""
 
-from ivar_memory.providers.interface import (
-    Client,
-    Hook,
-    Hooks,
-    Instructions,
-    Server,
-    silenced,
-    usual_hooks,
-)
+from ivar_memory.providers import interface
+from ivar_memory.providers.interface import Client, Hook, Hooks, Instructions, Server
 
 FILE = (".gemini/settings.json",)
 HOOKS = (
-    *usual_hooks("SessionStart", "BeforeAgent", "AfterTool", timeout=10_000),
+    *interface.usual_hooks("SessionStart", "BeforeAgent", "AfterTool", timeout=10_000),
     Hook("SessionEnd", "capture", 3_000),
 )
 
@@ -21,7 +14,7 @@ CLIENT = Client(
     signs=(".gemini", "GEMINI.md"),
     commands=("gemini",),
     parts=(
-        Hooks(FILE, "gemini", HOOKS, guard=silenced, comments=True),
+        Hooks(FILE, "gemini", HOOKS, guard=interface.silenced, comments=True),
         Server(FILE, comments=True),
         Instructions(("GEMINI.md",)),
     ),

@@ -1,18 +1,10 @@
 """OpenCode's payloads: the arguments of its plugin callbacks, as our plugin forwards them."""
 
-from ivar_memory.providers import claude_format
-from ivar_memory.providers.hook_event import (
-    HookEvent,
-    Kind,
-    Payload,
-    object_at,
-    text_at,
-    text_of_parts,
-    value_at,
-)
+from ivar_memory.providers import claude_format, hook_event
+from ivar_memory.providers.hook_event import HookEvent, Payload, object_at, text_at
 
 MAX_INJECTED_BYTES = 60_000  # This much injected text arrives whole.
-_HOOKS: dict[str, Kind] = {
+_HOOKS: dict[str, hook_event.Kind] = {
     "session.created": "started",
     "session.compacted": "started",
     "chat.message": "prompted",
@@ -38,10 +30,10 @@ def read(payload: Payload) -> HookEvent | None:
         if "subagent" in payload:  # It is recorded as a session of its own, but not briefed as one.
             event.kind, event.subagent_name = "subagent", text_at(payload, "subagent")
     elif event.kind == "prompted":
-        event.prompt = _unquoted(text_of_parts(output.get("parts")))
+        event.prompt = _unquoted(hook_event.text_of_parts(output.get("parts")))
     elif hook == "tool.execute.after":
         event.tool, event.arguments = text_at(given, "tool"), object_at(given, "args")
-        if status := value_at(output, "metadata", "exit"):
+        if status := hook_event.value_at(output, "metadata", "exit"):
             event.error = f"Exit code {status}\n{text_at(output, 'output')}"
     elif hook == "message.part.updated":  # A tool that raises never reaches its callback.
         state = object_at(given, "part", "state")
@@ -61,9 +53,9 @@ def _hook_of(payload: Payload) -> str:
         return text_at(payload, "event", "type")
     if hook := text_at(payload, "hook"):
         return hook
-    if value_at(payload, "input", "args") is not None:
+    if hook_event.value_at(payload, "input", "args") is not None:
         return "tool.execute.after"
-    return "chat.message" if value_at(payload, "output", "parts") else ""
+    return "chat.message" if hook_event.value_at(payload, "output", "parts") else ""
 
 
 def _unquoted(prompt: str) -> str:

@@ -1,16 +1,11 @@
 """The few pages that are worth scoring in full. Hooks import this module."""
 
-from __future__ import annotations
-
 import sqlite3
+from collections.abc import Collection, Sequence
 from functools import partial
 
 from ivar_memory.index.schema import COLUMNS, LISTED, listed
 from ivar_memory.search.ranking.matching import Term, any_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection, Sequence
 
 CANDIDATES = 30
 COLUMN_WEIGHTS = {"title": 4.0, "tags": 3.0, "headings": 1.0, "fields": 2.0, "body": 1.0}

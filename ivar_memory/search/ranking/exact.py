@@ -1,7 +1,5 @@
 """What a query says beyond its words: phrases in quotes, and the files and symbols it names."""
 
-from __future__ import annotations
-
 import os
 import re
 import sqlite3

@@ -1,17 +1,12 @@
 """Splitting a query into terms, and finding where pages have them. Hooks import this."""
 
-from __future__ import annotations
-
 import math
 import sqlite3
+from collections.abc import Iterable
 from itertools import pairwise
 
 from ivar_memory.index.schema import LISTED, TOKENIZER, listed
 from ivar_memory.index.terms import STOP_WORDS, words
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
 
 MAX_CHARACTERS = 16_000  # Read from a pasted log, half from each end.
 MAX_TERMS = 32  # The rarest of them are searched for.

@@ -15,6 +15,7 @@ Each part is a share of the query's whole weight, so scores compare across queri
 from __future__ import annotations
 
 import sqlite3
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 
 from ivar_memory.index.schema import LISTED, listed
@@ -24,8 +25,6 @@ from ivar_memory.search.ranking.matching import Term, offsets_of_all, query_term
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
-
     from ivar_memory.search.ranking.exact import Clue
 
 PASSAGE = 30  # Terms.

@@ -1,19 +1,12 @@
 """Correcting query words that no page has and that are one edit from a word that some have."""
 
-from __future__ import annotations
-
 import sqlite3
 from itertools import chain
 
 from ivar_memory.index.schema import COLUMNS
 from ivar_memory.index.terms import STOP_WORDS
-from ivar_memory.search.ranking.matching import (
-    MAX_TYPED,
-    Term,
-    pages_with,
-    rarity,
-    stems,
-)
+from ivar_memory.search.ranking import matching
+from ivar_memory.search.ranking.matching import Term
 
 MAX_WORDS = 3
 _LENGTHS = range(4, 25)
@@ -29,7 +22,7 @@ def correct(
     db: sqlite3.Connection, terms: list[Term], protected: set[Term], page_count: int
 ) -> None:
     """Correct mistyped terms in place, except `protected` ones. `typed` keeps the original."""
-    if len(terms) > MAX_TYPED:
+    if len(terms) > matching.MAX_TYPED:
         return
     for term in [term for term in terms if _may_be_typo(term) and term not in protected][
         :MAX_WORDS
@@ -39,7 +32,9 @@ def correct(
             term.typed = term.text
             term.pages, term.text, term.stem = found
             term.weight *= (
-                _CORRECTION_WEIGHT * rarity(term.pages, page_count) / rarity(0, page_count)
+                _CORRECTION_WEIGHT
+                * matching.rarity(term.pages, page_count)
+                / matching.rarity(0, page_count)
             )
 
 
@@ -56,7 +51,9 @@ def _nearest(db: sqlite3.Connection, word: str, others: list[Term]) -> tuple[int
         return other[0] == word[0] or sorted(other) == sorted(word)
 
     # People seldom miss a first letter, and short words that differ only in it abound.
-    stem_of = stems(db, (n for n in _neighbours(word) if len(word) >= _LONG or starts_alike(n)))
+    stem_of = matching.stems(
+        db, (n for n in _neighbours(word) if len(word) >= _LONG or starts_alike(n))
+    )
     db.execute("CREATE VIRTUAL TABLE IF NOT EXISTS temp.known USING fts5vocab(main, words, row)")
     # `stems` has left them in its table, so one statement tries them all.
     rows = db.execute(
@@ -73,7 +70,9 @@ def _nearest(db: sqlite3.Connection, word: str, others: list[Term]) -> tuple[int
     for stem, listed in spellings.items():
         fit = _fit(db, listed[0], others)
         if fit >= _MIN_FIT and (spelling := _spelling_in_pages(db, listed)):
-            found.append((fit, starts_alike(spelling), (pages_with(db, spelling), spelling, stem)))
+            found.append(
+                (fit, starts_alike(spelling), (matching.pages_with(db, spelling), spelling, stem))
+            )
     return max(found)[2] if found else None
 
 

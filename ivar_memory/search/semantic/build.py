@@ -9,15 +9,9 @@ from typing import NamedTuple
 from ivar_memory.base.errors import BadInput, EnvironmentFailure
 from ivar_memory.index.database import open_index
 from ivar_memory.repo.hall import Hall, prepare_state
-from ivar_memory.search.semantic import vectors
+from ivar_memory.search.semantic import choice, vectors
 from ivar_memory.search.semantic.blend import reset_warning
-from ivar_memory.search.semantic.choice import (
-    Choice,
-    digest_of,
-    remember,
-    remembered,
-    require_extra,
-)
+from ivar_memory.search.semantic.choice import Choice, digest_of
 from ivar_memory.search.semantic.model import Model
 from ivar_memory.storage.sqlite import ReadTransaction
 
@@ -48,15 +42,15 @@ def embed_pages(
 
     Without a `source` the model is the last one, or the default. `track` can show progress.
     """
-    require_extra()
+    choice.require_extra()
     prepare_state(hall.shared_state)
-    before = remembered(hall)
+    before = choice.remembered(hall)
     model = obtain(source or (before.source if before else DEFAULT_MODEL), before)
     if before:
         vectors.discard_if_damaged(hall)
     else:  # Any that are there came from elsewhere.
         vectors.discard(hall)
-    remember(hall, model.choice)
+    choice.remember(hall, model.choice)
     reset_warning(hall)
     with open_index(hall, verify=False) as index:
         pages = dict(index.db.execute("SELECT key, id FROM pages"))

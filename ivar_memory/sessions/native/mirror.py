@@ -11,13 +11,8 @@ from ivar_memory.base.files import write_atomic
 from ivar_memory.base.user import User
 from ivar_memory.providers import memory_of
 from ivar_memory.repo.hall import Hall
-from ivar_memory.sessions.native.folder import (
-    MAX_BYTES,
-    content_of,
-    file_in,
-    make_private_folder,
-    names_in,
-)
+from ivar_memory.sessions.native import folder
+from ivar_memory.sessions.native.folder import content_of, file_in, names_in
 from ivar_memory.sessions.native.repository_id import repository_id
 
 
@@ -62,7 +57,7 @@ class Mirror:
         for name in names:
             if (data := content_of(file := file_in(self.live, name))) is not None:
                 is_mirrored = bool(
-                    copies and len(data) <= MAX_BYTES and self._save_copy(copies, name, data)
+                    copies and len(data) <= folder.MAX_BYTES and self._save_copy(copies, name, data)
                 )
                 size = len(data) if is_mirrored else os.path.getsize(file)
                 found[name] = NativeFile(name, self.provider, self.agent, "live", size, is_mirrored)
@@ -80,7 +75,7 @@ class Mirror:
 
     def write(self, name: str, data: bytes) -> NativeFile:
         file = file_in(self.live, name)
-        make_private_folder(os.path.dirname(file))
+        folder.make_private_folder(os.path.dirname(file))
         memory_of(self.provider).folder(self.hall, self.user, reserve=True)
         write_atomic(file, data, replace=True)
         written = self.refresh()[self._name_on_disk(name)]
@@ -109,7 +104,7 @@ class Mirror:
         """Copy a file to the mirror, and return whether it worked. If not, the old copy stays."""
         try:
             if content_of(file := file_in(copies, name)) != data:
-                make_private_folder(os.path.dirname(file))
+                folder.make_private_folder(os.path.dirname(file))
                 write_atomic(file, data, replace=True, mode=0o600)
         except (OSError, BadInput) as error:
             self.failure = error

@@ -15,16 +15,8 @@ from ivar_memory.pages.sessions import scan_sessions, session_file
 from ivar_memory.repo import config
 from ivar_memory.repo.hall import MEMORY, Hall
 from ivar_memory.sessions.native.mirror import repository_mirror
-from ivar_memory.upkeep.backup.backup_file import (
-    FORMAT,
-    HALL_FILES,
-    MAX_FILE_BYTES,
-    MAX_RECORD,
-    NATIVE,
-    TABLES,
-    USER_BUNDLES,
-    VERSION,
-)
+from ivar_memory.upkeep.backup import backup_file
+from ivar_memory.upkeep.backup.backup_file import MAX_FILE_BYTES
 
 Places = dict[str, tuple[str, str]]  # By path: the folder that a file must lie in, and the file.
 
@@ -34,14 +26,14 @@ def backup(hall: Hall, entry_store: EntryStore, left_out: list[str]) -> Iterator
 
     Files that it cannot hold are added to `left_out`: links, and unreadable or too large ones.
     """
-    yield f'{{"format": {json.dumps(FORMAT)}, "version": {VERSION}'
+    yield f'{{"format": {json.dumps(backup_file.FORMAT)}, "version": {backup_file.VERSION}'
     for name, places in (
-        (HALL_FILES, _in_hall(hall)),
-        (USER_BUNDLES, _files_under(own_bundles(entry_store.user))),
-        (NATIVE, _files_under(repository_mirror(hall, entry_store.user, create=False))),
+        (backup_file.HALL_FILES, _in_hall(hall)),
+        (backup_file.USER_BUNDLES, _files_under(own_bundles(entry_store.user))),
+        (backup_file.NATIVE, _files_under(repository_mirror(hall, entry_store.user, create=False))),
     ):
         yield from _json_list(name, _files(places, left_out))
-    for name, (shelf, table, order) in TABLES.items():
+    for name, (shelf, table, order) in backup_file.TABLES.items():
         db = entry_store.db(shelf) if entry_store.has_database(shelf) else None
         if db and not db.in_transaction:
             db.execute("BEGIN")  # One state of each shelf, however long this takes.
@@ -95,7 +87,7 @@ def _files(places: Places, left_out: list[str]) -> Iterator[dict[str, object]]:
 
 def _content(data: bytes) -> dict[str, str]:
     try:
-        if len(data) < MAX_RECORD // 8:  # JSON may spell a byte with six characters.
+        if len(data) < backup_file.MAX_RECORD // 8:  # JSON may spell a byte with six characters.
             return {"text": data.decode()}
     except UnicodeDecodeError:
         pass

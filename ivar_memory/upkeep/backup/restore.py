@@ -20,15 +20,8 @@ from ivar_memory.sessions.native.folder import checked_name, make_private_folder
 from ivar_memory.sessions.native.mirror import repository_mirror
 from ivar_memory.storage import memory_db
 from ivar_memory.storage.sqlite import Transaction, connect
-from ivar_memory.upkeep.backup.backup_file import (
-    FILE_LISTS,
-    HALL_FILES,
-    NATIVE,
-    TABLES,
-    USER_BUNDLES,
-    Document,
-    open_document,
-)
+from ivar_memory.upkeep.backup import backup_file
+from ivar_memory.upkeep.backup.backup_file import HALL_FILES, NATIVE, TABLES, Document
 from ivar_memory.upkeep.backup.rows import Tally, add_records
 
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
@@ -53,10 +46,10 @@ def restore(
     hall: Hall, entry_store: EntryStore, file: str, *, dry_run: bool = False, trust: bool = False
 ) -> Imported:
     """Import a whole backup, or nothing after any failure. Drain the spool first."""
-    tally = Tally([*TABLES, USER_BUNDLES, NATIVE])
+    tally = Tally([*TABLES, backup_file.USER_BUNDLES, NATIVE])
     with ExitStack() as stack:
         try:
-            document = stack.enter_context(open_document(file))
+            document = stack.enter_context(backup_file.open_document(file))
             due = set(_missing_files(hall, entry_store, document, tally, trust))
             for shelf in (HALL, USER):  # On copies, so that a fault or a dry run changes nothing.
                 with closing(_copy(entry_store, shelf)) as db, Transaction(db):
@@ -96,7 +89,7 @@ def _apply(
     if any(is_session_path(path) for _, path in due):
         prepare_state(hall.shared_state)
     with ExitStack() as undo:
-        for name in FILE_LISTS:
+        for name in backup_file.FILE_LISTS:
             top = _root_folder(
                 hall, entry_store, name, create=name == NATIVE and tally.added[NATIVE] > 0
             )
@@ -129,7 +122,7 @@ def _missing_files(
 ) -> Iterator[tuple[str, str]]:
     """Yield the list name and path of each file to write."""
     settings = _settings(document)
-    for name in FILE_LISTS:
+    for name in backup_file.FILE_LISTS:
         top, seen = _root_folder(hall, entry_store, name, create=False), set()
         for record in document.records(name):
             path, data = _safe_path(record["path"], name), _content(record)
@@ -137,7 +130,7 @@ def _missing_files(
                 raise ValueError(f"{path!r} is in it twice")
             seen.add(path)
             risk = _why_untrusted(hall, path, settings) if name == HALL_FILES else None
-            if name == USER_BUNDLES:
+            if name == backup_file.USER_BUNDLES:
                 risk = "of a bundle of your own, whose servers start unasked"
             if top and os.path.lexists(file := _file(hall, top, path)):
                 folder = os.path.realpath(os.path.dirname(file))
