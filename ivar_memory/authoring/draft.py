@@ -95,15 +95,6 @@ def texts_of(draft: Draft) -> list[str]:
     return [draft.body or "", *named, *draft.tags, *related]
 
 
-def refuse_too_large(draft: Draft) -> None:
-    """Refuse a huge draft before any work is done on it.
-
-    Normalizing may halve a text, so this allows twice the limit and `render` checks the rest.
-    """
-    if sum(len(text) + 2 for text in texts_of(draft)) > 2 * MAX_BYTES:
-        raise too_large()
-
-
 def too_large() -> BadInput:
     message = f"a page is at most {MAX_BYTES // 1024} KiB"
     return BadInput("lint.too_large", message, "Split it into pages of one subject each.")

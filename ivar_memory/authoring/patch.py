@@ -10,7 +10,7 @@ from ivar_memory.authoring.draft import Draft, too_large, validate
 from ivar_memory.authoring.existing import changeable_page, file_of
 from ivar_memory.authoring.splice import Document
 from ivar_memory.authoring.write import content_hash, refuse_secrets
-from ivar_memory.base.errors import BadInput
+from ivar_memory.base.errors import BadInput, secret_refused
 from ivar_memory.base.files import write_atomic
 from ivar_memory.base.secrets.redact import env_values, find_secrets
 from ivar_memory.base.text import with_newlines
@@ -163,11 +163,8 @@ def _refuse_new_secrets(hall: Hall, place: Place, before: str, after: str) -> No
     for secret in find_secrets(after, known):
         had[value := after[secret.start : secret.end]] -= 1
         if secret.sure and had[value] < 0:
-            raise BadInput(
-                "lint.secret",
-                f"the edit puts a secret ({secret.label}) in {place.path}, so it was not made",
-                "Write a placeholder such as <your-key>, or say where the secret is kept.",
-            )
+            cause = f"the edit puts a secret ({secret.label}) in {place.path}"
+            raise secret_refused(f"{cause}, so it was not made")
 
 
 def _refuse_new_errors(before: Page, after: Page) -> None:

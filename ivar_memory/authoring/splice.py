@@ -114,7 +114,6 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
 
 
 def _comments(lines: str) -> list[str]:
-    """Return the comments in some lines of YAML."""
     tokens = list(yaml.scan(lines.replace("\xa0", " "), yaml.BaseLoader))
     gaps = (lines[one.end_mark.index : other.start_mark.index] for one, other in pairwise(tokens))
     return [comment for gap in gaps for comment in re.findall("#.*", gap)]

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from ivar_memory.anchors.citations import read_text
 from ivar_memory.anchors.vocabulary import is_compound
-from ivar_memory.authoring.draft import Draft, refuse_too_large, render, texts_of, validate
+from ivar_memory.authoring.draft import Draft, render, texts_of, too_large, validate
 from ivar_memory.authoring.existing import append_only, refuse_links
 from ivar_memory.authoring.slugs import checked_slug, next_number, slug_for
-from ivar_memory.base.errors import BadInput, EnvironmentFailure
+from ivar_memory.base.errors import BadInput, EnvironmentFailure, secret_refused
 from ivar_memory.base.files import write_atomic
 from ivar_memory.base.secrets.redact import env_values, sure_secret
 from ivar_memory.index.anchors import ensure_bound, stored_anchors
@@ -20,7 +20,7 @@ from ivar_memory.pages.kinds import NUMBERED, split_number
 from ivar_memory.pages.model import Page
 from ivar_memory.pages.names import folded
 from ivar_memory.pages.place import Place
-from ivar_memory.pages.places import all_places
+from ivar_memory.pages.places import MAX_BYTES, all_places
 from ivar_memory.pages.read import parse_page
 from ivar_memory.repo.hall import MEMORY, Hall
 from ivar_memory.search.query import Listed
@@ -110,19 +110,17 @@ def _numbered(draft: Draft, slug: str, peers: list[Place], replace: bool) -> str
 
 
 def refuse_secrets(hall: Hall, draft: Draft) -> None:
-    """Refuse a draft that holds a secret. Call it first, because other errors quote their input."""
-    refuse_too_large(draft)
+    """Refuse a draft that is huge or holds a secret. Call it first: other errors quote it."""
+    # Normalizing may halve a text, so this allows twice the limit and `render` checks the rest.
+    if sum(len(text) + 2 for text in texts_of(draft)) > 2 * MAX_BYTES:
+        raise too_large()
     known = env_values(hall.root)
     body, *fields = texts_of(draft)
     for text in (body, "\n".join(fields)):
         if secret := sure_secret(text, known):
             line = text.count("\n", 0, secret.start) + 1
             where = f"line {line} of the body" if text is body else "the title or a field"
-            raise BadInput(
-                "lint.secret",
-                f"{where} holds a secret ({secret.label}), so no page was written",
-                "Write a placeholder such as <your-key>, or say where the secret is kept.",
-            )
+            raise secret_refused(f"{where} holds a secret ({secret.label}), so no page was written")
 
 
 def _exists(path: str) -> BadInput:

@@ -60,10 +60,9 @@ class EnvironmentFailure(IvarError):
     status = 3
 
 
-def from_os_error(error: OSError) -> EnvironmentFailure:
-    where = f"{error.filename}: " if error.filename else ""
-    hint = _OS_HINTS.get(error.errno or 0, "Mend that, then run the command again.")
-    return EnvironmentFailure("io.failed", f"{where}{error.strerror or error}", hint)
+def secret_refused(message: str) -> BadInput:
+    hint = "Write a placeholder such as <your-key>, or say where the secret is kept."
+    return BadInput("lint.secret", message, hint)
 
 
 def sqlite_hint(error: BaseException) -> str | None:
@@ -80,7 +79,9 @@ def explained(error: Exception) -> IvarError:
     if isinstance(error, IvarError):
         return error
     if isinstance(error, OSError):
-        return from_os_error(error)
+        where = f"{error.filename}: " if error.filename else ""
+        hint = _OS_HINTS.get(error.errno or 0, "Mend that, then run the command again.")
+        return EnvironmentFailure("io.failed", f"{where}{error.strerror or error}", hint)
     if isinstance(error, sqlite3.Error):
         hint = sqlite_hint(error) or "Run `ivar-memory doctor`."
         return EnvironmentFailure("db.failed", f"a local database failed: {error}", hint)

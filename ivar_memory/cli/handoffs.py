@@ -1,6 +1,6 @@
 """`handoff begin`, `list`, `accept` and `cancel`; `message send`, `list`, `pop` and `cancel`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Annotated
 
@@ -44,6 +44,7 @@ ToSession = Annotated[
     str | None, typer.Option("--to-session", metavar="ID", help="For this session.")
 ]
 Id = Annotated[str, typer.Argument(metavar="ID", help="Its id, as `list` shows it.")]
+_Change = Callable[[QueueAccess], Outcome]
 _LISTS = {
     "pending_tasks": "Pending",
     "open_decisions": "Open decisions",
@@ -54,24 +55,19 @@ _GIST_LENGTH = 160
 
 def handoff_begin(
     ctx: typer.Context,
-    summary: Annotated[
-        str, typer.Option("--summary", metavar="TEXT", help="Where the work stands.")
-    ],
+    summary: Annotated[str, typer.Option(help="Where the work stands.")],
     pending: Annotated[
-        list[str] | None,
-        typer.Option("--pending", metavar="TEXT", help="A task that is left. Repeatable."),
+        list[str] | None, typer.Option(help="A task that is left. Repeatable.")
     ] = None,
     decision: Annotated[
-        list[str] | None,
-        typer.Option("--decision", metavar="TEXT", help="A decision that is open. Repeatable."),
+        list[str] | None, typer.Option(help="A decision that is open. Repeatable.")
     ] = None,
     file: Annotated[
         list[str] | None,
-        typer.Option("--file", metavar="PATH", help="A changed file; else git's. Repeatable."),
+        typer.Option(metavar="PATH", help="A changed file; else git's. Repeatable."),
     ] = None,
     feature: Annotated[
-        str | None,
-        typer.Option("--feature", metavar="BRANCH", help="Whose queue; else this branch's."),
+        str | None, typer.Option(metavar="BRANCH", help="Whose queue; else this branch's.")
     ] = None,
     hall: Annotated[
         bool, typer.Option("--hall", help="Use the hall's queue, which every branch sees.")
@@ -124,9 +120,7 @@ def handoff_accept(
 
     Example: ivar-memory handoff accept
     """
-    with _desk(ctx, session, provider) as desk:
-        outcome = queue.claim(desk, HANDOFF, id)
-    _report(ctx, outcome)
+    _settle(ctx, session, provider, lambda desk: queue.claim(desk, HANDOFF, id))
 
 
 def handoff_cancel(
@@ -136,20 +130,14 @@ def handoff_cancel(
 
     Example: ivar-memory handoff cancel h-3f2a9c41d0
     """
-    with _desk(ctx, session, provider) as desk:
-        outcome = queue.cancel(desk, HANDOFF, id)
-    _report(ctx, outcome)
+    _settle(ctx, session, provider, lambda desk: queue.cancel(desk, HANDOFF, id))
 
 
 def message_send(
     ctx: typer.Context,
     text: Annotated[str | None, typer.Argument(metavar="[BODY]", help="The message.")] = None,
-    body: Annotated[
-        str | None, typer.Option("--body", metavar="TEXT", help="The message, as an option.")
-    ] = None,
-    subject: Annotated[
-        str | None, typer.Option("--subject", metavar="TEXT", help="A line about it.")
-    ] = None,
+    body: Annotated[str | None, typer.Option(help="The message, as an option.")] = None,
+    subject: Annotated[str | None, typer.Option(help="A line about it.")] = None,
     to: To = None,
     to_provider: ToProvider = None,
     to_session: ToSession = None,
@@ -197,9 +185,7 @@ def message_pop(
 
     Example: ivar-memory message pop --provider codex
     """
-    with _desk(ctx, session, provider) as desk:
-        outcome = queue.claim(desk, MESSAGE, id)
-    _report(ctx, outcome)
+    _settle(ctx, session, provider, lambda desk: queue.claim(desk, MESSAGE, id))
 
 
 def message_cancel(
@@ -209,9 +195,7 @@ def message_cancel(
 
     Example: ivar-memory message cancel m-3f2a9c41d0
     """
-    with _desk(ctx, session, provider) as desk:
-        outcome = queue.cancel(desk, MESSAGE, id)
-    _report(ctx, outcome)
+    _settle(ctx, session, provider, lambda desk: queue.cancel(desk, MESSAGE, id))
 
 
 @contextmanager
@@ -221,7 +205,9 @@ def _desk(ctx: typer.Context, session: str | None, provider: str | None) -> Iter
         yield QueueAccess(hall, db, time, terminal_caller(db, hall, time, session, provider))
 
 
-def _report(ctx: typer.Context, outcome: Outcome) -> None:
+def _settle(ctx: typer.Context, session: str | None, provider: str | None, change: _Change) -> None:
+    with _desk(ctx, session, provider) as desk:
+        outcome = change(desk)
     answer(ctx, outcome, outcome_lines, finding=outcome.status == queue.ALREADY_CLAIMED)
 
 

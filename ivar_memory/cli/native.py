@@ -65,9 +65,7 @@ def native_read(
 def native_write(
     ctx: typer.Context,
     name: Name,
-    content: Annotated[
-        str, typer.Option(metavar="TEXT", help="The whole file, or - for standard input.")
-    ] = "-",
+    content: Annotated[str, typer.Option(help="The whole file, or - for standard input.")] = "-",
     provider: Provider = None,
     agent: Agent = None,
     data_dir: DataDir = None,

@@ -25,8 +25,7 @@ def timeline(
     ctx: typer.Context,
     limit: Limit = 20,
     event: Annotated[
-        str | None,
-        typer.Option("--event", metavar="NAME", help="Such as `session.tool`, or `session`."),
+        str | None, typer.Option(metavar="NAME", help="Such as `session.tool`, or `session`.")
     ] = None,
     feature: Feature = None,
 ) -> None:

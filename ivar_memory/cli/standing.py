@@ -162,8 +162,7 @@ def pin_remove(
 def context(
     ctx: typer.Context,
     agent: Annotated[
-        str | None,
-        typer.Option("--agent", metavar="NAME", help="As this agent; else IVAR_MEMORY_AGENT."),
+        str | None, typer.Option(metavar="NAME", help="As this agent; else IVAR_MEMORY_AGENT.")
     ] = None,
     query: Annotated[str, typer.Option(help="Also ask slots' outside stores about this.")] = "",
     session: Session = None,

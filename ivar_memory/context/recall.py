@@ -4,7 +4,6 @@ It reads the index without refreshing it, and checks only the pages that it offe
 """
 
 import sqlite3
-from collections.abc import Iterable
 
 from ivar_memory.context.cards import card
 from ivar_memory.context.frame import framed, shortened
@@ -55,8 +54,9 @@ def recall(hall: Hall, provider: str, event: HookEvent, offers: OfferLog, now: f
     claims = [(o.key, len(o.heading) + len(o.line) + 2, _ROOM[o.occasion]) for o in found]
     won = offers.claim(claims, overhead=len(framed([""], event.conversation)))
     given = [offer for offer in found if offer.key in won]
-    if given and hall.settings.capture:
-        _record(hall, provider, event, given, now)
+    for offer in given if hall.settings.capture else ():
+        data = {"path": offer.path, "occasion": offer.occasion}
+        spool.append(hall, Event(hall, RECALLED, offer.path, now, event.session, provider, data))
     lines = dict.fromkeys(line for offer in given for line in (offer.heading, offer.line))
     return framed(list(lines), event.conversation)
 
@@ -129,11 +129,3 @@ class _PageFinder:
                 found[page] = _Offer("edit", heading, page, line, key=f"{page}\0{text}")
         self._offered.update(found)
         return list(found.values())
-
-
-def _record(
-    hall: Hall, provider: str, event: HookEvent, given: Iterable[_Offer], now: float
-) -> None:
-    for offer in given:
-        data = {"path": offer.path, "occasion": offer.occasion}
-        spool.append(hall, Event(hall, RECALLED, offer.path, now, event.session, provider, data))

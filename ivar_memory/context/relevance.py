@@ -13,7 +13,7 @@ from ivar_memory.context.common_words import EVERYDAY_WORDS, FILLER_WORDS
 from ivar_memory.index import read
 from ivar_memory.index.terms import words
 from ivar_memory.search.ranking.candidates import COLUMN_WEIGHTS
-from ivar_memory.search.ranking.matching import Term, offsets, pages_having, stems
+from ivar_memory.search.ranking.matching import Term, offsets_of_all, pages_having, stems
 from ivar_memory.search.ranking.scoring import follows
 
 Sentence = dict[Term, float]  # Each term's weight there.
@@ -71,13 +71,11 @@ def pages_for_prompt(
     floor = FLOOR + _LONG_PROMPT_PENALTY if len(sentences) > 1 else FLOOR
     candidates = _candidates(sentences, distinctive, titled, floor)
     pages = {page for page, _ in candidates}
-    located = {
-        term: offsets(db, term, pages) if term.pages <= _MAX_PAGES_PER_TERM else {}
-        for term in terms.intersection(term for _, sentence in candidates for term in sentence)
-    }
+    wanted = terms.intersection(term for _, sentence in candidates for term in sentence)
+    located = offsets_of_all(db, [t for t in wanted if t.pages <= _MAX_PAGES_PER_TERM], pages)
     scores: dict[int, float] = {}
     for page, sentence in candidates:
-        found = {term: located[term].get(page, {}) for term in sentence if term.pages}
+        found = {term: located.get(page, {}).get(term, {}) for term in sentence if term.pages}
         length = read.length_of(db, page)
         in_title = {term for term in found if page in titled[term]}
         evidence = _evidence(sentence, found, in_title, length)

@@ -54,21 +54,17 @@ def answer(hook: str, arguments: list[str]) -> None:
             return
         # The agent may have gone into another worktree, or out of the repository.
         folders.insert(1 if directory else 0, event.cwd)
-        if hall := _first_hall(folders):
-            _dispatch(hook, hall, provider, event)
+        hall = _first_hall(folders)
+        if hall and hook == "capture":
+            _capture(hall, provider, event, time.time())
+        elif hall:
+            from ivar_memory.hooks.inject import inject
+
+            inject(hook, hall, provider, event, time.time())
     except Exception as error:
         if os.environ.get("IVAR_MEMORY_DEBUG"):
             sys.excepthook(type(error), error, error.__traceback__)
         _note_failure(hook, _first_hall(folders), error)
-
-
-def _dispatch(hook: str, hall: Hall, provider: str, event: HookEvent) -> None:
-    if hook == "capture":
-        _capture(hall, provider, event, time.time())
-    else:
-        from ivar_memory.hooks.inject import inject
-
-        inject(hook, hall, provider, event, time.time())
 
 
 def _capture(hall: Hall, provider: str, hook_event: HookEvent, now: float) -> None:

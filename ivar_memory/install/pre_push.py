@@ -51,7 +51,7 @@ def install(hall: Hall, file: str) -> list[str]:
     write_atomic(file, script, replace=True)
     if before is None:
         os.chmod(file, 0o755)
-    return [_shown_path(hall, file)]
+    return [hall.relative(file) or file]
 
 
 def remove(hall: Hall) -> list[str]:
@@ -65,7 +65,7 @@ def remove(hall: Hall) -> list[str]:
         os.replace(file + ORIGINAL_SUFFIX, file)
     else:
         os.unlink(file)
-    return [_shown_path(hall, file)]
+    return [hall.relative(file) or file]
 
 
 def _hook_in_repository(hall: Hall) -> str | None:
@@ -81,7 +81,3 @@ def _script(file: str) -> bytes | None:
         return None
     data = read_inside(os.path.dirname(file), file, -1)
     return data if data and _SHELL.match(data) else None
-
-
-def _shown_path(hall: Hall, file: str) -> str:
-    return hall.relative(file) or file

@@ -85,7 +85,12 @@ def compose_launch(hall: Hall, user: User, request: Request) -> Launch:
     """Return a launch for `start`. Raises Refusal if the bundle's servers are not approved."""
     bundle = request.bundle
     if bundle and not approval.is_approved(hall, user, bundle):
-        raise _unapproved(bundle)
+        allow = f"To allow them: `ivar-memory bundle approve {bundle.name}`."
+        raise Refusal(
+            "bundle.not_approved",
+            f"the bundle {bundle.name} came with the repository, and its servers are not approved",
+            "\n".join([*approval.commands(bundle), allow]),
+        )
     return _composed(hall, user, request, is_preview=False)
 
 
@@ -284,12 +289,3 @@ def _wiring_notes(
     if plan.ignores_instructions and wish.instructions:
         return [note, "Until then the instructions do not reach this conversation."]
     return [note]
-
-
-def _unapproved(bundle: Bundle) -> Refusal:
-    commands = approval.commands(bundle)
-    return Refusal(
-        "bundle.not_approved",
-        f"the bundle {bundle.name} came with the repository, and its servers are not approved",
-        "\n".join([*commands, f"To allow them: `ivar-memory bundle approve {bundle.name}`."]),
-    )

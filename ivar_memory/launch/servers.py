@@ -23,7 +23,6 @@ def expanded(server: LaunchServer, environ: Mapping[str, str]) -> LaunchServer:
 
 
 def masked(server: LaunchServer, known: Known) -> LaunchServer:
-    """Return the server with its variables and secrets masked."""
     return _rewritten(
         server, lambda label, text: _VARIABLE.sub(r"[REDACTED:\1]", _hidden(label, text, known))
     )

@@ -56,7 +56,6 @@ class Worktrees:
 
 
 def has_linked_worktrees(hall: Hall) -> bool:
-    """Return whether the repository has linked worktrees."""
     return os.path.isdir(os.path.join(hall.common_dir, "worktrees"))
 
 

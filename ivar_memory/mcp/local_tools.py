@@ -80,11 +80,8 @@ def offer_last_turn(hall: Hall | None, environ: Mapping[str, str]) -> None:
         suppress(IvarError, OSError, sqlite3.Error),
         EntryStore(hall, User(environ)) as entry_store,
     ):
-        offer_later(
-            entry_store,
-            [s for s in list_entries(entry_store, SLOT) if s.data["target"]],
-            time.time(),
-        )
+        outside = [slot for slot in list_entries(entry_store, SLOT) if slot.data["target"]]
+        offer_later(entry_store, outside, time.time())
 
 
 def _tools_of(slot: Entry) -> list[Tool]:

@@ -1,7 +1,9 @@
 """The answer to `query`: the matching pages, or observations if no page matches."""
 
 import os
+from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 
 from ivar_memory.base.errors import IvarError
 from ivar_memory.index.database import Index, open_index
@@ -40,45 +42,30 @@ def answer_query(
 
 
 def answer_from(
-    index: Index,
-    text: str,
-    now: datetime,
-    filters: Filters,
-    limit: int,
-    explain: bool = False,
+    index: Index, text: str, now: datetime, filters: Filters, limit: int, explain: bool = False
 ) -> Results:
     """Like `answer_query`, from an index that is open and up to date."""
-    return _with_drift(index, _search_all(index, text, now, filters, limit, explain))
-
-
-def _with_drift(index: Index, results: Results) -> Results:
+    find_pages = partial(search, index, text, now, filters, limit, explain)
+    results = find_pages()
+    if not results.hits or has_events(index.hall):
+        try:
+            results = _with_sessions(index, results, find_pages, text, now, filters, limit)
+        except (IvarError, OSError) as error:
+            index.warn(f"sessions were not searched: {error}")
     live = [hit.path for hit in results.hits if not (hit.expired or hit.superseded_by)]
     marks = drift_marks(index, live)
     hits = [hit._replace(drifted=marks.get(hit.path, False)) for hit in results.hits]
     return results._replace(hits=hits)
 
 
-def _search_all(
-    index: Index, text: str, now: datetime, filters: Filters, limit: int, explain: bool
-) -> Results:
-    results = search(index, text, now, filters, limit, explain)
-    if results.hits and not has_events(index.hall):
-        return results
-    try:
-        return _with_sessions(index, results, text, now, filters, limit, explain)
-    except (IvarError, OSError) as error:
-        index.warn(f"sessions were not searched: {error}")
-        return results
-
-
 def _with_sessions(
     index: Index,
     results: Results,
+    find_pages: Callable[[], Results],
     text: str,
     now: datetime,
     filters: Filters,
     limit: int,
-    explain: bool,
 ) -> Results:
     from ivar_memory.search.observations import search_observations
     from ivar_memory.sessions.recording import catch_up, has_observations
@@ -90,7 +77,7 @@ def _with_sessions(
     with open_state(hall, _TIMEOUT_SECONDS) as db:
         if catch_up(hall, db, now):
             index.heal(lambda: refresh(hall, index.db))
-            results = search(index, text, now, filters, limit, explain)
+            results = find_pages()
         if results.hits or filters.kinds or filters.tier or filters.tags:
             return results
         return Results([], search_observations(db, text, min(limit, MAX_LIMIT)))

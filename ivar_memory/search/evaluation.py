@@ -13,7 +13,7 @@ from ivar_memory.index.database import Index, healing
 from ivar_memory.index.pages import places
 from ivar_memory.index.terms import fold
 from ivar_memory.pages.names import PageNames
-from ivar_memory.search.query import Hit, search
+from ivar_memory.search.query import search
 
 DEPTH = 10
 
@@ -149,7 +149,10 @@ def evaluate(index: Index, questions: Iterable[Question], now: datetime) -> Eval
                 message = f"line {question.line}: {error.message}. {error.hint}"
                 warnings.append(Notice(error.code, message))
         hits = search(index, question.query, now, limit=DEPTH).hits
-        outcomes.append(_outcome(question, hits, relevant))
+        rank = first_right((hit.path for hit in hits), relevant)
+        first, weak = (hits[0].path, hits[0].weak) if hits else (None, False)
+        asked = question.id, question.type, question.query, question.relevant
+        outcomes.append(Outcome(*asked, rank, first, weak))
     scored = [each for each in outcomes if each.relevant]
     return Evaluation(
         scores([each.rank for each in scored]),
@@ -161,9 +164,3 @@ def evaluate(index: Index, questions: Iterable[Question], now: datetime) -> Eval
         [each for each in outcomes if not each.relevant],
         warnings,
     )
-
-
-def _outcome(question: Question, hits: list[Hit], relevant: set[str]) -> Outcome:
-    rank = first_right((hit.path for hit in hits), relevant)
-    first, weak = (hits[0].path, hits[0].weak) if hits else (None, False)
-    return Outcome(question.id, question.type, question.query, question.relevant, rank, first, weak)

@@ -10,7 +10,7 @@ from ivar_memory.handoffs.queue import Party
 from ivar_memory.providers import PROVIDERS
 from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions.active import active_session
-from ivar_memory.sessions.timeline import find_session
+from ivar_memory.sessions.timeline import find_session, is_recorded
 from ivar_memory.storage.observations import scrubbed
 
 _MIN_PREFIX = 6  # A shorter name is more likely a whole id, or a typo, than the start of one.
@@ -68,7 +68,7 @@ def find_recipient(
         raise BadInput("usage.invalid", "there are several addresses", "Give one.")
     if to and to.startswith("session:"):
         return Party(_full_session_id(db, to.removeprefix("session:")))
-    if to and _is_recorded(db, found := _full_session_id(db, to)) and to not in PROVIDERS:
+    if to and is_recorded(db, found := _full_session_id(db, to)) and to not in PROVIDERS:
         return Party(found)
     if name := to or provider:
         return Party(None, _checked_provider(name, or_session=bool(to)))
@@ -105,10 +105,6 @@ def _full_session_id(db: sqlite3.Connection, name: str) -> str:
         if error.code == "session.not_found":
             return name
         raise
-
-
-def _is_recorded(db: sqlite3.Connection, session: str) -> bool:
-    return bool(db.execute("SELECT 1 FROM observations WHERE session = ?", (session,)).fetchone())
 
 
 def _provider_of(db: sqlite3.Connection, session: str) -> str | None:

@@ -19,14 +19,12 @@ if TYPE_CHECKING:
     from ivar_memory.base.secrets.redact import Known
 
 # A tool's event holds each of these, and the command twice. Together they fit in MAX_TEXT.
-_NAME_BYTES, _COMMAND_BYTES, _ERROR_LINE_BYTES, _FILES_BYTES, _HEAD_BYTES, _TAIL_BYTES = (
-    128,
-    512,
-    200,
-    600,
-    500,
-    1400,
-)
+_NAME_BYTES = 128
+_COMMAND_BYTES = 512
+_ERROR_LINE_BYTES = 200
+_FILES_BYTES = 600
+_HEAD_BYTES = 500
+_TAIL_BYTES = 1400
 _ERROR_WORDS = ("error", "fail", "exception", "fatal", "panic", "cannot", "not found", "denied")
 
 
@@ -113,11 +111,8 @@ def _redacted_ends(text: str, known: Known) -> str:
     """Return the start and the end, which hold a compiler's first error and a test summary."""
     if len(text) <= _HEAD_BYTES + _TAIL_BYTES:
         return _redacted_start(text, known, _HEAD_BYTES + _TAIL_BYTES)
-    tail = (
-        redact_end(text, known, _TAIL_BYTES)
-        .encode(errors="replace")[-_TAIL_BYTES:]
-        .decode(errors="ignore")
-    )
+    end = redact_end(text, known, _TAIL_BYTES).encode(errors="replace")
+    tail = end[-_TAIL_BYTES:].decode(errors="ignore")
     return f"{_redacted_start(text, known, _HEAD_BYTES)}\n…\n{tail}"
 
 

@@ -55,7 +55,6 @@ def drain(hall: Hall, db: sqlite3.Connection) -> int:
 
 
 def drain_unless_locked(hall: Hall, db: sqlite3.Connection) -> None:
-    """Drain the spool, or do nothing if the database is locked."""
     try:
         drain(hall, db)
     except sqlite3.OperationalError:

@@ -66,11 +66,8 @@ def clock_has_jumped(db: sqlite3.Connection, now: datetime) -> bool:
 def _jump_noticed_at(db: sqlite3.Connection, now: datetime) -> str | None:
     """Return when this jump was first noticed. A note from an unrelated time is ignored."""
     noticed = read_meta(db, "leap") or ""
-    return (
-        noticed
-        if days_before(now, CLOCK_JUMP_DAYS) < noticed <= timestamp(now.timestamp())
-        else None
-    )
+    is_current = days_before(now, CLOCK_JUMP_DAYS) < noticed <= timestamp(now.timestamp())
+    return noticed if is_current else None
 
 
 def is_sweep_due(db: sqlite3.Connection, now: datetime) -> bool:
@@ -82,7 +79,6 @@ def is_sweep_due(db: sqlite3.Connection, now: datetime) -> bool:
 
 
 def count_sessions_older(db: sqlite3.Connection, now: datetime, days: int) -> int:
-    """Return how many sessions had their last event more than `days` ago."""
     older = "SELECT count(*) FROM sessions WHERE last_at < ?"
     return int(db.execute(older, (days_before(now, days),)).fetchone()[0])
 

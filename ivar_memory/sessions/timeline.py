@@ -122,7 +122,7 @@ def list_sessions(
 def find_session(db: sqlite3.Connection, name: str) -> str:
     """Return the session that has this id, or the only one whose id starts with it."""
     name = scrubbed(name)
-    if db.execute("SELECT 1 FROM observations WHERE session = ?", (name,)).fetchone():
+    if is_recorded(db, name):
         return name
     found = db.execute("SELECT id FROM sessions WHERE instr(id, ?) = 1 LIMIT 5", (name,)).fetchall()
     if not name or not found:
@@ -132,6 +132,10 @@ def find_session(db: sqlite3.Connection, name: str) -> str:
         message = f"several sessions start with `{name}`: {', '.join(id for (id,) in found)}"
         raise BadInput("session.ambiguous", message, "Give more of the id.")
     return str(found[0][0])
+
+
+def is_recorded(db: sqlite3.Connection, session: str) -> bool:
+    return bool(db.execute("SELECT 1 FROM observations WHERE session = ?", (session,)).fetchone())
 
 
 def _filter(text: str | None) -> str | None:

@@ -56,14 +56,8 @@ def _agent(hall: Hall, entry_store: EntryStore, name: str, bundle: Bundle | None
         for slot in entries
         if slot.kind == SLOT
     ]
-    return Agent(
-        name,
-        entries,
-        budgets,
-        bundle,
-        _native(hall, entry_store.user, name),
-        text_of(entry_store, blocks),
-    )
+    native = _native(hall, entry_store.user, name)
+    return Agent(name, entries, budgets, bundle, native, text_of(entry_store, blocks))
 
 
 def _native(hall: Hall, user: User, agent: str) -> list[str]:

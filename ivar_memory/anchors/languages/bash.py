@@ -7,7 +7,7 @@ import tree_sitter_bash
 from tree_sitter import Node
 
 from ivar_memory.anchors.languages.interface import Definition, Language, Naming, text
-from ivar_memory.anchors.languages.terms import Branch, Term, kind_of, quoted
+from ivar_memory.anchors.languages.terms import Branch, Term, dropping, kind_of, quoted
 
 _CODE = ("command_substitution", "arithmetic_expansion")
 _READ_ONLY = re.compile(r"readonly\b|(?:declare|typeset)\s+-\w*r")
@@ -23,11 +23,6 @@ def _variable(node: Node, owner: Definition | None) -> Iterator[Definition]:
     if at and at.type == "variable_name" and parent:
         fixed = parent.type == "declaration_command" and _READ_ONLY.match(text(parent))
         yield Definition(text(at), "constant" if fixed else "variable", at, node)
-
-
-def _definition(node: Node, parts: list[Term]) -> Term:
-    """`function f {` is `f() {`."""
-    return Branch(node.type, [part for part in parts if part not in ("function", "(", ")")])
 
 
 def _quoted(node: Node, parts: list[Term]) -> Term:
@@ -61,9 +56,10 @@ def _heredoc(node: Node, parts: list[Term]) -> Term:
     return quoted(re.sub(r"(?m)^\t+", "", body) if drops_tabs else body)
 
 
-def _case_item(node: Node, parts: list[Term]) -> Term:
-    """The `(` before a pattern is optional, and so is the last `;;`."""
-    return Branch(node.type, [part for part in parts if part not in ("(", ";;")])
+def _for(node: Node, parts: list[Term]) -> Term:
+    """Semicolons are ignored, so their places in `for ((a; b; c))` are put back."""
+    fields = [f for f in ("initializer", "condition", "update") if node.child_by_field_name(f)]
+    return Branch(node.type, [*fields, *parts])
 
 
 LANGUAGE = Language(
@@ -83,18 +79,11 @@ LANGUAGE = Language(
     tuples={"command", "concatenation", "array", "command_name"},  # A comma is a word here.
     atoms={"heredoc_body"},
     rules={
-        "function_definition": _definition,
+        "function_definition": dropping("function", "(", ")"),  # `function f {` is `f() {`.
         **dict.fromkeys(("string", "expansion"), _quoted),
         "command_substitution": _substitution,
         "heredoc_body": _heredoc,
-        "case_item": _case_item,
-        # Semicolons are ignored, so their places in `for ((a; b; c))` are put back.
-        "c_style_for_statement": lambda node, parts: Branch(
-            node.type,
-            [
-                *(f for f in ("initializer", "condition", "update") if node.child_by_field_name(f)),
-                *parts,
-            ],
-        ),
+        "case_item": dropping("(", ";;"),  # The `(` before a pattern, and the last `;;`.
+        "c_style_for_statement": _for,
     },
 )

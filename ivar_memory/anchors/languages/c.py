@@ -246,7 +246,6 @@ LANGUAGE = Language(
     },
     imports={"preproc_include": lambda node: ()},
     containers={*_CONDITIONALS, "linkage_specification", "declaration_list"},
-    wrappers=frozenset(),
     identifiers={"identifier", "field_identifier", "type_identifier"},
     blocks={
         *("translation_unit", "compound_statement", "declaration_list", "field_declaration_list"),

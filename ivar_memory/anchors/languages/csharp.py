@@ -89,15 +89,6 @@ def _string(node: Node, parts: list[Term]) -> Term:
     return template(node, parts, "interpolation")
 
 
-def _usings(node: Node, parts: list[Term]) -> Term:
-    return Branch(node.type, terms.sort_runs(parts, "using_directive"))
-
-
-def _member(node: Node, parts: list[Term]) -> Term:
-    """`static public` is `public static`."""
-    return Branch(node.type, terms.sort_runs(parts, "modifier"))
-
-
 def _lambda(node: Node, parts: list[Term]) -> Term:
     """`(a) => b` is `a => b`."""
     if kind_of(parts[0]) == "parameter_list" and len(words := terms.tokens(parts[0])) == 3:
@@ -123,7 +114,6 @@ LANGUAGE = interface.Language(
     naming=interface.Naming(qualifies_types=True),
     definitions={kind: _guarded(read) for kind, read in _READERS.items()},
     imports={"using_directive": lambda node: ()},  # It opens a namespace, and lists no names.
-    containers=set(),
     unread={"preproc_else"},
     wrappers={"field_declaration", "event_field_declaration", "variable_declaration"},
     overloads=True,
@@ -139,9 +129,10 @@ LANGUAGE = interface.Language(
     },
     tuples={"array_rank_specifier", "type_argument_list"},  # `int[,]`, `Dictionary<,>`
     rules={
-        **{f"{word}_declaration": _member for word in _MEMBERS},
-        **dict.fromkeys(("compilation_unit", "declaration_list"), _usings),
-        "file_scoped_namespace_declaration": _usings,
+        # `static public` is `public static`.
+        **{f"{word}_declaration": terms.sorting("modifier") for word in _MEMBERS},
+        **dict.fromkeys(("compilation_unit", "declaration_list"), terms.sorting("using_directive")),
+        "file_scoped_namespace_declaration": terms.sorting("using_directive"),
         **dict.fromkeys(("raw_string_literal", "interpolated_string_expression"), _string),
         **dict.fromkeys(("integer_literal", "real_literal"), terms.number),
         "lambda_expression": _lambda,

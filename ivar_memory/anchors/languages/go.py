@@ -15,6 +15,7 @@ _BYTE_ESCAPES = re.compile(
     r"""\\(?:(?P<plain>[\\'"])|(?P<control>[abfnrtv])"""
     r"|(?P<octal>[0-7]{3})|x(?P<hex>[0-9a-fA-F]{2}))"
 )
+_COLLECTIONS = ("slice_type", "array_type", "implicit_length_array_type", "map_type")
 _RECEIVER = {"parameter_list", "parameter_declaration", "pointer_type", "generic_type"}
 
 
@@ -114,12 +115,7 @@ def _composite(node: Node, parts: list[Term]) -> Term:
     pending = [(parts[0], parts[-1])]
     while pending:
         outer, body = pending.pop()
-        if kind_of(outer) not in (
-            "slice_type",
-            "array_type",
-            "implicit_length_array_type",
-            "map_type",
-        ):
+        if kind_of(outer) not in _COLLECTIONS:
             continue
         shape = parts_of(outer)
         for item in parts_of(body):

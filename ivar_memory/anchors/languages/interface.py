@@ -53,10 +53,6 @@ class Language(NamedTuple):
 
     definitions: Mapping[str, Reader]
     imports: Mapping[str, ImportReader]
-    # Searched for definitions, and no part of them: `if`, `try`.
-    containers: Set[str]
-    # Searched for definitions, which share its other children: `export`, `const`.
-    wrappers: Set[str]
 
     # Leaves that can spell a symbol's name.
     identifiers: Set[str]
@@ -67,6 +63,10 @@ class Language(NamedTuple):
     # Rewrites that give every spelling of a node the same term.
     rules: Mapping[str, Rule]
     naming: Naming = Naming()
+    # Searched for definitions, and no part of them: `if`, `try`.
+    containers: Set[str] = frozenset()
+    # Searched for definitions, which share its other children: `export`, `const`.
+    wrappers: Set[str] = frozenset()
     # Taken as one token, exactly as written.
     atoms: Set[str] = frozenset()
     # Nodes whose last comma is left for their rule to judge. Elsewhere it is dropped.
@@ -96,12 +96,12 @@ def text(node: Node | None) -> str:
     return (node.text or b"").decode("utf-8", "replace") if node else ""
 
 
-def named(kind: str, *, name: str = "name", body: str | None = None) -> Reader:
+def named(kind: str, *, body: str | None = None) -> Reader:
     """Reads a node that has its names in the field `name`, and its members in the field `body`."""
 
     def read(node: Node, owner: Definition | None) -> Iterator[Definition]:
         members = node.child_by_field_name(body) if body else None
-        for at in node.children_by_field_name(name):
+        for at in node.children_by_field_name("name"):
             if at.is_named:
                 yield Definition(text(at), kind, at, node, members)
 

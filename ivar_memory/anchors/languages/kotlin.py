@@ -27,8 +27,7 @@ def _has(node: Node, modifier: str) -> bool:
 
 
 def _class(node: Node, owner: Definition | None) -> Iterator[Definition]:
-    at = node.child_by_field_name("name")
-    if at is None:
+    if (at := node.child_by_field_name("name")) is None:
         return
     kind = "type" if _child(node, "interface") or _has(node, "enum") else "class"
     yield Definition(_name(at), kind, at, node, _child(node, "class_body", "enum_class_body"))
@@ -141,8 +140,6 @@ LANGUAGE = Language(
     },
     imports={"import": jvm.imported},
     is_import=lambda node: node.is_named,
-    containers=set(),
-    wrappers=set(),
     # The grammar may take `@A(b)` before a declaration for a statement, `@A` applied to `(b)`.
     prefixes={"annotated_expression"},
     overloads=True,

@@ -156,9 +156,7 @@ LANGUAGE = interface.Language(
     ignored={"comment"},
     atoms={"string", "encapsed_string", "heredoc", "nowdoc", "shell_command_expression"},
     rules={
-        "program": lambda node, parts: Branch(
-            node.type, terms.sort_runs(parts, "namespace_use_declaration")
-        ),
+        "program": terms.sorting("namespace_use_declaration"),
         **dict.fromkeys(("string", "encapsed_string"), _string),
         **dict.fromkeys(("heredoc", "nowdoc"), _heredoc),
         **dict.fromkeys(("integer", "float"), terms.number),
@@ -166,7 +164,7 @@ LANGUAGE = interface.Language(
         **dict.fromkeys(("array_creation_expression", "list_literal"), _array),
         **dict.fromkeys(("object_creation_expression", "anonymous_class", "attribute"), _new),
         "parenthesized_expression": _parenthesized,
-        "unset_statement": lambda node, parts: Branch(node.type, [p for p in parts if p != ","]),
+        "unset_statement": terms.dropping(","),
         "binary_expression": terms.logical,
         **dict.fromkeys((*_BRACED, "for_statement", "foreach_statement"), terms.braced_bodies),
         **dict.fromkeys(("method_declaration", "class_declaration"), _modified),

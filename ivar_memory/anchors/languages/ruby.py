@@ -172,7 +172,6 @@ LANGUAGE = interface.Language(
         *("body_statement", "block_body", "begin", "if", "unless", "then", "else", "elsif"),
         *("if_modifier", "unless_modifier"),
     },
-    wrappers=frozenset(),
     identifiers={"identifier", "constant"},
     blocks={"program", "body_statement", "then", "else"},
     ignored={"comment", ";", "empty_statement"},

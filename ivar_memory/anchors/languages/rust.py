@@ -179,11 +179,6 @@ def _token_tree(node: Node, parts: list[Term]) -> Term:
     return Branch(node.type, result)
 
 
-def _macro(node: Node, parts: list[Term]) -> Term:
-    """The semicolon after a macro's last rule is optional."""
-    return Branch(node.type, [part for part in parts if part != ";"])
-
-
 def _invocation(node: Node, parts: list[Term]) -> Term:
     """A macro reads its arguments alike in `( )`, `[ ]` and `{ }`."""
     if kind_of(parts[-1]) == "token_tree":
@@ -213,8 +208,6 @@ LANGUAGE = interface.Language(
         "impl_item": _impl,
     },
     imports={"use_declaration": _use, "extern_crate_declaration": _crate},
-    containers=frozenset(),
-    wrappers=frozenset(),
     prefixes={"attribute_item"},
     identifiers={"identifier", "field_identifier", "type_identifier", "shorthand_field_identifier"},
     blocks={"source_file", "block", "declaration_list", "match_block"},
@@ -242,7 +235,7 @@ LANGUAGE = interface.Language(
         "field_initializer": _field,
         "extern_modifier": _extern,
         "token_tree": _token_tree,
-        "macro_definition": _macro,
+        "macro_definition": terms.dropping(";"),  # It is optional after the last rule.
         "macro_invocation": _invocation,
         "attribute": _invocation,
     },

@@ -23,6 +23,7 @@ from ivar_memory.anchors.languages.terms import (
 _BLOCKS = ("source_file", "statements", "class_body", "enum_class_body", "protocol_body")
 _CONDITIONAL = ("if_statement", "guard_statement", "while_statement", "switch_statement")
 _KINDS = {"class": "class", "actor": "class", "extension": EXTENSION}
+_KEYWORDS = ("value_binding_pattern", "property_modifier")
 _WORDS = ("simple_identifier", "type_identifier")
 
 
@@ -55,15 +56,11 @@ def _special(node: Node, owner: Definition | None) -> Iterator[Definition]:
 
 
 def _property(node: Node, owner: Definition | None) -> Iterator[Definition]:
-    words = {text(word) for word in descend(node, {node.type, "modifiers"}) if _is_keyword(word)}
+    words = {text(w) for w in descend(node, {node.type, "modifiers"}) if w.type in _KEYWORDS}
     kind = "constant" if "let" in words and ("static" in words or not owner) else "variable"
     for pattern in node.children_by_field_name("name"):
         for at in _names(pattern, "pattern"):
             yield Definition(_name(at), kind, at, node)
-
-
-def _is_keyword(node: Node) -> bool:
-    return node.type in ("value_binding_pattern", "property_modifier")
 
 
 def _cases(node: Node, owner: Definition | None) -> Iterator[Definition]:
@@ -120,8 +117,6 @@ LANGUAGE = Language(
         "enum_entry": _cases,
     },
     imports={"import_declaration": _imports},
-    containers=set(),
-    wrappers=set(),
     overloads=True,
     identifiers=set(_WORDS),
     blocks=set(_BLOCKS),

@@ -108,6 +108,16 @@ def unwrap(node: Node, parts: list[Term]) -> Term:
     return parts[1] if len(parts) == 3 else Branch(node.type, parts)
 
 
+def dropping(*dropped: str) -> Rule:
+    """A rule that leaves out these optional tokens."""
+    return lambda node, parts: Branch(node.type, [part for part in parts if part not in dropped])
+
+
+def sorting(kind: str) -> Rule:
+    """A rule that sorts each run of terms of a kind."""
+    return lambda node, parts: Branch(node.type, sort_runs(parts, kind))
+
+
 def lone_comma(parts: list[Term]) -> list[Term]:
     """Drops a last comma unless it is the only one, where it makes a tuple."""
     last = len(parts) - (2 if parts and parts[-1] in CLOSERS else 1)
@@ -126,9 +136,8 @@ def chain(operator: str, parts: list[Term]) -> Branch:
     if parts[0] == operator:
         parts = parts[1:]
     flat: list[Term] = []
-    if (
-        parts and kind_of(parts[0]) == operator
-    ):  # Extended in place, or a long run costs its square.
+    # Extended in place, or a long run costs its square.
+    if parts and kind_of(parts[0]) == operator:
         flat, parts = parts_of(parts[0]), parts[1:]
     for part in parts:
         flat += parts_of(part) if kind_of(part) == operator else [part]

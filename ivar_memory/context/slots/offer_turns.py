@@ -49,22 +49,15 @@ def _open_turn(entry_store: EntryStore, job: dict[str, Any]) -> None:
 
 
 def _offer_finished(entry_store: EntryStore) -> None:
-    slots = {
-        slot.id: slot
-        for slot in outside_stores.enabled_slots(
-            entry_store, entry_store.entries("kind = ?", [SLOT])
-        )
-    }
+    enabled = outside_stores.enabled_slots(entry_store, entry_store.entries("kind = ?", [SLOT]))
+    slots, db = {slot.id: slot for slot in enabled}, entry_store.db(HALL)
     for turn, end in _finished_turns(entry_store):
         # Of two processes that find a turn, the one that deletes it offers it.
-        taken = (
-            entry_store.db(HALL).execute("DELETE FROM entries WHERE id = ?", (turn.id,)).rowcount
-        )
+        taken = db.execute("DELETE FROM entries WHERE id = ?", (turn.id,)).rowcount
         if taken and (slot := slots.get(turn.slot)):
             try:
-                StoreCall(
-                    entry_store.user, slot, "capture", _turn_text(entry_store, turn, end)
-                ).answer()
+                text = _turn_text(entry_store, turn, end)
+                StoreCall(entry_store.user, slot, "capture", text).answer()
             except IvarError as error:
                 outside_stores.note_slot_failure(entry_store, slot, error)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ivar_memory.base.errors import IvarError
 from ivar_memory.base.secrets.redact import redact
 from ivar_memory.context.frame import safe_line, shortened
-from ivar_memory.context.slots.store_calls import StoreCall, is_store_enabled, start_process
+from ivar_memory.context.slots.store_calls import StoreCall, start_process
 from ivar_memory.context.standing.blocks import RECALLED, SLOT, Block
 from ivar_memory.context.standing.entries import Entry, EntryStore
 from ivar_memory.sessions.spool import note_failure
@@ -43,20 +43,18 @@ def offer_later(
             "root": entry_store.hall.root,
             "data": entry_store.user.data_folder,
             "at": timestamp(now),
+            "session": session,
+            "prompt": redact_outgoing(entry_store, prompt, MAX_TEXT),
+            "slots": [each.id for each in slots],
         }
-        turn = {"session": session, "prompt": redact_outgoing(entry_store, prompt, MAX_TEXT)}
         try:
-            start_process(
-                entry_store.user,
-                "offer_turns",
-                {**job, **turn, "slots": [each.id for each in slots]},
-            )
+            start_process(entry_store.user, "offer_turns", job)
         except OSError as error:
             note_slot_failure(entry_store, slots[0], error)
 
 
 def enabled_slots(entry_store: EntryStore, slots: Sequence[Entry]) -> list[Entry]:
-    return [slot for slot in slots if is_store_enabled(entry_store.user, slot.data["store"])]
+    return [slot for slot in slots if slot.data["store"] in entry_store.user.stores]
 
 
 def redact_outgoing(entry_store: EntryStore, text: str, limit: int) -> str:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ivar_memory.base.errors import BadInput, IvarError, Refusal
 from ivar_memory.context.slots.outside_stores import redact_outgoing
 from ivar_memory.context.slots.store import GROUP
-from ivar_memory.context.slots.store_calls import StoreCall, is_store_enabled
+from ivar_memory.context.slots.store_calls import StoreCall
 from ivar_memory.context.standing import memories
 from ivar_memory.context.standing.blocks import BUILT_IN, MEMORY, SLOT
 from ivar_memory.context.standing.entries import HALL, SCOPES, SESSION, Entry, EntryStore
@@ -88,7 +88,7 @@ def describe(entry_store: EntryStore, slot: Entry) -> dict[str, Any]:
 
 
 def is_enabled(entry_store: EntryStore, slot: Entry) -> bool:
-    return not slot.data["target"] or is_store_enabled(entry_store.user, slot.data["store"])
+    return not slot.data["target"] or slot.data["store"] in entry_store.user.stores
 
 
 def check(entry_store: EntryStore, slot: Entry) -> dict[str, Any]:

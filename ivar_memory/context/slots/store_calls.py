@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 
 from ivar_memory.base.errors import BadInput, EnvironmentFailure, IvarError
 from ivar_memory.base.user import User
@@ -26,7 +27,12 @@ class StoreCall:
     """A call of one method of a slot's store. Creating it starts the call in the background."""
 
     def __init__(self, user: User, slot: Entry, method: str, *arguments: str) -> None:
-        require_store_enabled(user, slot.data["store"])
+        if (store := slot.data["store"]) not in user.stores:
+            raise BadInput(
+                "slot.store_off",
+                f"the store {store} is not turned on",
+                f'To let text go to it, write {{"stores": ["{store}"]}} in {user.settings_file}.',
+            )
         if (variable := slot.data["key_env"]) and not user.environ.get(variable):
             raise BadInput(
                 "slot.key_missing",
@@ -67,19 +73,6 @@ class StoreCall:
         return reply["result"]
 
 
-def is_store_enabled(user: User, store: str) -> bool:
-    return store in user.stores
-
-
-def require_store_enabled(user: User, store: str) -> None:
-    if not is_store_enabled(user, store):
-        raise BadInput(
-            "slot.store_off",
-            f"the store {store} is not turned on",
-            f'To let text go to it, write {{"stores": ["{store}"]}} in {user.settings_file}.',
-        )
-
-
 def start_process(
     user: User, module: str, job: dict[str, Any], output: IO[bytes] | None = None
 ) -> subprocess.Popen[bytes]:
@@ -110,10 +103,8 @@ def kill_tree(root: int) -> None:
     for member in family:
         family += [child for child, parent in parents.items() if parent == member]
     for member in [*reversed(family[1:]), -root]:
-        try:
+        with suppress(OSError):
             os.kill(member, signal.SIGKILL)
-        except OSError:
-            continue
 
 
 def _parents() -> dict[int, int]:
@@ -122,9 +113,6 @@ def _parents() -> dict[int, int]:
         return {int(pid): int(parent) for pid, parent in map(bytes.split, listing.splitlines())}
     parents = {}
     for pid in filter(str.isdigit, os.listdir("/proc")):
-        try:
-            with open(f"/proc/{pid}/stat", "rb") as stat:
-                parents[int(pid)] = int(stat.read().rpartition(b")")[2].split()[1])
-        except (OSError, IndexError):
-            continue
+        with suppress(OSError, IndexError), open(f"/proc/{pid}/stat", "rb") as stat:
+            parents[int(pid)] = int(stat.read().rpartition(b")")[2].split()[1])
     return parents

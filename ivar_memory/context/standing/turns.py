@@ -17,7 +17,8 @@ from ivar_memory.context.standing.compose import compose, text_of
 from ivar_memory.context.standing.entries import USER_UNUSABLE, Audience, Entry, EntryStore
 from ivar_memory.providers.hook_event import HookEvent
 from ivar_memory.repo.hall import Hall, prepare_state, refuse_link
-from ivar_memory.sessions import offers, spool
+from ivar_memory.sessions import spool
+from ivar_memory.sessions.offers import OVERFLOW_SUFFIX, OfferLog, offers_folder
 from ivar_memory.storage.events import timestamp
 
 _TIMEOUT_SECONDS = 0.05
@@ -32,7 +33,7 @@ def standing_text(
     event: HookEvent,
     now: float,
     room: int,
-    log: offers.OfferLog,
+    log: OfferLog,
 ) -> str:
     """Return the text to inject, in at most `room` bytes. On a failure, it is empty."""
     if event.kind not in ("started", "subagent", "prompted"):
@@ -42,7 +43,7 @@ def standing_text(
             with EntryStore(
                 hall, User(environ), _TIMEOUT_SECONDS, with_user=with_user
             ) as entry_store:
-                return _changed_context(hall, entry_store, provider, event, now, room, log)
+                return _changed_context(entry_store, provider, event, now, room, log)
         except (IvarError, sqlite3.Error, OSError) as error:
             if (code := getattr(error, "code", None)) != "memory.db_busy":
                 spool.note_failure(hall, "standing context", str(error))
@@ -52,14 +53,9 @@ def standing_text(
 
 
 def _changed_context(
-    hall: Hall,
-    entry_store: EntryStore,
-    provider: str,
-    event: HookEvent,
-    now: float,
-    room: int,
-    log: offers.OfferLog,
+    entry_store: EntryStore, provider: str, event: HookEvent, now: float, room: int, log: OfferLog
 ) -> str:
+    assert entry_store.hall
     name = event.subagent_name or log.standing.get(_SUBAGENT, "")
     is_subagent = event.kind == "subagent" or bool(event.subagent) or _SUBAGENT in log.standing
     agent = name if is_subagent else entry_store.user.agent(provider=provider)
@@ -94,7 +90,7 @@ def _changed_context(
         text = text_of(entry_store, [block])
         used = sum(len(part.encode()) + 2 for part in [*parts, text])
         fits = used + _REFERENCE_BYTES * (len(blocks) - number) <= room
-        parts.append(text if fits else _file_reference(hall, block, text))
+        parts.append(text if fits else _file_reference(entry_store.hall, block, text))
     entry_store.count_recall((entry for block in blocks for entry in block.entries), timestamp(now))
     return "\n\n".join(parts).encode()[:room].decode(errors="ignore")
 
@@ -109,9 +105,7 @@ def _file_reference(hall: Hall, block: Block, text: str) -> str:
     """Return a line that names a file to read, in place of a block that is too long to inject."""
     file = block.file
     if file is None:
-        file = os.path.join(
-            offers.offers_folder(hall), spool.checksum(text) + offers.OVERFLOW_SUFFIX
-        )
+        file = os.path.join(offers_folder(hall), spool.checksum(text) + OVERFLOW_SUFFIX)
         prepare_state(hall.shared_state)
         refuse_link(file)
         write_atomic(file, text.encode(), replace=True)

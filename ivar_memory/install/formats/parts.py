@@ -13,7 +13,9 @@ def add(text: str | None, part: Part) -> str:
         case Instructions():
             return instructions.add(text)
         case Plugin():
-            return _add_plugin(text, part)
+            if text and not _is_our_plugin(text):
+                raise Unsafe("was not written by ivar-memory")
+            return match_line_ends(text or "", template(f"agents/{part.template}"))
         case Hooks():
             return json_settings.add_hooks(text, part)
         case Server() if part.paths[0].endswith(".toml"):
@@ -29,7 +31,7 @@ def remove(text: str | None, part: Part) -> str | None:
         case Instructions():
             return instructions.remove(text)
         case Plugin():
-            return _remove_plugin(text)
+            return None if _is_our_plugin(text) else text
         case Hooks():
             return json_settings.remove_hooks(text, part)
         case Server() if part.paths[0].endswith(".toml"):
@@ -37,12 +39,5 @@ def remove(text: str | None, part: Part) -> str | None:
     return json_settings.remove_server(text, part)
 
 
-def _add_plugin(text: str | None, part: Plugin) -> str:
-    if text and _remove_plugin(text) is not None:
-        raise Unsafe("was not written by ivar-memory")
-    return match_line_ends(text or "", template(f"agents/{part.template}"))
-
-
-def _remove_plugin(text: str) -> str | None:
-    """Return None if the file is our plugin, as its first line says, and otherwise `text`."""
-    return None if _PLUGIN_MARK in text.partition("\n")[0] else text
+def _is_our_plugin(text: str) -> bool:
+    return _PLUGIN_MARK in text.partition("\n")[0]

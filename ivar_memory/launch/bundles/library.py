@@ -63,7 +63,7 @@ def new_bundle(hall: Hall, user: User, name: str, description: str, origin: Orig
     if not NAME.fullmatch(name):
         message = f"`{name[:80]}` is no name for a bundle"
         raise BadInput("bundle.name_invalid", message, "Use letters, digits, - and _.")
-    folder = os.path.join(_library_folder(hall, user, origin), name)
+    folder = os.path.join(hall.file(IN_HALL) if origin == "hall" else own_bundles(user), name)
     if origin == "hall" and not is_inside(hall.root, folder):
         message = f"{IN_HALL} leads out of the repository, through a link"
         raise BadInput("bundle.path_unsafe", message, "Replace the link with a folder.")
@@ -78,7 +78,6 @@ def new_bundle(hall: Hall, user: User, name: str, description: str, origin: Orig
 
 
 def bundle_issues(hall: Hall) -> Iterator[Issue]:
-    """Yield the lint issues of the hall's bundles."""
     known = env_values(hall.root)
     for folder in _bundle_folders(hall.file(IN_HALL), hall):
         bundle = read_bundle(hall, "", folder, "hall")
@@ -93,14 +92,8 @@ def bundle_issues(hall: Hall) -> Iterator[Issue]:
 
 
 def _folders(hall: Hall, user: User) -> Iterator[tuple[Origin, str]]:
-    yield from (("user", folder) for folder in _bundle_folders(_library_folder(hall, user, "user")))
-    yield from (
-        ("hall", folder) for folder in _bundle_folders(_library_folder(hall, user, "hall"), hall)
-    )
-
-
-def _library_folder(hall: Hall, user: User, origin: Origin) -> str:
-    return hall.file(IN_HALL) if origin == "hall" else own_bundles(user)
+    yield from (("user", folder) for folder in _bundle_folders(own_bundles(user)))
+    yield from (("hall", folder) for folder in _bundle_folders(hall.file(IN_HALL), hall))
 
 
 def _bundle_folders(library: str, within: Hall | None = None) -> list[str]:

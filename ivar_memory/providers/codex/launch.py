@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Mapping
 
+from ivar_memory.base.secrets.redact import find_secrets
 from ivar_memory.base.user import home_folder
 from ivar_memory.providers import launching
 from ivar_memory.providers.interface import LaunchRequest, LaunchServer, Plan
@@ -38,7 +39,7 @@ def plan(request: LaunchRequest, environ: Mapping[str, str]) -> Plan:
         settings.append(f"developer_instructions={_toml(text)}")
     for number, server in enumerate(request.servers):
         name = re.sub(r"[^A-Za-z0-9_-]", "_", server.name)  # A dot would begin another key.
-        if server.url and _holds_secret(server.url):
+        if server.url and find_secrets(server.url):
             notices.append(
                 f"Codex takes a URL only on its command line, so it starts without {server.name}, "
                 "whose URL holds a secret. Move the secret into a header."
@@ -64,12 +65,6 @@ def has_conversation(session: str, environ: Mapping[str, str], root: str) -> boo
     return bool(
         launching.matching_files(folder, "sessions", "*", "*", "*", f"rollout-*-{session}.jsonl*")
     )
-
-
-def _holds_secret(url: str) -> bool:
-    from ivar_memory.base.secrets.redact import find_secrets
-
-    return bool(find_secrets(url))
 
 
 def _local_server(server: LaunchServer, file: str) -> tuple[str, str]:

@@ -98,13 +98,6 @@ def any_of(terms: Iterable[Term]) -> str:
     return " OR ".join(f'"{term.text}"' for term in terms)
 
 
-def offsets(
-    db: sqlite3.Connection, term: Term, pages: Iterable[int]
-) -> dict[int, dict[str, list[int]]]:
-    """Return the offsets of a term in the given pages: by page, then by column."""
-    return {page: found[term] for page, found in offsets_of_all(db, [term], pages).items()}
-
-
 def offsets_of_all(
     db: sqlite3.Connection, terms: list[Term], pages: Iterable[int]
 ) -> dict[int, dict[Term, dict[str, list[int]]]]:

@@ -24,9 +24,8 @@ def correct(
     """Correct mistyped terms in place, except `protected` ones. `typed` keeps the original."""
     if len(terms) > matching.MAX_TYPED:
         return
-    for term in [term for term in terms if _may_be_typo(term) and term not in protected][
-        :MAX_WORDS
-    ]:
+    suspects = [term for term in terms if _may_be_typo(term) and term not in protected]
+    for term in suspects[:MAX_WORDS]:
         found = _nearest(db, term.text, [each for each in terms if each is not term])
         if found:
             term.typed = term.text

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from contextlib import suppress
 from importlib.util import find_spec
 from typing import NamedTuple
 
@@ -36,13 +37,12 @@ def require_extra() -> None:
 
 def remembered(hall: Hall) -> Choice | None:
     """Return the model that `reindex` chose here. A record that came with a clone is ignored."""
-    try:
+    with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
         with open(hall.shared_file(_FILE), "rb") as file:
             record = json.loads(file.read(1 << 16))
         if record["seal"] == _checkout_key(hall):
             return Choice(*(str(record[field]) for field in Choice._fields))
-    except (OSError, ValueError, LookupError, TypeError, RecursionError):
-        pass
+
     return None
 
 

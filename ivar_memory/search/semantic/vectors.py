@@ -67,7 +67,6 @@ def prune(hall: Hall, model: Model, keys: Collection[str]) -> None:
 
 
 def discard_if_damaged(hall: Hall) -> None:
-    """Throw the file away if it is damaged."""
     try:
         with open_vectors(hall) as db:
             db.execute("SELECT model, key, vector FROM vectors LIMIT 1").fetchall()

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ivar_memory.base.errors import BadInput
+from ivar_memory.base.errors import BadInput, secret_refused
 from ivar_memory.base.secrets.redact import env_values, sure_secret
 from ivar_memory.base.text import decode
 from ivar_memory.base.user import User
@@ -55,7 +55,7 @@ def write_file(mirrors: list[Mirror], name: str, content: str) -> NativeFile:
     """
     known = env_values(mirrors[0].hall.root)
     if sure_secret(name[:2000], known):
-        raise _secret_error("the name holds a secret")
+        raise secret_refused("the name holds a secret, so nothing was written")
     checked_name(name)
     try:
         data = content.encode()
@@ -65,7 +65,7 @@ def write_file(mirrors: list[Mirror], name: str, content: str) -> NativeFile:
         raise _too_large(name)
     if secret := sure_secret(content, known):
         line = content.count("\n", 0, secret.start) + 1
-        raise _secret_error(f"line {line} holds a secret ({secret.label})")
+        raise secret_refused(f"line {line} holds a secret ({secret.label}), so nothing was written")
     if len(mirrors) > 1:
         files = list_files(mirrors)
         likely = {file.provider for file in [f for f in files if f.name == name] or files}
@@ -106,8 +106,3 @@ def _ambiguous(name: str) -> BadInput:
 def _too_large(name: str) -> BadInput:
     message = f"{name} is over the limit of {MAX_BYTES // 1024} KiB"
     return BadInput("native.too_large", message, "Split it into smaller files.")
-
-
-def _secret_error(cause: str) -> BadInput:
-    hint = "Write a placeholder such as <your-key>, or say where the secret is kept."
-    return BadInput("lint.secret", f"{cause}, so nothing was written", hint)

@@ -38,9 +38,10 @@ class Mirror:
 
     def has_files(self) -> bool:
         """Return whether there is any file, live or copied. This writes nothing."""
-        return any(names_in(self.live)) or any(
-            self._names_of_copies(self._copies_folder(create=False))
-        )
+        if any(names_in(self.live)):
+            return True
+        copies = self._copies_folder(create=False)
+        return bool(copies and any(names_in(copies)))
 
     def refresh(self) -> dict[str, NativeFile]:
         """Copy the live files that have changed, and return every file by name.
@@ -61,7 +62,7 @@ class Mirror:
                 )
                 size = len(data) if is_mirrored else os.path.getsize(file)
                 found[name] = NativeFile(name, self.provider, self.agent, "live", size, is_mirrored)
-        for name in self._names_of_copies(copies):
+        for name in names_in(copies) if copies else ():
             if copies and name not in found:
                 size = os.path.getsize(file_in(copies, name))
                 found[name] = NativeFile(name, self.provider, self.agent, "mirror", size, True)
@@ -116,9 +117,6 @@ class Mirror:
         names, file = list(names_in(self.live)), file_in(self.live, name)
         same = (other for other in names if os.path.samefile(file_in(self.live, other), file))
         return name if name in names else next(same, name)
-
-    def _names_of_copies(self, copies: str | None) -> list[str]:
-        return list(names_in(copies)) if copies else []
 
     def _copies_folder(self, *, create: bool) -> str | None:
         """Return the folder of the copies: one per client, as each has a MEMORY.md of its own."""

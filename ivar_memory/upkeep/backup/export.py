@@ -5,6 +5,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from ivar_memory.base.files import read_inside
@@ -16,7 +17,7 @@ from ivar_memory.repo import config
 from ivar_memory.repo.hall import MEMORY, Hall
 from ivar_memory.sessions.native.mirror import repository_mirror
 from ivar_memory.upkeep.backup import backup_file
-from ivar_memory.upkeep.backup.backup_file import MAX_FILE_BYTES
+from ivar_memory.upkeep.backup.backup_file import MAX_FILE_BYTES, MAX_RECORD
 
 Places = dict[str, tuple[str, str]]  # By path: the folder that a file must lie in, and the file.
 
@@ -86,11 +87,9 @@ def _files(places: Places, left_out: list[str]) -> Iterator[dict[str, object]]:
 
 
 def _content(data: bytes) -> dict[str, str]:
-    try:
-        if len(data) < backup_file.MAX_RECORD // 8:  # JSON may spell a byte with six characters.
+    with suppress(UnicodeDecodeError):
+        if len(data) < MAX_RECORD // 8:  # JSON may spell a byte with six characters.
             return {"text": data.decode()}
-    except UnicodeDecodeError:
-        pass
     return {"base64": base64.b64encode(data).decode()}
 
 

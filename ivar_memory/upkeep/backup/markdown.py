@@ -65,13 +65,7 @@ def update_digest(index: Index, now: datetime) -> list[str]:
 def _digest(index: Index, now: datetime) -> str:
     pages = reports.digest_pages(index.db, now.timestamp())
     known = env_values(index.hall.root)
-    lines = [
-        BEGIN,
-        "## What this repository remembers",
-        "",
-        "Read a page before you rely on it.",
-        "",
-    ]
+    lines = [BEGIN, "## What this repository remembers\n\nRead a page before you rely on it.\n"]
     room = MAX_DIGEST - len("\n".join([*lines, END])) - 80
     for shown, (page, path, title) in enumerate(pages):
         # No code spans: they would be anchors, where this file is a source.

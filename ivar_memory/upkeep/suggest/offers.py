@@ -172,10 +172,10 @@ def updates(git: Git, review: Review) -> Iterator[Suggestion]:
     subjects = [commit.partition(" ")[2] for commit in commits]
     subjects = [each for each in subjects if each and not each.startswith(("fixup!", "squash!"))]
     if subjects:
-        list_entries = "\n".join(f"- {escaped(subject)}" for subject in subjects[:_MAX_COMMITS])
+        bullets = "\n".join(f"- {escaped(subject)}" for subject in subjects[:_MAX_COMMITS])
         if rest := subjects[_MAX_COMMITS:]:
-            list_entries += f"\n- and {len(rest)} more"
+            bullets += f"\n- and {len(rest)} more"
         id = id_of("update", review.feature or "", subjects[0])
         evidence = [f"commit {shortened(commit)}" for commit in commits[:5]]
-        body = f"## What changed\n\n{list_entries}"
+        body = f"## What changed\n\n{bullets}"
         yield Suggestion(id, "update", shortened(subjects[0]), body, evidence)
