@@ -3,19 +3,13 @@
 The default folders are those of `platformdirs`, which is too slow for a hook to import.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import sys
+from collections.abc import Mapping
 
 from ivar_memory.base.errors import BadInput
 from ivar_memory.base.text import decode
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any
 
 DATA_VARIABLE = "IVAR_MEMORY_DATA_DIR"
 AGENT_VARIABLE = "IVAR_MEMORY_AGENT"
@@ -26,8 +20,6 @@ _KEYS = {"datadir": "data_dir", "store": "stores", "stores": "stores"}  # By the
 class User:
     """`stores` are the outside stores that are turned on; `data_folder` may not exist yet."""
 
-    __slots__ = ("data_folder", "environ", "home", "settings_file", "stores")
-
     def __init__(self, environ: Mapping[str, str], data_flag: str | None = None) -> None:
         self.environ = environ
         self.home = home_folder(environ)
@@ -35,9 +27,9 @@ class User:
         self.settings_file = os.path.join(config_folder, "settings.json")
         settings = _read_settings(self.settings_file)
         stores = settings.get("stores") or []
-        self.stores = [stores] if isinstance(stores, str) else stores
-        if not isinstance(self.stores, list):
+        if not isinstance(stores, str | list):
             raise _invalid(self.settings_file, '`stores` must be a list, such as ["mcp"]')
+        self.stores = [stores] if isinstance(stores, str) else stores
         chosen = settings.get("data_dir")
         # In JSON, `C:\new` holds a line break.
         if chosen is not None and not (isinstance(chosen, str) and chosen.isprintable()):
@@ -72,7 +64,7 @@ def home_folder(environ: Mapping[str, str]) -> str:
     return environ.get("USERPROFILE" if os.name == "nt" else "HOME") or os.path.expanduser("~")
 
 
-def _read_settings(file: str) -> dict[str, Any]:
+def _read_settings(file: str) -> dict[str, object]:
     try:
         with open(file, "rb") as opened:
             settings = json.loads(decode(opened.read()).strip() or "{}")

@@ -12,8 +12,7 @@ from ivar_memory.cli.invocation import answer, now, open_hall
 from ivar_memory.cli.output import Line
 from ivar_memory.cli.sessions_text import local_time
 from ivar_memory.handoffs import queue
-from ivar_memory.handoffs.handoffs import NewHandoff, begin, list_handoffs
-from ivar_memory.handoffs.messages import list_messages, send
+from ivar_memory.handoffs.handoffs import NewHandoff, begin, list_handoffs, list_messages, send
 from ivar_memory.handoffs.queue import Item, Listing, Outcome, QueueAccess
 from ivar_memory.handoffs.waiting import HANDOFF, MESSAGE
 from ivar_memory.providers import PROVIDERS

@@ -10,8 +10,7 @@ from ivar_memory.cli.invocation import answer, now, open_hall
 from ivar_memory.cli.output import Line, severity_line
 from ivar_memory.cli.sessions_text import event_lines, local_time
 from ivar_memory.sessions import timeline as history
-from ivar_memory.sessions.recording import open_observations
-from ivar_memory.sessions.stop import Stopped, stop_session
+from ivar_memory.sessions.recording import Stopped, open_observations, stop_session
 
 Limit = Annotated[int, typer.Option("--limit", metavar="N", help="How many, the latest first.")]
 Feature = Annotated[

@@ -23,8 +23,6 @@ _MAX_CHECKED = 12
 
 
 class _Offer:
-    __slots__ = ("heading", "key", "line", "occasion", "path")
-
     def __init__(self, occasion: str, heading: str, path: str, line: str, key: str = "") -> None:
         self.occasion = occasion
         self.heading = heading

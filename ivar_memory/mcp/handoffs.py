@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal
 
-from ivar_memory.handoffs.handoffs import NewHandoff, begin, list_handoffs
-from ivar_memory.handoffs.messages import list_messages, send
+from ivar_memory.handoffs.handoffs import NewHandoff, begin, list_handoffs, list_messages, send
 from ivar_memory.handoffs.queue import Listing, QueueAccess, cancel, claim, find
 from ivar_memory.handoffs.waiting import HANDOFF, MESSAGE
 from ivar_memory.mcp.call import Call

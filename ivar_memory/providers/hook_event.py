@@ -30,11 +30,6 @@ class HookEvent:
     such as "compact". `error` is None unless the tool failed.
     """
 
-    __slots__ = (
-        *("kind", "hook", "session", "cwd", "source", "prompt"),
-        *("subagent", "subagent_name", "tool", "arguments", "error"),
-    )
-
     def __init__(self, kind: Kind, hook: str, session: str, cwd: str) -> None:
         self.kind = kind
         self.hook = hook

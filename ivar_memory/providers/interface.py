@@ -9,14 +9,12 @@ first that exists, or to the first if none does.
 
 import os
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
+from ivar_memory.base.user import User
 from ivar_memory.providers import provider_module
-
-if TYPE_CHECKING:
-    from ivar_memory.base.user import User
-    from ivar_memory.providers.hook_event import HookEvent, Payload
-    from ivar_memory.repo.hall import Hall
+from ivar_memory.providers.hook_event import HookEvent, Payload
+from ivar_memory.repo.hall import Hall
 
 PROGRAM = "ivar-memory"
 SERVER = {"command": PROGRAM, "args": ["mcp"]}
@@ -123,10 +121,10 @@ class PayloadsModule(Protocol):
     `SKIP_IF_SET`, a set of environment variables: when all are set, the hook does nothing.
     """
 
-    def read(self, payload: "Payload") -> "HookEvent | None":
+    def read(self, payload: Payload) -> HookEvent | None:
         """Return the event, or None to ignore the payload. Its fields may be of any type."""
 
-    def reply(self, event: "HookEvent", text: str) -> dict[str, object] | None:
+    def reply(self, event: HookEvent, text: str) -> dict[str, object] | None:
         """Return what a hook prints to show `text` to the model, or None if it would be lost.
 
         Only the event decides whether it is None, so a caller may ask with an empty text.
@@ -137,7 +135,7 @@ class MemoryModule(Protocol):
     """A provider's `memory.py`, for a client that keeps memory files of its own."""
 
     def folder(
-        self, hall: "Hall", user: "User", *, worktree: str | None = None, reserve: bool = False
+        self, hall: Hall, user: User, *, worktree: str | None = None, reserve: bool = False
     ) -> str:
         """Return the client's memory folder for this checkout, or for `worktree`. It may not exist.
 

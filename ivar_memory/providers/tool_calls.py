@@ -24,8 +24,6 @@ _PATCH_VERBS = ("Update File", "Add File", "Delete File", "Move to")
 class ToolCall:
     """A tool call. Its paths are relative to the hall, or absolute if they lie outside it."""
 
-    __slots__ = ("action", "command", "read", "shows_files", "written")
-
     def __init__(self, hall: Hall, event: HookEvent) -> None:
         self.action = _action(event.tool)
         self.command = _command(event) if self.action == "shell" else ""

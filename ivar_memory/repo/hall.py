@@ -23,8 +23,6 @@ class Hall:
     all worktrees of the repository share, for whatever must outlive any of them.
     """
 
-    __slots__ = ("_settings", "common_dir", "git_dir", "local_state", "root", "shared_state")
-
     def __init__(self, root: str, git_dir: str, moved_state: str | None = None) -> None:
         self.root = root
         self.git_dir = git_dir

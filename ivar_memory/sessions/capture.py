@@ -3,20 +3,12 @@
 Hooks import this module.
 """
 
-from __future__ import annotations
-
 from ivar_memory.base.errors import IvarError
-from ivar_memory.base.secrets.redact import env_values, redact, redact_end
+from ivar_memory.base.secrets.redact import Known, env_values, redact, redact_end
 from ivar_memory.providers.hook_event import HookEvent
 from ivar_memory.repo.hall import Hall
 from ivar_memory.storage import events
 from ivar_memory.storage.events import MAX_TEXT, Event
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from ivar_memory.base.secrets.redact import Known
 
 # A tool's event holds each of these, and the command twice. Together they fit in MAX_TEXT.
 _NAME_BYTES = 128
@@ -37,7 +29,7 @@ def event_of(
     if not event.session:
         raise IvarError("hook.payload_invalid", "the payload names no session")
     known = env_values(hall.root)
-    data: dict[str, Any] = {}
+    data: dict[str, object] = {}
     if event.kind == "tool":
         name, text = events.TOOL, _describe_call(hall, event, known, data)
     elif event.kind == "prompted":
@@ -54,7 +46,7 @@ def event_of(
     return Event(hall, name, text, now, session, provider, data)
 
 
-def _describe_call(hall: Hall, event: HookEvent, known: Known, data: dict[str, Any]) -> str:
+def _describe_call(hall: Hall, event: HookEvent, known: Known, data: dict[str, object]) -> str:
     """Return the text of a tool call's event, and add its details to `data`."""
     from ivar_memory.providers.tool_calls import ToolCall
 

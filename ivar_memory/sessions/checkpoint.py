@@ -1,18 +1,11 @@
 """A three-line summary of what a session did. Hooks import this module."""
 
-from __future__ import annotations
-
 import json
 import sqlite3
 
 from ivar_memory.repo.hall import Hall
 from ivar_memory.storage.events import PROMPTED, TOOL
 from ivar_memory.storage.observations import scrubbed
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
 
 _MAX_CALLS = 300
 _MAX_FILES = 6
@@ -46,13 +39,13 @@ def checkpoint(db: sqlite3.Connection, session: str) -> list[str]:
     return [asked, f"It changed {changed}.", _last_command(calls)]
 
 
-def files_written(call: dict[str, Any]) -> list[str]:
+def files_written(call: dict[str, object]) -> list[str]:
     """Return the files that a tool call wrote, given the `data` of its event."""
     files = call.get("files" if call.get("action") == "edit" else "written")
     return list(map(str, files)) if isinstance(files, list) and not call.get("failed") else []
 
 
-def _last_command(calls: list[dict[str, Any]]) -> str:
+def _last_command(calls: list[dict[str, object]]) -> str:
     call = next((call for call in calls if call.get("command")), None)
     if call is None:
         return "It ran no command."

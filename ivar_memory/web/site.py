@@ -27,7 +27,6 @@ from ivar_memory.sessions.timeline import list_sessions, session_observations, t
 from ivar_memory.staleness.base import Request
 from ivar_memory.upkeep.doctor import doctor
 from ivar_memory.web import overview
-from ivar_memory.web.agents import agents_of
 from ivar_memory.web.page_view import excerpts, graph_around, rendered
 
 Parameters = Mapping[str, str]
@@ -158,5 +157,5 @@ VIEWS: dict[str, Callable[[Site, Parameters], TemplateValues]] = {
     "page": _page,
     "review": lambda site, _: {"review": site.review.get()},
     "timeline": _timeline,
-    "agents": lambda site, _: {"agents": agents_of(site.hall(), User(site.environ))},
+    "agents": lambda site, _: {"agents": overview.agents_of(site.hall(), User(site.environ))},
 }

@@ -2,12 +2,10 @@ from datetime import timedelta
 
 import pytest
 
-from ivar_memory.handoffs.handoffs import NewHandoff, begin, list_handoffs
-from ivar_memory.handoffs.messages import list_messages, send
+from ivar_memory.handoffs.handoffs import NewHandoff, begin, list_handoffs, list_messages, send
 from ivar_memory.handoffs.queue import Party, QueueAccess
 from ivar_memory.sessions.active import active_session
-from ivar_memory.sessions.recording import open_observations
-from ivar_memory.sessions.stop import stop_session
+from ivar_memory.sessions.recording import open_observations, stop_session
 from ivar_memory.storage.events import ENDED, PROMPTED
 from ivar_memory.upkeep.doctor import doctor
 from tests.repos import Repo

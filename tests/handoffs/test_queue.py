@@ -4,8 +4,7 @@ from datetime import timedelta
 import pytest
 
 from ivar_memory.base.errors import IvarError
-from ivar_memory.handoffs.handoffs import NewHandoff, begin, list_handoffs
-from ivar_memory.handoffs.messages import list_messages, send
+from ivar_memory.handoffs.handoffs import NewHandoff, begin, list_handoffs, list_messages, send
 from ivar_memory.handoffs.queue import MAX_BYTES, Party, QueueAccess, cancel, claim, close_feature
 from ivar_memory.handoffs.waiting import has_left_handoff, open_handoffs, waiting_messages
 from ivar_memory.sessions.retention import sweep

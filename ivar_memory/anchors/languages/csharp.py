@@ -8,13 +8,7 @@ from tree_sitter import Node
 
 from ivar_memory.anchors.languages import interface, terms
 from ivar_memory.anchors.languages.interface import Definition, named, text
-from ivar_memory.anchors.languages.terms import (
-    Branch,
-    Term,
-    kind_of,
-    template,
-    without_closing_margin,
-)
+from ivar_memory.anchors.languages.terms import Branch, Term, kind_of
 
 _TYPES = ("interface", "struct", "enum", "delegate")
 _MEMBERS = ("class", "record", "struct", "interface", "method", "constructor", "property", "field")
@@ -85,8 +79,8 @@ def _unread(node: Node, parts: list[Term]) -> Term:
 def _string(node: Node, parts: list[Term]) -> Term:
     """A raw string loses its margin. A verbatim one keeps it."""
     if text(node).lstrip("$").startswith('"""'):
-        return template(node, parts, "interpolation", without_closing_margin)
-    return template(node, parts, "interpolation")
+        return terms.template(node, parts, "interpolation", terms.without_closing_margin)
+    return terms.template(node, parts, "interpolation")
 
 
 def _lambda(node: Node, parts: list[Term]) -> Term:

@@ -8,13 +8,7 @@ from tree_sitter import Node
 
 from ivar_memory.anchors.languages import jvm, terms
 from ivar_memory.anchors.languages.interface import Definition, Language, named, text
-from ivar_memory.anchors.languages.terms import (
-    Branch,
-    Term,
-    kind_of,
-    parts_of,
-    without_common_margin,
-)
+from ivar_memory.anchors.languages.terms import Branch, Term, kind_of, parts_of
 
 _TYPES = ("interface_declaration", "enum_declaration", "annotation_type_declaration")
 _BLOCKS = (
@@ -46,7 +40,7 @@ def _string(node: Node, parts: list[Term]) -> Term:
     written = str(parts[0])
     if not written.startswith('"""'):
         return Branch("string", [written])
-    lines = without_common_margin(written.split("\n")[1:])
+    lines = terms.without_common_margin(written.split("\n")[1:])
     return terms.quoted("\n".join(line.rstrip(" \t") for line in lines))
 
 

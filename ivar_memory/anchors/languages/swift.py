@@ -10,15 +10,7 @@ from tree_sitter import Node
 
 from ivar_memory.anchors.languages import terms
 from ivar_memory.anchors.languages.interface import EXTENSION, Definition, Language, descend, text
-from ivar_memory.anchors.languages.terms import (
-    HOLE,
-    Branch,
-    Term,
-    kind_of,
-    parts_of,
-    template,
-    without_closing_margin,
-)
+from ivar_memory.anchors.languages.terms import Branch, Term, kind_of, parts_of
 
 _BLOCKS = ("source_file", "statements", "class_body", "enum_class_body", "protocol_body")
 _CONDITIONAL = ("if_statement", "guard_statement", "while_statement", "switch_statement")
@@ -76,15 +68,15 @@ def _imports(node: Node) -> Iterator[tuple[str, str]]:
 
 
 def _string(node: Node, parts: list[Term]) -> Term:
-    return template(node, parts, "interpolated_expression", _trim)
+    return terms.template(node, parts, "interpolated_expression", _trim)
 
 
 def _trim(written: str) -> str:
     """The parentheses of an interpolation are part of the text, but not the spaces inside them."""
-    first, *others = without_closing_margin(written).split(HOLE)
+    first, *others = terms.without_closing_margin(written).split(terms.HOLE)
     if not others:
         return first
-    return HOLE.join([first.rstrip(), *(piece.strip() for piece in others)])
+    return terms.HOLE.join([first.rstrip(), *(piece.strip() for piece in others)])
 
 
 def _block(node: Node, parts: list[Term]) -> Term:

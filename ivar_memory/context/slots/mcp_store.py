@@ -4,18 +4,18 @@ Users' databases hold the import path of `McpStore`, so it must not move.
 """
 
 import hashlib
+import json
 import logging
 import os
 import re
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import IO, TYPE_CHECKING, Any
 
 from ivar_memory.base.errors import EnvironmentFailure, IvarError, Refusal
 from ivar_memory.base.records import elided
-from ivar_memory.context.slots import mcp_shapes as shapes
 from ivar_memory.context.slots import mcp_transport as transport
 from ivar_memory.context.slots.mcp_transport import bad_option
 
@@ -29,6 +29,14 @@ MAX_CHARACTERS = 2000
 MAX_WORDS = 8
 _COMMON_OPTIONS = (*ROLES, *(f"{role}_arguments" for role in ROLES), "recall_by", "recall_field")
 _TRANSPORT_OPTIONS = {"command": ("env", "key_variable"), "url": ("key_header",)}
+
+_PLACEHOLDER = re.compile(r"\{(text|id)\}")
+_USUAL_NAMES = {
+    "recall": ("query", "q", "text"),
+    "save": ("content", "text", "memory"),
+    "capture": ("content", "text", "memory"),
+    "remove": ("id", "memory_id", "memoryId"),
+}
 
 # Without a handler the SDK prints tracebacks for failures that are reported here.
 logging.getLogger("mcp").addHandler(logging.NullHandler())
@@ -44,7 +52,7 @@ class McpStore:
         self._timeout = timeout
         self._tools = {role: options[role] for role in ROLES if role in options}
         self._templates = {
-            role: shapes.template(role, options[f"{role}_arguments"])
+            role: _parsed_template(role, options[f"{role}_arguments"])
             for role in ROLES
             if f"{role}_arguments" in options
         }
@@ -63,7 +71,7 @@ class McpStore:
         field = self._options.get("recall_field")
         hits: Counter[str] = Counter()
         for answer in self._call("recall", queries) if queries else ():
-            found = shapes.memories(list(shapes.values_of(field, answer)) if field else answer)
+            found = _memories(list(_values_of(field, answer)) if field else answer)
             hits.update(dict.fromkeys(found, 1))
         return [self._safe_text(text, MAX_CHARACTERS) for text, _ in hits.most_common(MAX_MEMORIES)]
 
@@ -75,7 +83,7 @@ class McpStore:
         answers = self._call("save", [text])
         if "{id}" in self._options.get("save_arguments", ""):
             return _id_of(text)
-        id = next(shapes.values_of("id", answers), None)
+        id = next(_values_of("id", answers), None)
         return self._safe_text(str(id), 200) if isinstance(id, str | int) else None
 
     def remove(self, id: str) -> None:
@@ -116,7 +124,7 @@ class McpStore:
                 template = self._checked_templates(await _schemas(client))[role]
                 for text in texts:
                     id = text if role == "remove" else _id_of(text)
-                    result = await client.call_tool(tool, shapes.filled(template, text, id))
+                    result = await client.call_tool(tool, _filled(template, text, id))
                     answers.append(_answer(tool, result))
         # A server that answered in time and is slow to close has not failed.
         if len(answers) < len(texts):
@@ -132,7 +140,7 @@ class McpStore:
                     f"Set `{role}` to one of them.",
                 )
             if role not in templates:
-                templates[role] = shapes.guessed_template(role, tool, schemas[tool])
+                templates[role] = _guessed_template(role, tool, schemas[tool])
         return templates
 
     def _explained(self, error: BaseException, is_late: bool, log: IO[str]) -> IvarError:
@@ -192,7 +200,7 @@ def _answer(tool: str, result: "CallToolResult") -> Any:
             f"the tool `{tool}` failed: {' '.join(texts) or 'it gave no reason'}",
             "Check the slot's key and the tool's arguments.",
         )
-    return [shapes.decoded(text) for text in texts] or result.structured_content
+    return [_decoded(text) for text in texts] or result.structured_content
 
 
 def _causes(error: BaseException) -> list[BaseException]:
@@ -209,3 +217,78 @@ def _longest_words(query: str) -> list[str]:
 
 def _id_of(text: str) -> str:
     return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:12]
+
+
+def _parsed_template(role: str, source: str) -> dict[str, Any]:
+    try:
+        parsed = json.loads(source)
+    except ValueError as error:
+        raise bad_option(f"`{role}_arguments` is not JSON: {error}") from None
+    if not isinstance(parsed, dict):
+        raise bad_option(f"`{role}_arguments` is not a JSON object")
+    # A recall may ask the same thing on every turn.
+    if role != "recall" and "{text}" not in source and not (role == "remove" and "{id}" in source):
+        raise bad_option(f"`{role}_arguments` has no {{text}} placeholder")
+    return parsed
+
+
+def _guessed_template(role: str, tool: str, schema: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a template that passes the text as the tool's only text argument."""
+    properties = schema.get("properties") or {}
+    texts = [name for name, shape in properties.items() if _takes_text(shape)]
+    names = schema.get("required") or [n for n in texts if n in _USUAL_NAMES[role]] or texts
+    if len(names) == 1 and names[0] in texts:
+        return {names[0]: "{text}"}
+    raise bad_option(
+        f"the tool `{tool}` has no single text argument; it takes: "
+        + (", ".join(properties) or "nothing"),
+        f"Set `{role}_arguments` to a JSON object with a {{text}} placeholder.",
+    )
+
+
+def _takes_text(shape: Any) -> bool:
+    if not isinstance(shape, dict) or "enum" in shape:
+        return False
+    return "string" in shape.get("type", "") or any(map(_takes_text, shape.get("anyOf", ())))
+
+
+def _filled(value: Any, text: str, id: str) -> Any:
+    """Return the template with its placeholders filled. Those in the filled-in text stay."""
+    if isinstance(value, str):
+        return _PLACEHOLDER.sub(lambda match: text if match[1] == "text" else id, value)
+    if isinstance(value, list):
+        return [_filled(item, text, id) for item in value]
+    if isinstance(value, dict):
+        return {name: _filled(item, text, id) for name, item in value.items()}
+    return value
+
+
+def _decoded(text: str) -> Any:
+    """Return the JSON object or list that the text holds, or else the text."""
+    try:
+        return json.loads(text) if text.lstrip().startswith(("{", "[")) else text
+    except (ValueError, RecursionError):
+        return text
+
+
+def _values_of(field: str, value: Any) -> Iterator[Any]:
+    """Yield every value under the key `field`, at any depth."""
+    if isinstance(value, dict) and field in value:
+        yield value[field]
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _values_of(field, item)
+
+
+def _memories(value: Any) -> Iterator[str]:
+    """Yield one text for each item of a list, or of an object that only wraps lists."""
+    if isinstance(value, dict) and all(isinstance(item, list) for item in value.values()):
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from _memories(item)
+    elif isinstance(value, str):
+        if value.strip():
+            yield value.strip()
+    elif value is not None:
+        yield json.dumps(value, ensure_ascii=False)

@@ -21,8 +21,6 @@ class Block:
     `entries` are those that it shows. `file` can be read instead, where there is no room for it.
     """
 
-    __slots__ = ("entries", "file", "key", "text")
-
     def __init__(
         self, key: str, text: str, entries: Sequence[Entry] = (), file: str | None = None
     ) -> None:

@@ -64,8 +64,6 @@ class Entry:
 class Audience:
     """The agent and session that get context. A subagent gets only what is addressed to it."""
 
-    __slots__ = ("agent", "is_subagent", "session")
-
     def __init__(self, agent: str = "", session: str = "", *, is_subagent: bool = False) -> None:
         self.agent = agent
         self.session = session

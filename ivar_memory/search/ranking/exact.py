@@ -18,8 +18,6 @@ _SYMBOL = r"\w[._]\w|[a-z][A-Z]|\(\)$"
 class Clue:
     """A piece of the query, the pages that hold or cite it, and the part of a score it earns."""
 
-    __slots__ = ("pages", "part", "text")
-
     def __init__(self, part: str, text: str, pages: set[int]) -> None:
         self.part = part
         self.text = text

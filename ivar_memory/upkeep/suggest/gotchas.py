@@ -13,8 +13,7 @@ from ivar_memory.anchors.model import Target
 from ivar_memory.anchors.trees import Tree
 from ivar_memory.repo.git import Git
 from ivar_memory.review.gaps import really_failed
-from ivar_memory.upkeep.suggest.steps import Step
-from ivar_memory.upkeep.suggest.suggestion import Suggestion, fenced, id_of, shortened
+from ivar_memory.upkeep.suggest.suggestion import Step, Suggestion, fenced, id_of, shortened
 
 _TEST_FILE = re.compile(r"(^|/)(tests?|specs?|__tests__)/|(^|/)test_|[._-](test|spec)\.|Tests?\.")
 _PROSE = (".md", ".mdx", ".rst")

@@ -8,8 +8,7 @@ from ivar_memory.base.records import counted
 from ivar_memory.providers.shell import programs
 from ivar_memory.review.gaps import LOOKING
 from ivar_memory.storage.events import PROMPTED
-from ivar_memory.upkeep.suggest.steps import Step
-from ivar_memory.upkeep.suggest.suggestion import MEMORY, Suggestion, fenced, id_of, shortened
+from ivar_memory.upkeep.suggest.suggestion import MEMORY, Step, Suggestion, fenced, id_of, shortened
 
 _PASTED = re.compile(r"(?s)```.*?(```|\Z)")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")

@@ -29,8 +29,15 @@ from ivar_memory.storage.memory_db import open_state
 from ivar_memory.storage.sqlite import TIMEOUT_SECONDS
 from ivar_memory.upkeep.suggest.gotchas import Changes, gotcha, repairs
 from ivar_memory.upkeep.suggest.habits import corrections, procedures, words_of
-from ivar_memory.upkeep.suggest.steps import Step, latest_sessions
-from ivar_memory.upkeep.suggest.suggestion import MEMORY, Suggestion, escaped, id_of, shortened
+from ivar_memory.upkeep.suggest.suggestion import (
+    MEMORY,
+    Step,
+    Suggestion,
+    escaped,
+    id_of,
+    latest_sessions,
+    shortened,
+)
 
 MAX_PER_KIND = 5
 _REVIEW_TIMEOUT_SECONDS = 0.05

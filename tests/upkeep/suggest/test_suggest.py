@@ -2,7 +2,7 @@ import pytest
 
 from ivar_memory.sessions.timeline import Observation
 from ivar_memory.upkeep.suggest.habits import corrections
-from ivar_memory.upkeep.suggest.steps import Step
+from ivar_memory.upkeep.suggest.suggestion import Step
 from tests.hooks.recordings import injected, recorded, send
 
 POOL = (
