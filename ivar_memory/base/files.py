@@ -2,7 +2,10 @@
 
 import os
 import time
-from collections.abc import Iterable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
 
 _WINDOWS_RETRIES = 100
 
@@ -32,7 +35,7 @@ def read_inside(root: str, path: str, limit: int) -> bytes | None:
 
 
 def write_atomic(
-    path: str, data: bytes | Iterable[bytes], *, replace: bool, mode: int | None = None
+    path: str, data: "bytes | Iterable[bytes]", *, replace: bool, mode: int | None = None
 ) -> None:
     """Write all of `data` or nothing.
 

@@ -58,9 +58,8 @@ def remember(
         raise BadInput("usage.invalid", "give either TEXT or --list", "See `remember --help`.")
     category = category and memories.one_of("category", category, CATEGORIES)
     scope = scope and memories.one_of("scope", scope, SCOPES)
-    with open_entries(
-        ctx, data_dir, needs_hall=not (listing or slot or scope == USER)
-    ) as entry_store:
+    needs_hall = not (listing or slot or scope == USER)
+    with open_entries(ctx, data_dir, needs_hall=needs_hall) as entry_store:
         if slot:
             from ivar_memory.context.slots import slots
 

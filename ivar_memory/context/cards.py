@@ -94,12 +94,13 @@ def _sparse_checkout_changed(hall: Hall, db: sqlite3.Connection) -> bool:
 
 
 def _may_define(path: str, source: bytes, symbol: str) -> bool:
+    if _may_contain_word(source, symbol.rpartition(".")[2].encode()):
+        return True  # The usual case, which spares a hook the imports below.
     from ivar_memory.anchors.documents import may_hold
     from ivar_memory.anchors.kinds import kind_name
 
-    if kind_name(path) == "heading":  # A slug is not spelled as its heading is.
-        return len(source) == _MAX_READ_BYTES or may_hold(source, symbol)
-    return _may_contain_word(source, symbol.rpartition(".")[2].encode())
+    # A slug is not spelled as its heading is.
+    return kind_name(path) == "heading" and may_hold(source, symbol)
 
 
 def _may_contain_word(source: bytes, name: bytes) -> bool:

@@ -5,28 +5,15 @@ from typing import NamedTuple
 
 from ivar_memory.base.errors import BadInput
 from ivar_memory.base.secrets.redact import env_values, redact
-from ivar_memory.handoffs import queue
-from ivar_memory.handoffs.queue import (
-    Item,
-    Listing,
-    Party,
-    QueueAccess,
-    size_of,
-)
-from ivar_memory.handoffs.waiting import (
-    ADDRESSED,
-    HANDOFF,
-    IN_CALLERS_QUEUES,
-    MESSAGE,
-    OPEN,
-    WAITING,
-)
+from ivar_memory.handoffs import queue, waiting
+from ivar_memory.handoffs.queue import Item, Listing, Party, QueueAccess, size_of
+from ivar_memory.handoffs.waiting import ADDRESSED, HANDOFF, MESSAGE, OPEN
 from ivar_memory.repo.branches import Branches
 from ivar_memory.repo.git import Git
 from ivar_memory.storage.observations import scrubbed
 
 _BOXES = {
-    "inbox": WAITING,
+    "inbox": waiting.WAITING,
     "outbox": """kind = :kind AND expires_at > :at AND CASE WHEN :session IS NULL
         THEN :provider IS NULL OR from_provider = :provider ELSE from_session = :session END""",
 }
@@ -103,7 +90,7 @@ def list_handoffs(
 
     With `everything`, return the open handoffs of every queue and recipient.
     """
-    seen = f"{OPEN} AND {IN_CALLERS_QUEUES} AND ({ADDRESSED} OR from_session = :session)"
+    seen = f"{OPEN} AND {waiting.IN_CALLERS_QUEUES} AND ({ADDRESSED} OR from_session = :session)"
     return queue.select(access, HANDOFF, OPEN if everything else seen, limit)
 
 

@@ -1,11 +1,17 @@
 """A bundle's servers as a client is given them, or as a dry run shows them."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
 
 from ivar_memory.base.errors import BadInput
-from ivar_memory.base.secrets.redact import Known, find_secrets, redact
+from ivar_memory.base.secrets.redact import find_secrets, redact
 from ivar_memory.providers.interface import LaunchServer
+
+if TYPE_CHECKING:
+    from ivar_memory.base.secrets.redact import Known
 
 _VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 
@@ -23,6 +29,7 @@ def expanded(server: LaunchServer, environ: Mapping[str, str]) -> LaunchServer:
 
 
 def masked(server: LaunchServer, known: Known) -> LaunchServer:
+    """Return the server with its variables and secrets masked."""
     return _rewritten(
         server, lambda label, text: _VARIABLE.sub(r"[REDACTED:\1]", _hidden(label, text, known))
     )

@@ -62,19 +62,13 @@ class Leader:
             stopping = self._stopping.wait(_TICK_SECONDS)
             # Threads share the interpreter, so deferred work waits a while for a lull in calls.
             now = time.monotonic()
-            if (
-                stopping
-                or now - self._called_at > _QUIET_SECONDS
-                or now - done_at > _MAX_DELAY_SECONDS
-            ):
+            is_quiet = now - self._called_at > _QUIET_SECONDS
+            if stopping or is_quiet or now - done_at > _MAX_DELAY_SECONDS:
                 self._do_deferred()
                 done_at = time.monotonic()
             with suppress(IvarError, OSError, sqlite3.Error):
-                if (
-                    not stopping
-                    and (hall := self._hall)
-                    and self._lock.try_acquire(hall.shared_state)
-                ):
+                hall = self._hall
+                if not stopping and hall and self._lock.try_acquire(hall.shared_state):
                     self._do_upkeep(hall)
         self._lock.release()
 

@@ -19,6 +19,8 @@ from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions.native import memory_files
 from ivar_memory.sessions.native.mirror import Mirror
 
+_UNREADABLE = (IvarError, OSError, sqlite3.Error)
+
 
 def memory_native_list(call: Call) -> object:
     """List Claude Code's and Gemini's own memory files, also those lost when the checkout moved."""
@@ -63,10 +65,7 @@ def _mirrors(call: Call, provider: str | None) -> list[Mirror]:
 
 def slot_tools(hall: Hall | None, environ: Mapping[str, str]) -> dict[str, Tool]:
     """Return the enabled slots' tools by name, or none if the entries cannot be read."""
-    with (
-        suppress(IvarError, OSError, sqlite3.Error),
-        EntryStore(hall, User(environ)) as entry_store,
-    ):
+    with suppress(*_UNREADABLE), EntryStore(hall, User(environ)) as entry_store:
         found = [
             slot for slot in list_entries(entry_store, SLOT) if slots.is_enabled(entry_store, slot)
         ]
@@ -76,10 +75,7 @@ def slot_tools(hall: Hall | None, environ: Mapping[str, str]) -> dict[str, Tool]
 
 def offer_last_turn(hall: Hall | None, environ: Mapping[str, str]) -> None:
     """Offer the last turn to the outside stores. The server stops when its session ends."""
-    with (
-        suppress(IvarError, OSError, sqlite3.Error),
-        EntryStore(hall, User(environ)) as entry_store,
-    ):
+    with suppress(*_UNREADABLE), EntryStore(hall, User(environ)) as entry_store:
         outside = [slot for slot in list_entries(entry_store, SLOT) if slot.data["target"]]
         offer_later(entry_store, outside, time.time())
 

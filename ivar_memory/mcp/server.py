@@ -88,9 +88,8 @@ class _Connection:
     async def _call(
         self, ctx: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
-        if not (
-            tool := self._tools.get(params.name) or (await self._local_tools()).get(params.name)
-        ):
+        tool = self._tools.get(params.name) or (await self._local_tools()).get(params.name)
+        if not tool:
             raise MCPError(types.INVALID_PARAMS, f"there is no tool {params.name[:80]}")
         home = self._worktrees.home()
         # With a single worktree, no answer about roots could change anything.

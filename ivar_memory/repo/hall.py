@@ -3,12 +3,18 @@
 Hooks import this module, so it finds a hall from files alone and runs no git.
 """
 
+from __future__ import annotations
+
 import os
-from collections.abc import Mapping
 
 from ivar_memory.base.errors import BadInput, EnvironmentFailure
 from ivar_memory.base.files import is_inside, write_atomic
 from ivar_memory.repo import config
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
 
 MEMORY = "docs/memory"
 RECEIPTS = f"{MEMORY}/.reviews"

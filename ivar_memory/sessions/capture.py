@@ -3,12 +3,18 @@
 Hooks import this module.
 """
 
+from __future__ import annotations
+
 from ivar_memory.base.errors import IvarError
-from ivar_memory.base.secrets.redact import Known, env_values, redact, redact_end
+from ivar_memory.base.secrets.redact import env_values, redact, redact_end
 from ivar_memory.providers.hook_event import HookEvent
 from ivar_memory.repo.hall import Hall
 from ivar_memory.storage import events
 from ivar_memory.storage.events import MAX_TEXT, Event
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ivar_memory.base.secrets.redact import Known
 
 # A tool's event holds each of these, and the command twice. Together they fit in MAX_TEXT.
 _NAME_BYTES = 128

@@ -3,16 +3,21 @@
 Hooks import this module.
 """
 
+from __future__ import annotations
+
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
 
 from ivar_memory.base.files import read_inside
 from ivar_memory.base.secrets.shapes import Secret, judge_setting, shaped_like_secrets
 from ivar_memory.base.text import with_newlines
 
-Known = Sequence[tuple[str, str, bool]]  # A value, its label, and whether it is sure.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+    Known = Sequence[tuple[str, str, bool]]  # A value, its label, and whether it is sure.
 
 _OVERLAP = 8192  # How far past a cut to look for the end of a secret.
 _MAX_ENV_BYTES = 1 << 18

@@ -4,8 +4,13 @@ Hooks import this module and have milliseconds for it. A pattern is compiled onl
 search says that it may match, and each one starts at a literal, so time stays linear.
 """
 
+from __future__ import annotations
+
 import re
-from collections.abc import Iterable, Iterator
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
 
 _GAP = r"(?:\\[nr]|[^A-Za-z-]){0,80}+"
 _KEY_EDGE = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
