@@ -1,6 +1,6 @@
 """`handoff begin`, `list`, `accept` and `cancel`; `message send`, `list`, `pop` and `cancel`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Annotated
 
@@ -11,10 +11,9 @@ from ivar_memory.cli import completion
 from ivar_memory.cli.invocation import answer, now, open_hall
 from ivar_memory.cli.output import Line
 from ivar_memory.cli.sessions_text import local_time
-from ivar_memory.handoffs.handoffs import NewHandoff, begin, list_handoffs
-from ivar_memory.handoffs.items import ALREADY_CLAIMED, CANCELLED, Item, Listing, Outcome
-from ivar_memory.handoffs.messages import list_messages, send
-from ivar_memory.handoffs.queue import QueueAccess, cancel, claim
+from ivar_memory.handoffs import queue
+from ivar_memory.handoffs.handoffs import NewHandoff, begin, list_handoffs, list_messages, send
+from ivar_memory.handoffs.queue import Item, Listing, Outcome, QueueAccess
 from ivar_memory.handoffs.waiting import HANDOFF, MESSAGE
 from ivar_memory.providers import PROVIDERS
 from ivar_memory.sessions.callers import find_recipient, terminal_caller
@@ -44,6 +43,7 @@ ToSession = Annotated[
     str | None, typer.Option("--to-session", metavar="ID", help="For this session.")
 ]
 Id = Annotated[str, typer.Argument(metavar="ID", help="Its id, as `list` shows it.")]
+_Change = Callable[[QueueAccess], Outcome]
 _LISTS = {
     "pending_tasks": "Pending",
     "open_decisions": "Open decisions",
@@ -54,24 +54,19 @@ _GIST_LENGTH = 160
 
 def handoff_begin(
     ctx: typer.Context,
-    summary: Annotated[
-        str, typer.Option("--summary", metavar="TEXT", help="Where the work stands.")
-    ],
+    summary: Annotated[str, typer.Option(help="Where the work stands.")],
     pending: Annotated[
-        list[str] | None,
-        typer.Option("--pending", metavar="TEXT", help="A task that is left. Repeatable."),
+        list[str] | None, typer.Option(help="A task that is left. Repeatable.")
     ] = None,
     decision: Annotated[
-        list[str] | None,
-        typer.Option("--decision", metavar="TEXT", help="A decision that is open. Repeatable."),
+        list[str] | None, typer.Option(help="A decision that is open. Repeatable.")
     ] = None,
     file: Annotated[
         list[str] | None,
-        typer.Option("--file", metavar="PATH", help="A changed file; else git's. Repeatable."),
+        typer.Option(metavar="PATH", help="A changed file; else git's. Repeatable."),
     ] = None,
     feature: Annotated[
-        str | None,
-        typer.Option("--feature", metavar="BRANCH", help="Whose queue; else this branch's."),
+        str | None, typer.Option(metavar="BRANCH", help="Whose queue; else this branch's.")
     ] = None,
     hall: Annotated[
         bool, typer.Option("--hall", help="Use the hall's queue, which every branch sees.")
@@ -124,9 +119,7 @@ def handoff_accept(
 
     Example: ivar-memory handoff accept
     """
-    with _desk(ctx, session, provider) as desk:
-        outcome = claim(desk, HANDOFF, id)
-    _report(ctx, outcome)
+    _settle(ctx, session, provider, lambda desk: queue.claim(desk, HANDOFF, id))
 
 
 def handoff_cancel(
@@ -136,20 +129,14 @@ def handoff_cancel(
 
     Example: ivar-memory handoff cancel h-3f2a9c41d0
     """
-    with _desk(ctx, session, provider) as desk:
-        outcome = cancel(desk, HANDOFF, id)
-    _report(ctx, outcome)
+    _settle(ctx, session, provider, lambda desk: queue.cancel(desk, HANDOFF, id))
 
 
 def message_send(
     ctx: typer.Context,
     text: Annotated[str | None, typer.Argument(metavar="[BODY]", help="The message.")] = None,
-    body: Annotated[
-        str | None, typer.Option("--body", metavar="TEXT", help="The message, as an option.")
-    ] = None,
-    subject: Annotated[
-        str | None, typer.Option("--subject", metavar="TEXT", help="A line about it.")
-    ] = None,
+    body: Annotated[str | None, typer.Option(help="The message, as an option.")] = None,
+    subject: Annotated[str | None, typer.Option(help="A line about it.")] = None,
     to: To = None,
     to_provider: ToProvider = None,
     to_session: ToSession = None,
@@ -197,9 +184,7 @@ def message_pop(
 
     Example: ivar-memory message pop --provider codex
     """
-    with _desk(ctx, session, provider) as desk:
-        outcome = claim(desk, MESSAGE, id)
-    _report(ctx, outcome)
+    _settle(ctx, session, provider, lambda desk: queue.claim(desk, MESSAGE, id))
 
 
 def message_cancel(
@@ -209,9 +194,7 @@ def message_cancel(
 
     Example: ivar-memory message cancel m-3f2a9c41d0
     """
-    with _desk(ctx, session, provider) as desk:
-        outcome = cancel(desk, MESSAGE, id)
-    _report(ctx, outcome)
+    _settle(ctx, session, provider, lambda desk: queue.cancel(desk, MESSAGE, id))
 
 
 @contextmanager
@@ -221,8 +204,10 @@ def _desk(ctx: typer.Context, session: str | None, provider: str | None) -> Iter
         yield QueueAccess(hall, db, time, terminal_caller(db, hall, time, session, provider))
 
 
-def _report(ctx: typer.Context, outcome: Outcome) -> None:
-    answer(ctx, outcome, outcome_lines, finding=outcome.status == ALREADY_CLAIMED)
+def _settle(ctx: typer.Context, session: str | None, provider: str | None, change: _Change) -> None:
+    with _desk(ctx, session, provider) as desk:
+        outcome = change(desk)
+    answer(ctx, outcome, outcome_lines, finding=outcome.status == queue.ALREADY_CLAIMED)
 
 
 def queued_lines(item: Item) -> Iterator[Line]:
@@ -241,11 +226,11 @@ def listing_lines(found: Listing) -> Iterator[Line]:
 
 def outcome_lines(outcome: Outcome) -> Iterator[Line]:
     kind, status, item, winner = outcome
-    if status == ALREADY_CLAIMED:
+    if status == queue.ALREADY_CLAIMED:
         yield f"That {kind} is already claimed{f' by {winner}' if winner else ''}."
     elif item is None:
         yield f"No {kind} waits for you."
-    elif status == CANCELLED:
+    elif status == queue.CANCELLED:
         yield f"Cancelled {item.id}."
     else:
         yield _heading(item)

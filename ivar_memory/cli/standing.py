@@ -9,7 +9,7 @@ from ivar_memory.base.errors import BadInput
 from ivar_memory.cli import output
 from ivar_memory.cli.invocation import DataDir, answer, now, open_hall, open_user, working_folder
 from ivar_memory.context.frame import shortened
-from ivar_memory.context.standing import memories, pins
+from ivar_memory.context.standing import memories
 from ivar_memory.context.standing.blocks import CATEGORIES, MEMORY, PIN, memory_block
 from ivar_memory.context.standing.compose import compose, text_of
 from ivar_memory.context.standing.entries import HALL, SCOPES, USER, Audience, Entry, EntryStore
@@ -58,9 +58,8 @@ def remember(
         raise BadInput("usage.invalid", "give either TEXT or --list", "See `remember --help`.")
     category = category and memories.one_of("category", category, CATEGORIES)
     scope = scope and memories.one_of("scope", scope, SCOPES)
-    with open_entries(
-        ctx, data_dir, needs_hall=not (listing or slot or scope == USER)
-    ) as entry_store:
+    needs_hall = not (listing or slot or scope == USER)
+    with open_entries(ctx, data_dir, needs_hall=needs_hall) as entry_store:
         if slot:
             from ivar_memory.context.slots import slots
 
@@ -127,9 +126,9 @@ def pin_add(
     """
     with open_entries(ctx) as entry_store:
         if text is not None and path is None:
-            saved, problem = pins.pin_text(entry_store, text, agent, now()), None
+            saved, problem = memories.pin_text(entry_store, text, agent, now()), None
         elif path is not None and text is None:
-            saved, problem = pins.pin_file(entry_store, path, working_folder(ctx), agent, now())
+            saved, problem = memories.pin_file(entry_store, path, working_folder(ctx), agent, now())
         else:
             raise BadInput("usage.invalid", "give either PATH or --text", "See `pin add --help`.")
     if problem:
@@ -156,14 +155,13 @@ def pin_remove(
     Example: ivar-memory pin remove docs/spec.md
     """
     with open_entries(ctx) as entry_store:
-        answer(ctx, pins.unpin(entry_store, name, working_folder(ctx), now()), _removed)
+        answer(ctx, memories.unpin(entry_store, name, working_folder(ctx), now()), _removed)
 
 
 def context(
     ctx: typer.Context,
     agent: Annotated[
-        str | None,
-        typer.Option("--agent", metavar="NAME", help="As this agent; else IVAR_MEMORY_AGENT."),
+        str | None, typer.Option(metavar="NAME", help="As this agent; else IVAR_MEMORY_AGENT.")
     ] = None,
     query: Annotated[str, typer.Option(help="Also ask slots' outside stores about this.")] = "",
     session: Session = None,

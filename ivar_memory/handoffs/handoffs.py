@@ -1,24 +1,22 @@
-"""Handoffs: notes on where a session stopped, for the session that continues the work."""
+"""Handoffs, which say where a session stopped, and messages, which one reader takes."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ivar_memory.base.errors import BadInput
 from ivar_memory.base.secrets.redact import env_values, redact
-from ivar_memory.handoffs.items import (
-    MAX_BYTES,
-    MAX_ITEMS,
-    Item,
-    Listing,
-    Party,
-    check_size,
-    size_of,
-)
-from ivar_memory.handoffs.queue import QueueAccess, put, select
-from ivar_memory.handoffs.waiting import ADDRESSED, HANDOFF, IN_CALLERS_QUEUES, OPEN
+from ivar_memory.handoffs import queue, waiting
+from ivar_memory.handoffs.queue import Item, Listing, Party, QueueAccess, size_of
+from ivar_memory.handoffs.waiting import ADDRESSED, HANDOFF, MESSAGE, OPEN
 from ivar_memory.repo.branches import Branches
 from ivar_memory.repo.git import Git
 from ivar_memory.storage.observations import scrubbed
+
+_BOXES = {
+    "inbox": waiting.WAITING,
+    "outbox": """kind = :kind AND expires_at > :at AND CASE WHEN :session IS NULL
+        THEN :provider IS NULL OR from_provider = :provider ELSE from_session = :session END""",
+}
 
 
 class NewHandoff(NamedTuple):
@@ -42,11 +40,11 @@ def begin(access: QueueAccess, handoff: NewHandoff) -> Item:
     }
     texts = [handoff.summary, *(text for items in lists.values() for text in items)]
     _check(handoff, lists)
-    check_size(HANDOFF, texts)
+    queue.check_size(HANDOFF, texts)
 
     todos = [todo for todo in _open_todos(access) if todo not in lists["pending_tasks"]]
-    todos = _items_that_fit(todos, MAX_BYTES - size_of(texts))[
-        : MAX_ITEMS - len(lists["pending_tasks"])
+    todos = _items_that_fit(todos, queue.MAX_BYTES - size_of(texts))[
+        : queue.MAX_ITEMS - len(lists["pending_tasks"])
     ]
     lists["pending_tasks"] += todos
     texts += todos
@@ -57,14 +55,14 @@ def begin(access: QueueAccess, handoff: NewHandoff) -> Item:
     if handoff.modified_files is None:
         commits = (shared[1] for shared in map(branches.shared, bases) if shared)
         changed = _changed_files(git, next(commits, None))
-        lists["modified_files"] = _items_that_fit(changed, MAX_BYTES - size_of(texts))
+        lists["modified_files"] = _items_that_fit(changed, queue.MAX_BYTES - size_of(texts))
     branch = scrubbed(handoff.feature or "").strip() or access.hall.branch()
     feature = None if handoff.hall or branch in bases else branch
 
     known = env_values(access.hall.root)
     summary = redact(scrubbed(handoff.summary).strip(), known)
     clean = {name: [redact(text, known) for text in items] for name, items in lists.items()}
-    return put(access, HANDOFF, {"summary": summary, **clean}, handoff.to, feature)
+    return queue.put(access, HANDOFF, {"summary": summary, **clean}, handoff.to, feature)
 
 
 def _changed_files(git: Git, base: str | None) -> list[str]:
@@ -92,8 +90,8 @@ def list_handoffs(
 
     With `everything`, return the open handoffs of every queue and recipient.
     """
-    seen = f"{OPEN} AND {IN_CALLERS_QUEUES} AND ({ADDRESSED} OR from_session = :session)"
-    return select(access, HANDOFF, OPEN if everything else seen, limit)
+    seen = f"{OPEN} AND {waiting.IN_CALLERS_QUEUES} AND ({ADDRESSED} OR from_session = :session)"
+    return queue.select(access, HANDOFF, OPEN if everything else seen, limit)
 
 
 def _check(handoff: NewHandoff, lists: dict[str, list[str]]) -> None:
@@ -103,10 +101,10 @@ def _check(handoff: NewHandoff, lists: dict[str, list[str]]) -> None:
         message = "a handoff goes to a feature's queue or to the hall's, not to both"
         raise BadInput("usage.invalid", message, "Leave one of them out.")
     for name, items in lists.items():
-        if len(items) > MAX_ITEMS:
+        if len(items) > queue.MAX_ITEMS:
             raise BadInput(
                 "handoff.too_large",
-                f"{name} has {len(items):,} items, and the limit is {MAX_ITEMS}",
+                f"{name} has {len(items):,} items, and the limit is {queue.MAX_ITEMS}",
                 "Merge some, or keep those that matter most.",
             )
 
@@ -117,7 +115,27 @@ def _non_empty(items: Sequence[str]) -> list[str]:
 
 def _items_that_fit(paths: list[str], room: int) -> list[str]:
     """Return the first items that fit. A large diff is not the caller's mistake, so it is cut."""
-    kept = paths[:MAX_ITEMS]
+    kept = paths[: queue.MAX_ITEMS]
     while size_of(kept) > room:
         kept.pop()
     return kept
+
+
+def send(access: QueueAccess, body: str, subject: str | None, to: Party) -> Item:
+    """Queue a message, redacted. It reaches its reader on any branch and in any worktree."""
+    if not body.strip():
+        raise BadInput("usage.invalid", "the message is empty", "Give it a body.")
+    if not (to.provider or to.session):
+        hint = "Say which provider or session it goes `to`."
+        raise BadInput("usage.invalid", "the message has no address", hint)
+    queue.check_size(MESSAGE, (body, subject or ""))
+    known = env_values(access.hall.root)
+    subject, body = (redact(scrubbed(text), known) for text in (subject or "", body))
+    return queue.put(access, MESSAGE, {"subject": subject.strip() or None, "body": body}, to, None)
+
+
+def list_messages(access: QueueAccess, box: str = "inbox", limit: int | None = None) -> Listing:
+    """Return the messages that wait for the caller, or those that it sent, oldest first."""
+    if box not in _BOXES:
+        raise BadInput("usage.invalid", f"there is no box `{box[:40]}`", "Use inbox or outbox.")
+    return queue.select(access, MESSAGE, _BOXES[box], limit)

@@ -15,6 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
+
 MEMORY = "docs/memory"
 RECEIPTS = f"{MEMORY}/.reviews"
 STATE = ".ivar"
@@ -27,8 +28,6 @@ class Hall:
     `local_state` is this worktree's own folder, for the index. `shared_state` is the one that
     all worktrees of the repository share, for whatever must outlive any of them.
     """
-
-    __slots__ = ("_settings", "common_dir", "git_dir", "local_state", "root", "shared_state")
 
     def __init__(self, root: str, git_dir: str, moved_state: str | None = None) -> None:
         self.root = root

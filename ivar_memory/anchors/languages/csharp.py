@@ -6,17 +6,8 @@ from functools import lru_cache
 import tree_sitter_c_sharp
 from tree_sitter import Node
 
-from ivar_memory.anchors.languages import terms
-from ivar_memory.anchors.languages.interface import (
-    NAMESPACE,
-    Definition,
-    Language,
-    Naming,
-    Reader,
-    named,
-    text,
-)
-from ivar_memory.anchors.languages.templates import template, without_closing_margin
+from ivar_memory.anchors.languages import interface, terms
+from ivar_memory.anchors.languages.interface import Definition, named, text
 from ivar_memory.anchors.languages.terms import Branch, Term, kind_of
 
 _TYPES = ("interface", "struct", "enum", "delegate")
@@ -26,7 +17,9 @@ _MEMBERS = ("class", "record", "struct", "interface", "method", "constructor", "
 def _namespace(node: Node, owner: Definition | None) -> Iterator[Definition]:
     if at := node.child_by_field_name("name"):
         name = "".join(text(at).split())
-        yield Definition(name, NAMESPACE, at, node, node.child_by_field_name("body") or node)
+        yield Definition(
+            name, interface.NAMESPACE, at, node, node.child_by_field_name("body") or node
+        )
 
 
 def _record(node: Node, owner: Definition | None) -> Iterator[Definition]:
@@ -46,7 +39,7 @@ def _field(node: Node, owner: Definition | None) -> Iterator[Definition]:
         yield from named("constant" if is_constant else "field")(node, owner)
 
 
-def _guarded(read: Reader) -> Reader:
+def _guarded(read: interface.Reader) -> interface.Reader:
     """Adds the `#if` around a definition, and its `#else`, which may define the name again."""
 
     def guarded(node: Node, owner: Definition | None) -> Iterator[Definition]:
@@ -86,17 +79,8 @@ def _unread(node: Node, parts: list[Term]) -> Term:
 def _string(node: Node, parts: list[Term]) -> Term:
     """A raw string loses its margin. A verbatim one keeps it."""
     if text(node).lstrip("$").startswith('"""'):
-        return template(node, parts, "interpolation", without_closing_margin)
-    return template(node, parts, "interpolation")
-
-
-def _usings(node: Node, parts: list[Term]) -> Term:
-    return Branch(node.type, terms.sort_runs(parts, "using_directive"))
-
-
-def _member(node: Node, parts: list[Term]) -> Term:
-    """`static public` is `public static`."""
-    return Branch(node.type, terms.sort_runs(parts, "modifier"))
+        return terms.template(node, parts, "interpolation", terms.without_closing_margin)
+    return terms.template(node, parts, "interpolation")
 
 
 def _lambda(node: Node, parts: list[Term]) -> Term:
@@ -106,7 +90,7 @@ def _lambda(node: Node, parts: list[Term]) -> Term:
     return Branch(node.type, parts)
 
 
-_READERS: dict[str, Reader] = {
+_READERS: dict[str, interface.Reader] = {
     "namespace_declaration": _namespace,
     "file_scoped_namespace_declaration": _namespace,
     "class_declaration": named("class", body="body"),
@@ -119,12 +103,11 @@ _READERS: dict[str, Reader] = {
     "variable_declarator": _field,
 }
 
-LANGUAGE = Language(
+LANGUAGE = interface.Language(
     grammar=tree_sitter_c_sharp.language,
-    naming=Naming(qualifies_types=True),
+    naming=interface.Naming(qualifies_types=True),
     definitions={kind: _guarded(read) for kind, read in _READERS.items()},
     imports={"using_directive": lambda node: ()},  # It opens a namespace, and lists no names.
-    containers=set(),
     unread={"preproc_else"},
     wrappers={"field_declaration", "event_field_declaration", "variable_declaration"},
     overloads=True,
@@ -140,9 +123,10 @@ LANGUAGE = Language(
     },
     tuples={"array_rank_specifier", "type_argument_list"},  # `int[,]`, `Dictionary<,>`
     rules={
-        **{f"{word}_declaration": _member for word in _MEMBERS},
-        **dict.fromkeys(("compilation_unit", "declaration_list"), _usings),
-        "file_scoped_namespace_declaration": _usings,
+        # `static public` is `public static`.
+        **{f"{word}_declaration": terms.sorting("modifier") for word in _MEMBERS},
+        **dict.fromkeys(("compilation_unit", "declaration_list"), terms.sorting("using_directive")),
+        "file_scoped_namespace_declaration": terms.sorting("using_directive"),
         **dict.fromkeys(("raw_string_literal", "interpolated_string_expression"), _string),
         **dict.fromkeys(("integer_literal", "real_literal"), terms.number),
         "lambda_expression": _lambda,

@@ -10,12 +10,12 @@ from tree_sitter import Node
 
 from ivar_memory.anchors.languages import terms
 from ivar_memory.anchors.languages.interface import EXTENSION, Definition, Language, descend, text
-from ivar_memory.anchors.languages.templates import HOLE, template, without_closing_margin
 from ivar_memory.anchors.languages.terms import Branch, Term, kind_of, parts_of
 
 _BLOCKS = ("source_file", "statements", "class_body", "enum_class_body", "protocol_body")
 _CONDITIONAL = ("if_statement", "guard_statement", "while_statement", "switch_statement")
 _KINDS = {"class": "class", "actor": "class", "extension": EXTENSION}
+_KEYWORDS = ("value_binding_pattern", "property_modifier")
 _WORDS = ("simple_identifier", "type_identifier")
 
 
@@ -48,15 +48,11 @@ def _special(node: Node, owner: Definition | None) -> Iterator[Definition]:
 
 
 def _property(node: Node, owner: Definition | None) -> Iterator[Definition]:
-    words = {text(word) for word in descend(node, {node.type, "modifiers"}) if _is_keyword(word)}
+    words = {text(w) for w in descend(node, {node.type, "modifiers"}) if w.type in _KEYWORDS}
     kind = "constant" if "let" in words and ("static" in words or not owner) else "variable"
     for pattern in node.children_by_field_name("name"):
         for at in _names(pattern, "pattern"):
             yield Definition(_name(at), kind, at, node)
-
-
-def _is_keyword(node: Node) -> bool:
-    return node.type in ("value_binding_pattern", "property_modifier")
 
 
 def _cases(node: Node, owner: Definition | None) -> Iterator[Definition]:
@@ -72,15 +68,15 @@ def _imports(node: Node) -> Iterator[tuple[str, str]]:
 
 
 def _string(node: Node, parts: list[Term]) -> Term:
-    return template(node, parts, "interpolated_expression", _trim)
+    return terms.template(node, parts, "interpolated_expression", _trim)
 
 
 def _trim(written: str) -> str:
     """The parentheses of an interpolation are part of the text, but not the spaces inside them."""
-    first, *others = without_closing_margin(written).split(HOLE)
+    first, *others = terms.without_closing_margin(written).split(terms.HOLE)
     if not others:
         return first
-    return HOLE.join([first.rstrip(), *(piece.strip() for piece in others)])
+    return terms.HOLE.join([first.rstrip(), *(piece.strip() for piece in others)])
 
 
 def _block(node: Node, parts: list[Term]) -> Term:
@@ -113,8 +109,6 @@ LANGUAGE = Language(
         "enum_entry": _cases,
     },
     imports={"import_declaration": _imports},
-    containers=set(),
-    wrappers=set(),
     overloads=True,
     identifiers=set(_WORDS),
     blocks=set(_BLOCKS),

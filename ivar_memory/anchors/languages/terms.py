@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+HOLE = "\0"  # Stands for the code, in the text that `trim` is given.
+
 
 class Branch(NamedTuple):
     """A node with its tokens and branches.
@@ -106,6 +108,16 @@ def unwrap(node: Node, parts: list[Term]) -> Term:
     return parts[1] if len(parts) == 3 else Branch(node.type, parts)
 
 
+def dropping(*dropped: str) -> Rule:
+    """A rule that leaves out these optional tokens."""
+    return lambda node, parts: Branch(node.type, [part for part in parts if part not in dropped])
+
+
+def sorting(kind: str) -> Rule:
+    """A rule that sorts each run of terms of a kind."""
+    return lambda node, parts: Branch(node.type, sort_runs(parts, kind))
+
+
 def lone_comma(parts: list[Term]) -> list[Term]:
     """Drops a last comma unless it is the only one, where it makes a tuple."""
     last = len(parts) - (2 if parts and parts[-1] in CLOSERS else 1)
@@ -124,9 +136,8 @@ def chain(operator: str, parts: list[Term]) -> Branch:
     if parts[0] == operator:
         parts = parts[1:]
     flat: list[Term] = []
-    if (
-        parts and kind_of(parts[0]) == operator
-    ):  # Extended in place, or a long run costs its square.
+    # Extended in place, or a long run costs its square.
+    if parts and kind_of(parts[0]) == operator:
         flat, parts = parts_of(parts[0]), parts[1:]
     for part in parts:
         flat += parts_of(part) if kind_of(part) == operator else [part]
@@ -158,3 +169,39 @@ def sort_runs(parts: Iterable[Term], kind: str) -> list[Term]:
         else:
             result += run
     return result
+
+
+def template(
+    node: Node, parts: list[Term], hole: str, trim: Callable[[str], str] = lambda written: written
+) -> Term:
+    """A string's text after `trim`, then the code in its children of the type `hole`.
+
+    The text comes from the source, since a grammar may keep a string's spaces out of the tree.
+    """
+    source, start, position = node.text or b"", node.start_byte, 0
+    between = []
+    for child in node.children:
+        if child.type == hole:
+            between.append(source[position : child.start_byte - start])
+            position = child.end_byte - start
+    written = HOLE.join(piece.decode("utf-8") for piece in [*between, source[position:]])
+    return Branch(node.type, [quoted(trim(written)), *(p for p in parts if kind_of(p) == hole)])
+
+
+def without_closing_margin(written: str) -> str:
+    """Takes the indentation of the closing quotes off every line."""
+    first, *lines = written.split("\n")
+    if not lines:
+        return written
+    margin = _margin(lines[-1])
+    return "\n".join([first, *(line[min(margin, _margin(line)) :] for line in lines)])
+
+
+def without_common_margin(lines: list[str]) -> list[str]:
+    """Takes off the indentation that all lines share, blank ones aside."""
+    margin = min((_margin(line) for line in lines if line.strip()), default=0)
+    return [line[margin:] for line in lines]
+
+
+def _margin(line: str) -> int:
+    return len(line) - len(line.lstrip(" \t"))

@@ -12,11 +12,7 @@ from typing import Any
 
 from ivar_memory.base.errors import IvarError, explained
 from ivar_memory.base.user import User
-from ivar_memory.context.slots.outside_stores import (
-    enabled_slots,
-    note_slot_failure,
-    redact_outgoing,
-)
+from ivar_memory.context.slots import outside_stores
 from ivar_memory.context.slots.store_calls import StoreCall
 from ivar_memory.context.standing.blocks import SLOT
 from ivar_memory.context.standing.entries import HALL, SESSION, Entry, EntryStore
@@ -53,22 +49,17 @@ def _open_turn(entry_store: EntryStore, job: dict[str, Any]) -> None:
 
 
 def _offer_finished(entry_store: EntryStore) -> None:
-    slots = {
-        slot.id: slot
-        for slot in enabled_slots(entry_store, entry_store.entries("kind = ?", [SLOT]))
-    }
+    enabled = outside_stores.enabled_slots(entry_store, entry_store.entries("kind = ?", [SLOT]))
+    slots, db = {slot.id: slot for slot in enabled}, entry_store.db(HALL)
     for turn, end in _finished_turns(entry_store):
         # Of two processes that find a turn, the one that deletes it offers it.
-        taken = (
-            entry_store.db(HALL).execute("DELETE FROM entries WHERE id = ?", (turn.id,)).rowcount
-        )
+        taken = db.execute("DELETE FROM entries WHERE id = ?", (turn.id,)).rowcount
         if taken and (slot := slots.get(turn.slot)):
             try:
-                StoreCall(
-                    entry_store.user, slot, "capture", _turn_text(entry_store, turn, end)
-                ).answer()
+                text = _turn_text(entry_store, turn, end)
+                StoreCall(entry_store.user, slot, "capture", text).answer()
             except IvarError as error:
-                note_slot_failure(entry_store, slot, error)
+                outside_stores.note_slot_failure(entry_store, slot, error)
 
 
 def _finished_turns(entry_store: EntryStore) -> Iterator[tuple[Entry, str]]:
@@ -88,7 +79,9 @@ def _turn_text(entry_store: EntryStore, turn: Entry, end: str) -> str:
         (turn.session, TOOL, turn.key, end, _MAX_STEPS),
     )
     done = dict.fromkeys("Did: " + text.partition("\n")[0] for (text,) in steps)
-    return redact_outgoing(entry_store, "\n".join([f"Asked: {turn.text}", *done]), _MAX_TURN)
+    return outside_stores.redact_outgoing(
+        entry_store, "\n".join([f"Asked: {turn.text}", *done]), _MAX_TURN
+    )
 
 
 if __name__ == "__main__":

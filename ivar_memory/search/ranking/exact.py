@@ -1,7 +1,5 @@
 """What a query says beyond its words: phrases in quotes, and the files and symbols it names."""
 
-from __future__ import annotations
-
 import os
 import re
 import sqlite3
@@ -19,8 +17,6 @@ _SYMBOL = r"\w[._]\w|[a-z][A-Z]|\(\)$"
 
 class Clue:
     """A piece of the query, the pages that hold or cite it, and the part of a score it earns."""
-
-    __slots__ = ("pages", "part", "text")
 
     def __init__(self, part: str, text: str, pages: set[int]) -> None:
         self.part = part

@@ -1,17 +1,12 @@
 """Splitting a query into terms, and finding where pages have them. Hooks import this."""
 
-from __future__ import annotations
-
 import math
 import sqlite3
+from collections.abc import Iterable
 from itertools import pairwise
 
 from ivar_memory.index.schema import LISTED, TOKENIZER, listed
 from ivar_memory.index.terms import STOP_WORDS, words
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
 
 MAX_CHARACTERS = 16_000  # Read from a pasted log, half from each end.
 MAX_TERMS = 32  # The rarest of them are searched for.
@@ -101,13 +96,6 @@ def rarity(pages: int, page_count: int) -> float:
 def any_of(terms: Iterable[Term]) -> str:
     """An FTS5 expression. Terms hold no quotes, so nothing in a query is ever syntax."""
     return " OR ".join(f'"{term.text}"' for term in terms)
-
-
-def offsets(
-    db: sqlite3.Connection, term: Term, pages: Iterable[int]
-) -> dict[int, dict[str, list[int]]]:
-    """Return the offsets of a term in the given pages: by page, then by column."""
-    return {page: found[term] for page, found in offsets_of_all(db, [term], pages).items()}
 
 
 def offsets_of_all(

@@ -11,13 +11,8 @@ from ivar_memory.base.files import write_atomic
 from ivar_memory.base.user import User
 from ivar_memory.providers import memory_of
 from ivar_memory.repo.hall import Hall
-from ivar_memory.sessions.native.folder import (
-    MAX_BYTES,
-    content_of,
-    file_in,
-    make_private_folder,
-    names_in,
-)
+from ivar_memory.sessions.native import folder
+from ivar_memory.sessions.native.folder import content_of, file_in, names_in
 from ivar_memory.sessions.native.repository_id import repository_id
 
 
@@ -43,9 +38,10 @@ class Mirror:
 
     def has_files(self) -> bool:
         """Return whether there is any file, live or copied. This writes nothing."""
-        return any(names_in(self.live)) or any(
-            self._names_of_copies(self._copies_folder(create=False))
-        )
+        if any(names_in(self.live)):
+            return True
+        copies = self._copies_folder(create=False)
+        return bool(copies and any(names_in(copies)))
 
     def refresh(self) -> dict[str, NativeFile]:
         """Copy the live files that have changed, and return every file by name.
@@ -62,11 +58,11 @@ class Mirror:
         for name in names:
             if (data := content_of(file := file_in(self.live, name))) is not None:
                 is_mirrored = bool(
-                    copies and len(data) <= MAX_BYTES and self._save_copy(copies, name, data)
+                    copies and len(data) <= folder.MAX_BYTES and self._save_copy(copies, name, data)
                 )
                 size = len(data) if is_mirrored else os.path.getsize(file)
                 found[name] = NativeFile(name, self.provider, self.agent, "live", size, is_mirrored)
-        for name in self._names_of_copies(copies):
+        for name in names_in(copies) if copies else ():
             if copies and name not in found:
                 size = os.path.getsize(file_in(copies, name))
                 found[name] = NativeFile(name, self.provider, self.agent, "mirror", size, True)
@@ -80,7 +76,7 @@ class Mirror:
 
     def write(self, name: str, data: bytes) -> NativeFile:
         file = file_in(self.live, name)
-        make_private_folder(os.path.dirname(file))
+        folder.make_private_folder(os.path.dirname(file))
         memory_of(self.provider).folder(self.hall, self.user, reserve=True)
         write_atomic(file, data, replace=True)
         written = self.refresh()[self._name_on_disk(name)]
@@ -109,7 +105,7 @@ class Mirror:
         """Copy a file to the mirror, and return whether it worked. If not, the old copy stays."""
         try:
             if content_of(file := file_in(copies, name)) != data:
-                make_private_folder(os.path.dirname(file))
+                folder.make_private_folder(os.path.dirname(file))
                 write_atomic(file, data, replace=True, mode=0o600)
         except (OSError, BadInput) as error:
             self.failure = error
@@ -121,9 +117,6 @@ class Mirror:
         names, file = list(names_in(self.live)), file_in(self.live, name)
         same = (other for other in names if os.path.samefile(file_in(self.live, other), file))
         return name if name in names else next(same, name)
-
-    def _names_of_copies(self, copies: str | None) -> list[str]:
-        return list(names_in(copies)) if copies else []
 
     def _copies_folder(self, *, create: bool) -> str | None:
         """Return the folder of the copies: one per client, as each has a MEMORY.md of its own."""

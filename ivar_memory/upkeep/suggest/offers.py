@@ -27,11 +27,17 @@ from ivar_memory.sessions.timeline import timeline
 from ivar_memory.staleness.base import Request
 from ivar_memory.storage.memory_db import open_state
 from ivar_memory.storage.sqlite import TIMEOUT_SECONDS
-from ivar_memory.upkeep.suggest.changes import Changes
-from ivar_memory.upkeep.suggest.gotchas import gotcha, repairs
+from ivar_memory.upkeep.suggest.gotchas import Changes, gotcha, repairs
 from ivar_memory.upkeep.suggest.habits import corrections, procedures, words_of
-from ivar_memory.upkeep.suggest.steps import Step, latest_sessions
-from ivar_memory.upkeep.suggest.suggestion import MEMORY, Suggestion, escaped, id_of, shortened
+from ivar_memory.upkeep.suggest.suggestion import (
+    MEMORY,
+    Step,
+    Suggestion,
+    escaped,
+    id_of,
+    latest_sessions,
+    shortened,
+)
 
 MAX_PER_KIND = 5
 _REVIEW_TIMEOUT_SECONDS = 0.05
@@ -173,10 +179,10 @@ def updates(git: Git, review: Review) -> Iterator[Suggestion]:
     subjects = [commit.partition(" ")[2] for commit in commits]
     subjects = [each for each in subjects if each and not each.startswith(("fixup!", "squash!"))]
     if subjects:
-        list_entries = "\n".join(f"- {escaped(subject)}" for subject in subjects[:_MAX_COMMITS])
+        bullets = "\n".join(f"- {escaped(subject)}" for subject in subjects[:_MAX_COMMITS])
         if rest := subjects[_MAX_COMMITS:]:
-            list_entries += f"\n- and {len(rest)} more"
+            bullets += f"\n- and {len(rest)} more"
         id = id_of("update", review.feature or "", subjects[0])
         evidence = [f"commit {shortened(commit)}" for commit in commits[:5]]
-        body = f"## What changed\n\n{list_entries}"
+        body = f"## What changed\n\n{bullets}"
         yield Suggestion(id, "update", shortened(subjects[0]), body, evidence)
