@@ -65,6 +65,7 @@ class Tour:
         self.hook("waiting", "UserPromptSubmit", prompt="This prompt waits in the spool")
 
     def finish(self):
+        self._overrule_a_finding()
         self._read()
         self._call_tools()
         self._take_away()
@@ -140,6 +141,10 @@ class Tour:
         ]
         self.ask("review", "--confirm", *verdicts)
         self.repo.commit("Wait longer")
+
+    def _overrule_a_finding(self):
+        self.repo.page("concept/capacity", "# Capacity\n\n`MAX_SIZE` is 9.\n")
+        self.ask("review", "--confirm", "--stale=capacity=still_valid")
 
     def _read(self):
         self.repo.write("../queries.jsonl", '{"query": "give up", "relevant": ["pool-size"]}')

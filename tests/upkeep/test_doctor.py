@@ -21,7 +21,7 @@ def sound(repo):
 
 
 def test_a_sound_hall_has_no_findings_and_is_left_untouched(sound):
-    assert sound.json("doctor") == {"ok": True, "findings": [], "fixed": []}
+    assert sound.json("doctor") == {"ok": True, "findings": [], "fixed": [], "advice": []}
     assert not (sound.root / ".ivar").exists()
 
 
@@ -37,7 +37,7 @@ def test_unknown_keys_and_sources_without_pages_are_warnings(sound):
         colour="red",
         sources=[{"path": "gone", "kind": "gotcha"}, {"path": "empty", "kind": "gotcha", "x": 1}],
     )
-    ok, findings, _ = doctor(sound.hall, ago())
+    ok, findings, _, _ = doctor(sound.hall, ago())
     assert codes(findings) == [*["config.key_unknown"] * 2, "source.missing", "source.empty"]
     assert (ok, findings[0].hint) == (True, "Remove it, or upgrade ivar-memory.")
 
@@ -45,7 +45,7 @@ def test_unknown_keys_and_sources_without_pages_are_warnings(sound):
 def test_an_invalid_page_is_an_error_that_is_never_rewritten(sound):
     path = sound.page("gotcha/a", "---\ntitle: a: b\n---\n")
     sound.commit()
-    ok, (finding,), _ = doctor(sound.hall, ago(), fix=True)
+    ok, (finding,), _, _ = doctor(sound.hall, ago(), fix=True)
     assert (ok, finding.code) == (False, "memory.page_invalid")
     assert finding.message.startswith(f"{path}:2: ")
     assert sound.git("status", "--porcelain") == ""
@@ -75,7 +75,7 @@ def test_a_damaged_index_is_rebuilt_only_on_request(sound):
     index = sound.root / ".ivar/index.db"
     index.write_bytes(index.read_bytes()[:5000])
     assert codes(doctor(sound.hall, ago()).findings) == ["index.damaged"]
-    _, findings, fixed = doctor(sound.hall, ago(), fix=True)
+    _, findings, fixed, _ = doctor(sound.hall, ago(), fix=True)
     assert (findings, codes(fixed)) == ([], ["index.damaged"])
 
 
@@ -96,7 +96,7 @@ def test_state_that_others_or_git_can_see_is_hidden_again(sound):
     status(sound.hall, ago())
     (sound.root / ".ivar").chmod(0o755)
     (sound.root / ".ivar/.gitignore").unlink()
-    _, findings, fixed = doctor(sound.hall, ago(), fix=True)
+    _, findings, fixed, _ = doctor(sound.hall, ago(), fix=True)
     assert (findings, codes(fixed)) == ([], ["state.exposed"])
     assert sound.git("status", "--porcelain") == ""
 
