@@ -40,6 +40,7 @@ _ARGUMENT = re.compile(
 _PYTHON = ("py", "python", "python3", "pycon")
 _KEYWORD_SIGNS = {**dict.fromkeys((*_PYTHON, "kotlin"), "="), **dict.fromkeys(("ruby", "rb"), ":")}
 _OPENS = re.compile(r"\s*(?:[(<\[:]|=\s*(?:async\b|function\b|\()|$)")
+_ANY_KEYWORD = re.compile(r"(?:^|,)\s*\*\*")
 _CONSTRUCTOR = re.compile(r"(?:def __init__|constructor|def initialize|__construct)(?=\()")
 
 
@@ -98,6 +99,8 @@ def _judge(statement: Statement, project: Project) -> Outcome | None:
     for place, header in headers:
         if word in header and whole_words(word).search(header):
             return Outcome(Support.HOLDS, place)
+    if any(_ANY_KEYWORD.search(header) for _, header in headers):
+        return None  # No finding can come of it, so history is spared.
     is_sure = role == "keyword" and statement.context and statement.stance < Stance.PAST
     if is_sure and is_distinctive(name) and (functions := _lacking(statement, project)):
         is_method = statement.context == "method"
