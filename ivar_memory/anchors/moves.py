@@ -21,6 +21,7 @@ from ivar_memory.anchors.trees import last_part
 _ALIKE = 0.6
 _ALIKE_WITH_A_CLUE = 0.35
 _MOST_COMPARED = 500
+_WORDS_COMPARED = 6
 _BYTES_COMPARED = 64 * 1024
 _TOKEN = re.compile(r"\w+|[^\w\s()\[\]{},;:'\"]+")
 
@@ -108,7 +109,11 @@ class Moves:
         if symbol is None:
             return None
         home, leaf = self.file(old.path), leaf_of(old.symbol)
-        added = self._new_keys(old, home) if kind_of(old.path).read_part else self._new_symbols
+        added = (
+            self._new_keys(old, home)
+            if kind_of(old.path).read_part
+            else self._new_symbols(old, home)
+        )
         namesakes = [new for new in added if leaf_of(new.symbol or "") == leaf][:_MOST_COMPARED]
         # Small definitions look alike everywhere, so only a long one is sought in other files.
         is_long = symbol.end_line - symbol.line >= 3
@@ -183,11 +188,23 @@ class Moves:
         return copies
 
     @cached_property
-    def _new_symbols(self) -> list[Target]:
+    def _changed_sources(self) -> list[str]:
         changed = self._to.tree.keys.items() - self._from.tree.keys.items()
         paths = sorted(path for path, _ in changed if language_of(path))
-        self._from.tree.hold(paths)
         self._to.tree.hold(paths)
+        return paths
+
+    def _new_symbols(self, old: Target, home: str | None) -> list[Target]:
+        """Those of its own file, and of the files that spell its name or its longest words."""
+        leaf = leaf_of(old.symbol or "")
+        words = set(re.findall(r"(?<![\w\\])[A-Za-z_]\w*", " ".join(self._from.form(old))))
+        longest = sorted(words, key=lambda word: (-len(word), word))[:_WORDS_COMPARED]
+        paths = [
+            path
+            for path in self._changed_sources
+            for text in [self._to.text(path)]
+            if path == home or leaf in text or all(word in text for word in longest)
+        ]
         return [
             Target(path, name, symbol.line)
             for path in paths

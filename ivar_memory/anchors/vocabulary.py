@@ -3,6 +3,7 @@
 import builtins
 import keyword
 import re
+from functools import lru_cache
 
 # Never an anchor by themselves.
 KEYWORDS = frozenset(keyword.kwlist) | frozenset(
@@ -54,6 +55,7 @@ def is_fixture_or_vendored(path: str) -> bool:
     return bool(_FIXTURE_OR_VENDORED.search(path))
 
 
+@lru_cache(maxsize=1 << 16)
 def is_code(path: str) -> bool:
     """Whether a file is the project's own code or settings: no prose, data or lock file."""
     return not _NO_CODE.search(path)

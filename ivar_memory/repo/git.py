@@ -9,9 +9,11 @@ import re
 import subprocess
 import tempfile
 import threading
+import weakref
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from functools import cache
+from itertools import repeat
 from queue import SimpleQueue
 from typing import IO, Any, BinaryIO, NamedTuple, cast
 
@@ -19,6 +21,7 @@ from ivar_memory.base.errors import EnvironmentFailure
 from ivar_memory.base.programs import on_path
 from ivar_memory.repo.hall import Hall
 
+_FEW_BLOBS = 200  # More are asked for at once, of a process of their own.
 LINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
 OLDEST_VERSION = (2, 25)  # The first with `%cs` in a log's format.
@@ -58,6 +61,8 @@ class Outcome(NamedTuple):
 class Git:
     def __init__(self, hall: Hall) -> None:
         self.hall = hall
+        self._reader: tuple[subprocess.Popen[bytes], SimpleQueue[bytes]] | None = None
+        self._reader_lock = threading.Lock()
         self.contents: dict[str, bytes] = {}  # What trees have read, by key. They share it.
         self.unfetched: set[str] = set()  # The blobs that were asked for, and are not here.
 
@@ -211,38 +216,40 @@ class Git:
                 yield from (next(rest) if blob in here else None for blob in ids[done:])
 
     def _blobs(self, ids: Sequence[str], limit: int) -> Generator[bytes | None, None, None]:
-        if not ids:
+        if len(ids) <= _FEW_BLOBS:
+            yield from map(self._one_blob, ids, repeat(limit))
             return
         with self.stream("cat-file", "--batch", lines=ids) as output:
-            for line in output:
-                header = line.split()
-                if len(header) != 3:
-                    yield None
-                    continue
-                size = int(header[2])
-                data = output.read(min(size, limit))
-                for left in range(size - len(data) + 1, 0, -limit):
-                    output.read(min(left, limit))
-                yield data
+            for header in output:
+                yield _blob_after(header, output, limit)
 
-    @contextmanager
+    def _one_blob(self, blob: str, limit: int) -> bytes | None:
+        """Ask the reader that is kept running, since starting git costs more than most reads."""
+        with self._reader_lock:
+            if self._reader is None:
+                stack = ExitStack()
+                reader = stack.enter_context(
+                    self._process(("cat-file", "--batch"), subprocess.PIPE)
+                )
+                assert reader.stderr
+                self._reader = reader, _read_in_background(reader.stderr)
+                stack.callback(reader.kill)
+                self._close_reader = weakref.finalize(self, stack.close)
+            reader, complaint = self._reader
+            assert reader.stdin
+            assert reader.stdout
+            with suppress(OSError):
+                os.write(reader.stdin.fileno(), f"{blob}\n".encode())
+                if header := reader.stdout.readline():
+                    return _blob_after(header, reader.stdout, limit)
+            self._reader = None
+            self._close_reader()
+            raise _failure(["cat-file"], complaint.get())
+
     def _process(
-        self, arguments: Sequence[str], stdin: IO[bytes] | None
-    ) -> Iterator["subprocess.Popen[bytes]"]:
-        command = [_program(), *_READ_ONLY_OPTIONS, *arguments]
-        import git
-
-        try:
-            running: Any = git.Git(self.hall.root).execute(
-                command,
-                istream=cast("BinaryIO | None", stdin),
-                as_process=True,
-                env=_ENVIRONMENT | self._repository_variables(),
-            )
-        except git.GitCommandNotFound as error:
-            raise _failure(arguments, str(error.status).encode()) from None
-        with cast("subprocess.Popen[bytes]", running.proc) as process:
-            yield process
+        self, arguments: Sequence[str], stdin: IO[bytes] | int | None
+    ) -> AbstractContextManager["subprocess.Popen[bytes]"]:
+        return _started(self.hall.root, arguments, stdin, self._repository_variables())
 
     def _repository_variables(self) -> dict[str, str]:
         """Override the variables with which git's hooks could name another repository."""
@@ -255,6 +262,37 @@ class Git:
             "GIT_OBJECT_DIRECTORY": os.path.join(hall.common_dir, "objects"),
         }
         return ours if any(name in os.environ for name in ours) else {}
+
+
+@contextmanager
+def _started(
+    root: str, arguments: Sequence[str], stdin: IO[bytes] | int | None, variables: dict[str, str]
+) -> Iterator["subprocess.Popen[bytes]"]:
+    command = [_program(), *_READ_ONLY_OPTIONS, *arguments]
+    import git
+
+    try:
+        running: Any = git.Git(root).execute(
+            command,
+            istream=cast("BinaryIO | None", stdin),
+            as_process=True,
+            env=_ENVIRONMENT | variables,
+        )
+    except git.GitCommandNotFound as error:
+        raise _failure(arguments, str(error.status).encode()) from None
+    with cast("subprocess.Popen[bytes]", running.proc) as process:
+        yield process
+
+
+def _blob_after(header: bytes, output: IO[bytes], limit: int) -> bytes | None:
+    """The first `limit` bytes of the blob that follows a header of `git cat-file --batch`."""
+    if len(fields := header.split()) != 3:
+        return None
+    size = int(fields[2])
+    data = output.read(min(size, limit))
+    for left in range(size - len(data) + 1, 0, -limit):
+        output.read(min(left, limit))
+    return data
 
 
 def _program() -> str:

@@ -59,6 +59,7 @@ class Outcome(NamedTuple):
     support: Support
     evidence: Evidence | None = None  # Required when it holds: history follows this file.
     state: tuple[str, ...] = ()  # What else must stay the same, such as the members of a list.
+    is_weak: bool = False  # So likely an example that `check` spends no history on it.
 
 
 class Case(NamedTuple):

@@ -36,7 +36,7 @@ def findings_today(project: Project, pages: Mapping[str, str]) -> list[Finding]:
         path: [
             (statement, now)
             for statement in read_statements(path, text)
-            if (now := judge(statement, project)) and (now.support < Support.HOLDS or now.state)
+            if (now := judge(statement, project)) and _is_doubtful(now)
         ]
         for path, text in pages.items()
     }
@@ -47,6 +47,10 @@ def findings_today(project: Project, pages: Mapping[str, str]) -> list[Finding]:
         own = [past.finding(each, now, lines[each.line - 1]) for each, now in doubtful[path]]
         found += settled(own, path, text, project)
     return found
+
+
+def _is_doubtful(now: Outcome) -> bool:
+    return (now.support < Support.HOLDS or bool(now.state)) and not now.is_weak
 
 
 class _Past:

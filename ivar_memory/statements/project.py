@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from difflib import get_close_matches
-from functools import cached_property, wraps
+from functools import cached_property, lru_cache, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from ivar_memory.anchors.code import Code
@@ -141,6 +141,7 @@ def is_comment(line: str) -> bool:
     return bool(_COMMENT.match(line.lstrip()))
 
 
+@lru_cache(maxsize=1 << 16)
 def is_auxiliary(path: str) -> bool:
     """Whether a file only tests or illustrates the product."""
     return is_test(path) or is_fixture_or_vendored(path) or bool(_SAMPLES.search(path))

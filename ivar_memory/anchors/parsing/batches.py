@@ -9,7 +9,7 @@ from ivar_memory.anchors.parsing.syntax import never_parse
 from ivar_memory.base.workers import ask_worker, in_parallel, take
 
 _BATCH = 400
-_FEW = 30  # Starting a process takes longer than parsing so many files.
+_FEW = 150  # With fewer files, the workers' start costs more than the other cores gain.
 _USUAL_BYTES = 20_000  # A larger file counts as several, which bounds the memory of a batch.
 
 File = tuple[str, bytes]

@@ -7,7 +7,15 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from ivar_memory.anchors.languages.interface import EXTENSION, NAMESPACE, Definition
-from ivar_memory.anchors.parsing.syntax import Parsed, parse
+from ivar_memory.anchors.parsing import guard
+from ivar_memory.anchors.parsing.syntax import (
+    Parsed,
+    is_trusted,
+    never_parse,
+    parse,
+    refusal,
+    trust,
+)
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -43,6 +51,19 @@ def source_outline(path: str, source: bytes) -> Outline:
     A name with several definitions is placed at the first, and spans those that directly follow
     it, as overloads and property setters do. Locals are no symbols.
     """
+    if is_trusted(path, source) or refusal(path, source):
+        return _outline(path, source)
+    try:  # The guard's copy does it all, so the file is parsed once and not twice.
+        found = guard.run(_outline, path, source, size=len(source))
+    except guard.Died:
+        never_parse(path, source)
+        return Outline((), (), sound=False)
+    if found.sound:
+        trust(path, source)
+    return found
+
+
+def _outline(path: str, source: bytes) -> Outline:
     found = survey(path, source)
     if found is None:
         return Outline((), (), sound=False)

@@ -52,40 +52,43 @@ def parse(path: str, source: bytes) -> Parsed | None:
     if name is None or refusal(path, source):
         return None
     text = normalize(source)
-    language, grammar = _load(name)
-    from tree_sitter import Parser
-
+    language = _load(name)[0]
     eased = language.eased(text)
-
-    def read() -> tree_sitter.Tree:
-        deadline = time.monotonic() + guard.MOST_WAIT
-        # The binding reports progress only for text that comes from a callback.
-        return Parser(grammar).parse(
-            lambda offset, _: eased[offset : offset + _CHUNK],
-            progress_callback=lambda *_: time.monotonic() > deadline,
-        )
-
-    if _identity(path, source) in _parsed_before or guard.survives(read, len(text)):
-        with suppress(ValueError):  # The deadline passed.
-            parsed = Parsed(language, read().root_node, text)
+    with suppress(ValueError):  # The deadline passed.
+        wait = guard.MOST_WAIT
+        if is_trusted(path, source) or guard.survives(_read, name, eased, wait, size=len(text)):
+            parsed = Parsed(language, _read(name, eased, wait), text)
             trust(path, source)
             return parsed
     never_parse(path, source)
     return None
 
 
+def _read(name: str, text: bytes, seconds: float) -> tree_sitter.Node:
+    from tree_sitter import Parser
+
+    deadline = time.monotonic() + seconds
+    # The binding reports progress only for text that comes from a callback.
+    tree = Parser(_load(name)[1]).parse(
+        lambda offset, _: text[offset : offset + _CHUNK],
+        progress_callback=lambda *_: time.monotonic() > deadline,
+    )
+    return tree.root_node
+
+
 def parse_each(name: str, snippets: Sequence[bytes]) -> list[tree_sitter.Node]:
     """The trees of short texts in one language, after one trial for all. Empty if it fails."""
     if not snippets or _grammar_fault(name):
         return []
+    is_safe = guard.survives(_read_each, name, snippets, size=sum(map(len, snippets)))
+    return _read_each(name, snippets) if is_safe else []
+
+
+def _read_each(name: str, snippets: Sequence[bytes]) -> list[tree_sitter.Node]:
     from tree_sitter import Parser
 
     parser = Parser(_load(name)[1])
-
-    def read() -> list[tree_sitter.Node]:
-        return [parser.parse(snippet).root_node for snippet in snippets]
-
-    return read() if guard.survives(read, sum(map(len, snippets))) else []
+    return [parser.parse(snippet).root_node for snippet in snippets]
 
 
 def refusal(path: str, source: bytes) -> str | None:
@@ -112,8 +115,12 @@ def never_parse(path: str, source: bytes) -> None:
 
 
 def trust(path: str, source: bytes) -> None:
-    """Remember that a file was parsed before, so that it needs no trial in a fork."""
+    """Remember that a file was parsed before, so that it needs no trial."""
     _parsed_before.add(_identity(path, source))
+
+
+def is_trusted(path: str, source: bytes) -> bool:
+    return _identity(path, source) in _parsed_before
 
 
 def _identity(path: str, source: bytes) -> int:

@@ -82,7 +82,9 @@ def _judge(statement: Statement, project: Project) -> Outcome | None:
     text = statement.subject[0]
     if ("/" in text or "." in text or "-" in text) and ending_with(project, text.strip("/")):
         return None  # It is a path.
-    return project.presence(text) if statement.context == _JOINED else presence_of(project, text)
+    if statement.context == _JOINED:
+        return project.presence(text)._replace(is_weak=True)
+    return presence_of(project, text)._replace(is_weak=text.isalpha() and text.islower())
 
 
 @per_project

@@ -49,11 +49,24 @@ def _tokens(text: str) -> str:
 
 
 def _judge(statement: Statement, project: Project) -> Outcome:
-    tokens = statement.subject[0]
+    found = _find(project, statement.subject[0])
+    if found.support == Support.HOLDS:
+        return found
+    others = (_find(project, line) for line in cast(tuple[str, ...], statement.context))
+    is_excerpt = any(other.support == Support.HOLDS for other in others)
+    return found._replace(is_weak=not is_excerpt)
+
+
+@per_project
+def _find(project: Project, tokens: str) -> Outcome:
     files = project.files_with(tokens)[:_MAX_FILES]
-    return outcome_of(
-        next((Evidence(p) for p in files if f" {tokens} " in _code(project, p)), None)
+    pattern = re.compile(r"\W+".join(re.findall(r"\w+", tokens)))
+    found = (
+        p
+        for p in files
+        if pattern.search(project.code.text(p)) and f" {tokens} " in _code(project, p)
     )
+    return outcome_of(next(map(Evidence, found), None))
 
 
 @per_project
