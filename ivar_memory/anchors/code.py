@@ -1,6 +1,7 @@
 """The text, symbols and canonical forms of a tree's files, each worked out once."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from ivar_memory.anchors.kinds import file_form, kind_of, outline, symbol_forms
@@ -22,6 +23,11 @@ def lines_of(path: str, source: bytes) -> list[str]:
     return [] if "\0" in text else _LINE_END.split(text)
 
 
+@lru_cache(maxsize=200)
+def _text_of(source: bytes) -> str:
+    return with_newlines(decode(source, "replace"))
+
+
 class Code:
     def __init__(self, tree: Tree, memo: Memo) -> None:
         self.tree = tree
@@ -36,8 +42,8 @@ class Code:
         return self._lines[path]
 
     def text(self, path: str) -> str:
-        """The file's text with "\\n" line ends. It is not kept."""
-        return with_newlines(decode(self.tree.read(path), "replace"))
+        """The file's text with "\\n" line ends."""
+        return _text_of(self.tree.read(path))
 
     def symbols(self, path: str) -> dict[str, Symbol]:
         if path not in self._symbols:

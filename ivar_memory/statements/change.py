@@ -7,7 +7,14 @@ from urllib.parse import quote
 from ivar_memory.anchors.moves import Moves
 from ivar_memory.anchors.trees import last_part
 from ivar_memory.anchors.vocabulary import is_code
-from ivar_memory.statements.project import Project, is_comment, per_project, whole_words
+from ivar_memory.statements.project import (
+    DEFINING,
+    MAX_LINE,
+    Project,
+    is_comment,
+    per_project,
+    whole_words,
+)
 
 _WORD = re.compile(r"\w+")
 
@@ -83,6 +90,18 @@ class Change:
     def removes_words_of(self, text: str) -> bool:
         """Whether every word of `text` is on some removed line."""
         return self.removed_words.issuperset(_WORD.findall(text.lower()))
+
+    def may_undefine(self, name: str) -> bool:
+        """Whether a removed line looks like a definition of the name."""
+        return name in self._defining_words
+
+    @cached_property
+    def _defining_words(self) -> set[str]:
+        lines = "\n".join(self.removed.values()).split("\n")
+        starts = (DEFINING.match(line[:MAX_LINE]) for line in lines)
+        return {
+            w for start in starts if start for w in _WORD.findall(start.string[: start.end() + 60])
+        }
 
     def files_that_lost(self, text: str) -> list[str]:
         """The files that had `text` on a removed line, and now have it at most in a comment."""

@@ -92,8 +92,14 @@ def finding_for(case: Case, line: str, since: Commit | None = None) -> Finding |
         column=statement.column,
         page_text=line.strip()[:400],
         is_broken_anchor=is_anchor and level == "disproved" and case.was is not None,
-        proof=fingerprint([statement.text, *line.split(), *case.now.state]),
+        proof=fingerprint([kind, *statement.subject, *case.now.state, _proved_by(case)]),
     )
+
+
+def _proved_by(case: Case) -> str:
+    """The line of code that disproves a statement. A verdict lapses when that changes."""
+    is_proof = case.now.support == Support.DISPROVED and case.now.evidence
+    return case.project.line(case.now.evidence).strip() if is_proof and case.now.evidence else ""
 
 
 def settled(
@@ -101,7 +107,8 @@ def settled(
 ) -> list[Finding]:
     """A page's findings in order, with one for each place, and only the fixes that work."""
     kept: dict[int, list[Finding]] = {}
-    for finding in sorted(filter(None, found), key=lambda each: each.level):
+    # A bare name is the loosest reading of some words, so any other one comes before it.
+    for finding in sorted(filter(None, found), key=lambda each: (each.kind == "name", each.level)):
         if not any(_overlap(finding, other) for other in kept.get(finding.line, ())):
             kept.setdefault(finding.line, []).append(finding)
     findings = sorted((f for same in kept.values() for f in same), key=lambda f: (f.line, f.column))

@@ -116,7 +116,7 @@ class Finding(NamedTuple):
     page_text: str = ""  # The whole line.
     diff: tuple[str, ...] = ()  # The changed lines of code behind it.
     is_broken_anchor: bool = False  # No verdict can overrule it.
-    proof: str = ""  # Equal while the line and what is wrong with it stay the same.
+    proof: str = ""  # Equal while the claim and what is wrong with it stay the same.
 
     def as_json(self) -> dict[str, object]:
         private = ("is_broken_anchor", "proof")

@@ -10,8 +10,9 @@ from contextlib import closing
 from functools import cache
 from itertools import islice
 
-from ivar_memory.anchors.trees import Tree
+from ivar_memory.anchors.trees import MAX_READ, Tree
 from ivar_memory.base.errors import EnvironmentFailure
+from ivar_memory.base.text import decode
 from ivar_memory.pages.places import is_markdown
 from ivar_memory.pages.stance import Stance
 from ivar_memory.pages.text import decode_page
@@ -24,7 +25,8 @@ from ivar_memory.statements.project import Project
 
 MAX_VERSIONS = 150  # Of one page.
 MAX_COMMITS = 2000  # That are searched for the one that made a line false.
-_MAX_MOVES = 4
+_MAX_STEPS = 8  # Edits of the evidence that left a statement true, and that are followed.
+_MAX_MOVES = 4  # Of the page.
 _MAX_PATHSPECS = 100
 
 Version = tuple[str, str]  # A commit, and the page's words in it with one space between them.
@@ -135,7 +137,7 @@ class _Past:
 
     def _fall(self, statement: Statement, good: str, was: Outcome) -> tuple[Change, Commit | None]:
         """The diff that made a statement false, and its commit. It was true at `good`."""
-        for _ in range(_MAX_MOVES):
+        for _ in range(_MAX_STEPS):
             commit = self._first_to_change(statement, good, was)
             if commit is None:
                 break
@@ -164,6 +166,13 @@ class _Past:
             state = states[-1] | {name: blob for name, (_, blob) in changes.items()}
             states.append({name: blob for name, blob in state.items() if blob.strip("0")})
 
+        # Reading the line spares a parse of each version. The caller checks the answer.
+        if line := self._at(good).line(was.evidence).strip():
+            blobs = [state.get(path) for state in states[1:]]
+            at = bisect_left(blobs, True, key=lambda blob: line not in self._text(blob))
+            if at < len(log):
+                return log[at][0]
+
         def alone(state: dict[str, str]) -> Outcome | None:
             return judge(statement, self._today.at(Tree(self._git, Listing(state, {}, set()))))
 
@@ -176,6 +185,9 @@ class _Past:
 
         at = bisect_left(states[1:], True, key=differs)
         return log[at][0] if at < len(log) else None
+
+    def _text(self, blob: str | None) -> str:
+        return decode(next(self._git.blobs([blob], MAX_READ)) or b"", "replace") if blob else ""
 
     def _first_in_whole_trees(
         self, statement: Statement, commits: list[Commit], was: Outcome

@@ -20,11 +20,11 @@ from ivar_memory.statements.model import Evidence, Outcome, Support
 MAX_FILES = 400  # That are searched for one name.
 MAX_PARSED = 25  # For one name. A name that more files may define is a word, and is not judged.
 
-_MAX_LINE = 2000
+MAX_LINE = 2000
 _SAMPLES = re.compile(r"^docs?/|(?:^|/)(?:examples?|playground|docs_src)/(?!.*\.(?:java|kt)$)")
 _COMMENT = re.compile(r"^\s*(?:/\*|\*(?:\s|$)|<!--|-- |;;)|(?:^|\s)(?://|#+(?:\s|$))")
 # What stands before a name where it is defined: keywords, modifiers and types, but no punctuation.
-_DEFINING = re.compile(
+DEFINING = re.compile(
     r"\s*(?!(?:import|from|use|return|if|await|assert|raise|throw|new)\b)"
     r"(?:(?:func|pub) ?\([^)]*\)|#)?[\w$ \t*&<>\[\],?@]*(?:self\.|this\.|(?<=\w)::)?"
 )
@@ -74,7 +74,7 @@ class Project:
         """The lines of source that may define `name`, by their looks alone. It parses nothing."""
         sources = filter(language_of, self.files_with(name) if files is None else files)
         for path, number, before in self._search(name, sources):
-            if _DEFINING.fullmatch(before):
+            if DEFINING.fullmatch(before):
                 yield Evidence(path, number)
 
     def definitions(
@@ -106,8 +106,8 @@ class Project:
             source = self.code.text(path)
             number, counted = 1, 0
             for found in pattern.finditer(source):
-                start = source.rfind("\n", max(0, found.start() - _MAX_LINE), found.start()) + 1
-                before = source[max(start, found.start() - _MAX_LINE) : found.start()]
+                start = source.rfind("\n", max(0, found.start() - MAX_LINE), found.start()) + 1
+                before = source[max(start, found.start() - MAX_LINE) : found.start()]
                 number, counted = number + source.count("\n", counted, found.start()), found.start()
                 if not _COMMENT.search(before):
                     yield path, number, before

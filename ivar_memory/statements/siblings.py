@@ -29,6 +29,7 @@ _CHOICES = {"list", "tuple", "set", "array", "array_expression", "literal_value"
 _NESTING = {"union_type", "literal_type", "literal_element", "type", "expression_statement"}
 _MEMBER = re.compile(r"""(?:case )?(\w+)(?:[^=\n]*= *["']([^"'\n]+)["'])?""")
 _STRING = re.compile(r"""["':]([\w./:@-]{1,60})["']?""")
+_BEFORE_MEMBER = re.compile(r"""(?:["']|[\n{,]\s*|case )\Z""")
 _OPENS_SET = re.compile(r"(?i)enum\b|const \(")
 _SUBCOMMAND = re.compile(r"""(?:\.(?:add_parser|command)\(\s*(?:name=)?|Use: +)["']([\w:-]+)""")
 
@@ -112,16 +113,19 @@ def sets_with(project: Project, names: tuple[str, ...]) -> Iterator[Family]:
 def _first_of_cluster(source: str, names: tuple[str, ...]) -> str | None:
     """How a file spells the first name, if all stand close together as strings or in an enum."""
     first, reach = "[_-]?".join(map(re.escape, key_of(names[0]))), _ROOM * len(names)
-    for found in islice(
-        re.finditer(rf"""(?i)(?:["']|[\n{{,]\s{{0,20}}|case )({first})\b""", source), 20
-    ):
+    starts = (
+        found
+        for found in re.finditer(rf"{first}\b", source.encode().lower().decode())
+        if _BEFORE_MEMBER.search(source, max(0, found.start() - 21), found.start())
+    )
+    for found in islice(starts, 20):
         around = source[max(0, found.start() - reach) : found.end() + reach]
-        if found[0][0] in "\"'":
+        if source[found.start() - 1] in "\"'":
             words = re.findall(r"""["']([\w.:/@-]+)["']""", around)
         else:
             words = re.findall(r"\w+", around) if _OPENS_SET.search(around) else []
         if set(map(key_of, names)) <= set(map(key_of, words)):
-            return found[1]
+            return source[found.start() : found.end()]
     return None
 
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from itertools import chain, groupby
 from typing import cast
 
-from ivar_memory.anchors.catalogue import letters_of
 from ivar_memory.pages.inline import Mark
 from ivar_memory.pages.stance import Stance
 from ivar_memory.statements.change import Change
@@ -27,6 +26,7 @@ from ivar_memory.statements.siblings import (
 _LEAST, _MOST = 3, 100  # Members of a list.
 _MAX_LISTS = 60  # On one page.
 _NEARLY_ALL = 0.85
+_AROUND = 100  # Lines on each side of a new member, in which the others are sought.
 
 _MEMBER = re.compile(r"""["':]?([\w.@/][\w.@/:-]{0,100})["']?(?:\(\))?""")
 _JOINT = re.compile(r"[*_]*(?: \([^()]{0,80}\))?(?:,?\s(?:and|or)\s|,\s|\s?\\?[|/]\s?)[*_]*")
@@ -126,7 +126,9 @@ def _judge(statement: Statement, project: Project) -> Outcome | None:
         return None
     named = cast(frozenset[str], statement.context)
     unnamed = [each[0] for each in family.members if named.isdisjoint(map(key_of, each))]
-    return Outcome(Support.HOLDS, family.home, tuple(unnamed))
+    return Outcome(
+        Support.HOLDS, family.home, tuple(unnamed), is_weak=2 * len(unnamed) > len(family.members)
+    )
 
 
 @per_project
@@ -165,22 +167,28 @@ def _explain(case: Case) -> Explanation | None:
 
 
 def _is_touched(statement: Statement, change: Change) -> bool:
-    keys = [key_of(stem_of(name)) for name in statement.subject[1:]]
-    return any(all(key in text for key in keys) for text in _grown(change.new, change))
+    keys = {key_of(stem_of(name)) for name in statement.subject[1:]}
+    return any(keys <= words for words in _grown(change.new, change))
 
 
 @per_project
-def _grown(new: Project, change: Change) -> list[str]:
-    """The letters of each source that gained a line, and of each folder that gained an entry."""
+def _grown(new: Project, change: Change) -> list[set[str]]:
+    """The words around each line that a source gained, and of each folder that gained an entry."""
     old = change.old.tree
     born = [path for path in change.paths if path not in old.keys]
     born += new.tree.folders - old.folders if born else ()
     folders = (
         {path[: path.rfind("/", 0, -1) + 1] for path in born} & {"", *old.folders} if born else ()
     )
-    listings = [" ".join(entries_of(new)[folder]) for folder in folders]
-    edited = (path for path in product_sources(change.added) if path in old.keys)
-    return [*map(letters_of, listings), *(letters_of(new.code.text(path)) for path in edited)]
+    found = [{key_of(stem_of(name)) for name in entries_of(new)[folder]} for folder in folders]
+    for path in (path for path in product_sources(change.added) if path in old.keys):
+        added, lines = set(change.added[path].split("\n")), new.code.lines(path)
+        for block in {at // _AROUND for at, line in enumerate(lines) if line in added}:
+            text = "\n".join(lines[max(0, block - 1) * _AROUND : (block + 2) * _AROUND])
+            found.append(
+                set(map(key_of, {*re.findall(r"\w+", text), *re.findall(r"[\w:-]+", text)}))
+            )
+    return found
 
 
 KIND = Kind(_read, _judge, _explain, _is_touched)

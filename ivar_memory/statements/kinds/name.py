@@ -44,7 +44,9 @@ def _read(page: Passages) -> Iterator[Statement]:
     for span in page.spans:
         citation, literal = read_text(span.text), _LITERAL.fullmatch(span.text)
         if literal and (not citation or not citation.name or _is_plain(literal[1])):
-            if not re.fullmatch(r"[\d.:v-]+", literal[1]) and not PLACEHOLDER.search(literal[1]):
+            if not re.fullmatch(r"[\d.:v-]+|.+@.+", literal[1]) and not PLACEHOLDER.search(
+                literal[1]
+            ):
                 yield span.statement("name", *literal.span(1))
         elif not literal:
             yield from _identifiers(span, span.text)

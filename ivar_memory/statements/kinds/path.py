@@ -76,7 +76,10 @@ def _among_words(passage: Passage, text: str) -> Iterator[Statement]:
                 has_folder or is_import or is_bold or is_compound_path(written)
             )
         else:
-            is_wanted = has_folder or (is_file and passage.is_shell and passage.language != "")
+            is_wanted = has_folder or (
+                is_file
+                and (passage.is_shell and (passage.form == "code" or passage.language != ""))
+            )
         if not is_wanted or written.startswith("/"):
             continue
         statement = passage.statement("path", start, start + len(written))
@@ -255,8 +258,10 @@ def _respelled(statement: Statement, before: str, after: str) -> str | None:
 def _nearest_path(project: Project, written: str) -> str | None:
     tree = project.tree
     if named := tree.paths_named(last_part(written)):
-        parts = set(written.split("/"))
-        return max(sorted(named), key=lambda path: len(parts.intersection(path.split("/"))))
+        parts = set(written.strip("./").split("/"))
+        best = max(sorted(named), key=lambda path: len(parts.intersection(path.split("/"))))
+        if len(parts) == 1 or len(parts.intersection(best.split("/"))) > 1 or _FILE.search(written):
+            return best
     folder = last_part(posixpath.dirname(written.rstrip("/")))
     beside = {last_part(p): p for p in tree.keys if last_part(posixpath.dirname(p)) == folder}
     return beside.get(nearest(last_part(written), beside) or "")

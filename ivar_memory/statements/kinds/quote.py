@@ -22,6 +22,7 @@ _TOKEN = re.compile(r"\w+|[<>=!+*/%&|^-]+")
 _REMARK = re.compile(r"(?:^|\s)(?:#|//|/\*|\* |--\s|<!--).*")
 _NO_CODE = ("text", "txt", "markdown", "md", "mermaid", "diff")
 _MAX_FILES = 50
+_MAX_OTHERS = 12  # Lines of the same block that are tried, to tell an excerpt from an example.
 
 
 def _read(page: Passages) -> Iterator[Statement]:
@@ -52,7 +53,9 @@ def _judge(statement: Statement, project: Project) -> Outcome:
     found = _find(project, statement.subject[0])
     if found.support == Support.HOLDS:
         return found
-    others = (_find(project, line) for line in cast(tuple[str, ...], statement.context))
+    others = (
+        _find(project, line) for line in cast(tuple[str, ...], statement.context)[:_MAX_OTHERS]
+    )
     is_excerpt = any(other.support == Support.HOLDS for other in others)
     return found._replace(is_weak=not is_excerpt)
 

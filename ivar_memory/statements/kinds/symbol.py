@@ -174,7 +174,7 @@ def _is_touched(statement: Statement, change: Change) -> bool:
     file, *name = statement.subject
     if file:
         return last_part(file) in change.file_names
-    return any(map(change.removes_words_of, name[-2:]))
+    return any(change.files_that_lost(part) or change.may_undefine(part) for part in name[-2:])
 
 
 KIND = Kind(_read, _judge, _explain, _is_touched)
