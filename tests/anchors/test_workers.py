@@ -36,7 +36,7 @@ def test_a_file_that_crashes_or_hangs_a_worker_costs_only_itself(tmp_path, monke
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     files = [(f"m{number}.py", f"x{number} = '{fault}'".encode()) for number in range(160)]
     found = dict(pair for batch in outline_all(files) for pair in batch)
-    assert len(found) == 40
+    assert len(found) == 160
     assert [path for path, each in found.items() if not each.symbols] == ["m7.py"]
     assert "crashed or hung" in syntax.refusal(*files[7])
 

@@ -51,6 +51,11 @@ FORMS: dict[str, list[Form]] = {
             rf"(?:Option|Parameter)\(\s*+(?:name=\[?|[\w.=]{{1,80}},\s*+)?{_OPTIONS}",
         ),
         Form(FLAG, "typer", r"[(,]\s*+(\w++) ?[:=]", _TYPER_COMMAND),
+        Form(
+            FLAG,
+            "typer",
+            r"[(,]\s*+(\w++): (?=[^:()]{0,200}?\bOption\(\s*+(?![\"']-|[\w.]++,\s*+[\"']-))",
+        ),
     ],
     "go": [
         # cobra, pflag, flag and urfave/cli
