@@ -43,7 +43,7 @@ _TEST = re.compile(
     r"(?:^|/)(?:_*[tT]ests?_*/|\w+Tests/|spec/|e2e/|test_|conftest\.py)|[._](?:test|spec)\.\w+$"
 )
 _NO_CODE = re.compile(
-    r"(?:^|/)(?:node_modules|third[_-]?party|_?vendor(?:ed)?|cassettes|docs/memory)/"
+    r"(?:^|/)(?:node_modules|third[_-]?party|_?vendor(?:ed)?|cassettes|\.changeset|docs/memory)/"
     r"|(?:^|/)(?:CHANGE|NEWS|LICENSE|llms)[^/]*$|[.-]lock\.\w+$|\.min\.\w+$|\.(?i:md[xc]?|markdown"
     r"|rst|adoc|lockb?|sum|snap|golden|map|log|jsonl|csv|tsv|ipynb|po|svg|png|jpe?g|gif|webp|ico"
     r"|pdf|woff2?|ttf|mp[34]|zip|gz|jar|wasm|patch)$"

@@ -1,5 +1,6 @@
 """Reading a page's statements, and turning what trees say of them into findings."""
 
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -112,7 +113,8 @@ def settled(
         if not any(_overlap(finding, other) for other in kept.get(finding.line, ())):
             kept.setdefault(finding.line, []).append(finding)
     findings = sorted((f for same in kept.values() for f in same), key=lambda f: (f.line, f.column))
-    return [each if _mends(each, path, text, project) else _unfixed(each) for each in findings]
+    working = _working_fixes(findings, path, text, project)
+    return [each if each in working else _unfixed(each) for each in findings]
 
 
 def with_fixes(text: str, findings: Iterable[Finding]) -> str:
@@ -130,16 +132,19 @@ def _overlap(one: Finding, other: Finding) -> bool:
     return one.column < other.column + len(other.text) and other.column < one.column + len(one.text)
 
 
-def _mends(finding: Finding, path: str, text: str, project: Project) -> bool:
-    """Whether the page, with this fix, says something true in that place."""
-    if finding.fix is None or (fixed := with_fixes(text, [finding])) == text:
-        return False
-    there = (
-        judge(each, project)
-        for each in read_statements(path, fixed)
-        if (each.line, each.column, each.text) == (finding.line, finding.column, finding.fix)
-    )
-    return any(outcome and outcome.support >= Support.IN_TESTS for outcome in there)
+def _working_fixes(findings: list[Finding], path: str, text: str, project: Project) -> set[Finding]:
+    """The findings whose fix makes the page say something true in their place."""
+    fixable = [each for each in findings if each.fix and with_fixes(text, [each]) != text]
+    places, growth = {}, Counter[int]()
+    for each in fixable:
+        places[each.line, each.column + growth[each.line], each.fix] = each
+        growth[each.line] += len(each.fix or "") - len(each.text)
+    return {
+        finding
+        for each in (read_statements(path, with_fixes(text, fixable)) if fixable else ())
+        if (finding := places.get((each.line, each.column, each.text)))
+        if (outcome := judge(each, project)) and outcome.support >= Support.IN_TESTS
+    }
 
 
 def _unfixed(finding: Finding) -> Finding:

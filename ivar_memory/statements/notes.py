@@ -23,7 +23,7 @@ _HISTORY = re.compile(
     r"(?i)(?:^|/)(?:change-?logs?|changes|history|news|release[-_]?notes|releases|blog)(?:/|\.\w+$)"
 )
 _PLANS = re.compile(
-    r"(?i)(?:^|[/_.-])(?:plans?|archived?|brainstorms?|proposals?|rfcs?|roadmap|todo|migrat\w+"
+    r"(?i)(?:^|[/_.-])(?:plans?|archived?|brainstorms?|proposals?|rfcs?|roadmap|todo|audit|migrat\w+"
     r"|upgrad\w+|deprecat\w+)[/_.-]"
 )
 

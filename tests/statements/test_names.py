@@ -55,7 +55,7 @@ def test_a_name_that_left_the_code_is_disproved(repo, path, code, line, name):
     commit_note(repo, line)
     leaf = name.rpartition(".")[2]
     repo.write(path, code.replace(leaf, "other") + "\n")
-    repo.write("tests/test_a.py", f'old = "{name}"\n')
+    repo.write("tests/test_a.py", f'old = "{leaf}"\n')
     repo.write("b.py", f"# It was {name}.\n")
     assert broken_by_change(repo) == [("name", name, None)]
 

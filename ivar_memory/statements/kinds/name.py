@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ivar_memory.anchors import vocabulary
+from ivar_memory.anchors.catalogue import leaf_of
 from ivar_memory.anchors.citations import read_text
 from ivar_memory.anchors.languages import language_of
 from ivar_memory.anchors.model import Target
+from ivar_memory.anchors.parsing.symbols import Symbol
 from ivar_memory.anchors.trees import last_part
 from ivar_memory.statements.change import Change
 from ivar_memory.statements.kinds.path import PLACEHOLDER, ending_with
@@ -16,12 +18,13 @@ from ivar_memory.statements.model import (
     Evidence,
     Explanation,
     Kind,
+    Level,
     Outcome,
     Statement,
     Support,
 )
 from ivar_memory.statements.passages import Passage, Passages
-from ivar_memory.statements.project import Project, nearest, outcome_of, per_project
+from ivar_memory.statements.project import Project, is_auxiliary, nearest, outcome_of, per_project
 
 # An identifier, or words joined by dots, dashes or slashes.
 _NAME = re.compile(r"(?<![\w-])[^\W\d]\w{0,99}+(?:[-./]\w{1,99}+){0,9}+(?![\w-])")
@@ -114,51 +117,54 @@ def _pieces(text: str) -> tuple[str, str] | None:
 
 def explain(case: Case) -> Explanation | None:
     change, text = case.change, case.statement.subject[0]
-    if not change or not case.was or not case.was.evidence:
+    if not change or not case.was or not (evidence := case.was.evidence):
         return None
-    evidence = case.was.evidence
-    word = (
-        text
-        if any(change.old.occurrences(text, [evidence.path]))
-        else (_pieces(text) or ("", text))[1]
-    )
-    defined = change.old.definitions(word) or [] if word.isidentifier() else []
-    lines = list(islice(change.old.occurrences(word), _MAX_LINES))
-    own = next((each for each in lines if _is_own(each, change.old.line(each), word)), None)
-    is_quoted = any(
-        re.search(f"[\"'`]{re.escape(text)}[\"'`]", change.old.line(at)) for at in lines
-    )
-    if not is_quoted and (
-        case.statement.context == _JOINED or case.now.support == Support.IN_PIECES
-    ):
+    is_whole = any(change.old.occurrences(text, [evidence.path]))
+    word = text if is_whole else (_pieces(text) or ("", text))[1]
+    lines = {at: change.old.line(at) for at in islice(change.old.occurrences(word), _MAX_LINES)}
+    needs_quotes = case.statement.context == _JOINED or case.now.support == Support.IN_PIECES
+    if needs_quotes and not re.search(f"[\"'`]{re.escape(text)}[\"'`]", "\n".join(lines.values())):
         return None
-    message = f"`{text}` is no longer in the code"
-    if case.now.support == Support.IN_TESTS:
-        message = f"`{text}` is now only in tests or examples"
-    is_word = text.isalpha() and text.islower()
-    if defined and not is_word:
-        path, symbol = defined[0]
-        new = change.moves.follow(Target(path, symbol.name)) if len(defined) == 1 else None
-        near = new.symbol.rpartition(".")[2] if new and new.symbol else None
-        same = new and change.old.code.form(Target(path, symbol.name)) == change.new.code.form(new)
-        fix = near if same and text == word else None
-        return Explanation(
-            "disproved", message, Evidence(path, symbol.line), fix, near, kind="symbol"
-        )
+    is_in_tests = case.now.support == Support.IN_TESTS
+    message = "is now only in tests or examples" if is_in_tests else "is no longer in the code"
+    message = f"`{text}` {message}"
+    if text.isalpha() and text.islower():
+        return Explanation("suspect", message, evidence)
+    if defined := word.isidentifier() and change.old.definitions(word):
+        return _explain_definition(change, defined, message, can_fix=text == word)
+    own = next((at for at, line in lines.items() if _is_own(at, line, word)), None)
     evidence = own or evidence
+    # Tests make names up, and go on using one that the code builds from its pieces.
+    is_doubtful = is_auxiliary(evidence.path) or (is_in_tests and _may_be_built(change, word))
     near = nearest(word, re.findall(r"[\w.-]+", change.added.get(evidence.path, "")))
-    return Explanation(
-        "disproved" if own and not is_word else "suspect", message, evidence, None, near
-    )
+    level: Level = "disproved" if own and not is_doubtful else "suspect"
+    return Explanation(level, message, evidence, nearest=near)
+
+
+def _explain_definition(
+    change: Change, defined: list[tuple[str, Symbol]], message: str, *, can_fix: bool
+) -> Explanation:
+    path, symbol = defined[0]
+    old = Target(path, symbol.name)
+    new = change.moves.follow(old) if len(defined) == 1 else None
+    near = new and leaf_of(new.symbol or "")
+    is_pure = new and can_fix and change.old.code.form(old) == change.new.code.form(new)
+    fix = near if is_pure else None
+    return Explanation("disproved", message, Evidence(path, symbol.line), fix, near, kind="symbol")
+
+
+def _may_be_built(change: Change, word: str) -> bool:
+    first, last = map(re.escape, (word.partition("_")[0], word.rpartition("_")[2]))
+    joined = re.compile(rf"""[}}"']_{last}\b|\b{first}_[${{"']""")
+    return not word.isidentifier() or any(map(joined.search, change.added.values()))
 
 
 def _is_own(evidence: Evidence, line: str, word: str) -> bool:
     """Whether a line gives the name its meaning. A mere use may be of another project's name."""
     name = re.escape(word)
-    if not language_of(evidence.path):
-        return word.isupper() or bool(
-            re.match(rf"""[\s"'`-]*(?:[A-Za-z]+ +)*["`]?{name}\b""", line)
-        )
+    if not language_of(evidence.path):  # A key, a column or a variable.
+        declares = rf"""[\s"'`-]*(?:[A-Za-z]+ +)*["`]?{name}["'`]?(?:\s*[:=]|\s+[\w(])"""
+        return word.isupper() or bool(re.match(declares, line))
     if _IMPORT.match(line):
         return False
     quoted = rf"""["'`][^\s"'`]*{name}[^\s"'`]*["'`]|(?:\$\{{?|\b[eE]nv\.){name}\b"""

@@ -222,15 +222,16 @@ def _explain_loss(case: Case, change: Change, before: Outcome, was: str) -> Expl
         if is_fixture_or_vendored(was) or (not moved and _is_made_by_the_code(project, written)):
             return None
     is_sure = statement.form == "link" or notes.is_about_this_repository(statement.page)
+    is_sure = is_sure and not (is_vague and was.endswith("/") and statement.form != "link")
     is_sure = is_sure or before.support > Support.HOLDS or not is_vague
     level: Level = "disproved" if is_sure else "suspect"
-    if moved:
+    if moved and project.tree.exists(moved.path):
         fix = _respelled(statement, was, moved.path)
         message = f"`{statement.text}` moved to `{moved.path}`"
         return Explanation(level, message, Evidence(moved.path), fix, cause=was)
     near = _nearest_path(project, written)
     where = "" if was.rstrip("/") in written else f" from `{posixpath.dirname(was.rstrip('/'))}/`"
-    message = f"`{statement.text}` was deleted{where}"
+    message = f"`{statement.text}` was {'moved' if moved else 'deleted'}{where}"
     return Explanation(level, message, Evidence(was), nearest=near, cause=was)
 
 
