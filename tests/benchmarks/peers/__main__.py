@@ -22,11 +22,12 @@ from tests.benchmarks.peers.basic_memory import BasicMemory
 from tests.benchmarks.peers.legendary import Legendary
 from tests.benchmarks.peers.ours import Ours
 from tests.benchmarks.peers.qmd import Qmd
+from tests.benchmarks.peers.running import OFFLINE
+from tests.benchmarks.peers.tool import ensure_installed
 from tests.repos import scratch_environment
 
 _PEERS = {peer.name: peer for peer in (Qmd, Legendary, BasicMemory)}
 _PARTS = {"accuracy": measures.accuracy, "speed": measures.speed}
-_OFFLINE = ["unshare", "--map-root-user", "--net"]
 
 
 def main():
@@ -37,10 +38,10 @@ def main():
         if options.offline:
             return _measure(options, scratch, _installed(options))
         for name in options.peers:
-            _install(_PEERS[name], options.tools / name, options.python)
-        if shutil.which("unshare") and not subprocess.run([*_OFFLINE, "true"]).returncode:
+            ensure_installed(_PEERS[name], options.tools / name, options.python)
+        if shutil.which("unshare") and not subprocess.run([*OFFLINE, "true"]).returncode:
             again = [sys.executable, "-m", __package__, *sys.argv[1:], "--tools", options.tools]
-            return subprocess.run([*_OFFLINE, *again, "--offline"]).returncode
+            return subprocess.run([*OFFLINE, *again, "--offline"]).returncode
         print("`unshare` does not work here, so the network stays reachable.", file=sys.stderr)
         return _measure(options, scratch, _installed(options))
 
@@ -64,15 +65,6 @@ def _options():
     if min(options.rounds, options.limit, *options.sizes) <= 0:
         parser.error("--rounds, --limit and --sizes must be above zero")
     return options
-
-
-def _install(peer, folder, python):
-    if not (folder / peer.program).exists():
-        print(f"installing {peer.name} {peer.version}...", file=sys.stderr)
-        try:
-            peer.install(folder, python)
-        except (OSError, subprocess.CalledProcessError) as error:
-            print(f"{peer.name} could not be installed: {error}", file=sys.stderr)
 
 
 def _installed(options):

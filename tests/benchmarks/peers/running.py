@@ -10,6 +10,8 @@ import sys
 from tests.benchmarks.peers.tool import key
 from tests.benchmarks.timing import STOPWATCH, Timing
 
+OFFLINE = ["unshare", "--map-root-user", "--net"]
+
 
 class NoFigureError(Exception):
     """Its text takes the figure's place in the table."""
@@ -42,10 +44,10 @@ def _started(tool, command, **streams):
                 os.killpg(process.pid, signal.SIGKILL)
 
 
-def output(tool, command, limit):
+def output(tool, command, limit, statuses=(0,)):
     with _started(tool, command) as process, limited(limit):
         printed, _ = process.communicate()
-    _check(process.returncode)
+    _check(process.returncode, statuses)
     return printed.decode()
 
 
@@ -56,8 +58,8 @@ def timed(tool, command, limit):
     return Timing(*figures)
 
 
-def _check(status):
-    if status:
+def _check(status, statuses=(0,)):
+    if status not in statuses:
         raise NoFigureError(f"failed with status {status}")
 
 

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import sys
 
 import yaml
 
@@ -44,6 +45,15 @@ class Tool:
     def refresh(self):
         """The commands without which a query does not see a changed page."""
         return [self.index()]
+
+
+def ensure_installed(peer, folder, python):
+    if not (folder / peer.program).exists():
+        print(f"installing {peer.name} {peer.version}...", file=sys.stderr)
+        try:
+            peer.install(folder, python)
+        except (OSError, subprocess.CalledProcessError) as error:
+            print(f"{peer.name} could not be installed: {error}", file=sys.stderr)
 
 
 def key(path):
