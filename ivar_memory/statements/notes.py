@@ -20,7 +20,7 @@ _NOTES = {
 # What lies here is handed to other projects, and speaks of those.
 _FOR_OTHERS = re.compile(r"(?i)(?:^|/)(?:_*templates?_*|template-[^/]*|examples?|__snapshots__)/")
 _HISTORY = re.compile(
-    r"(?i)(?:^|/)(?:change-?logs?|changes|history|news|release[-_]?notes|releases|blog)(?:/|\.\w+$)"
+    r"(?i)(?:^|/)(?:change-?logs?|changes|history|news|whats-new|release[-_]?notes|releases|blog)(?:/|\.\w+$)"
 )
 _PLANS = re.compile(
     r"(?i)(?:^|[/_.-])(?:plans?|archived?|brainstorms?|proposals?|rfcs?|roadmap|todo|audit|migrat\w+"

@@ -24,9 +24,10 @@ _FOLDER = re.compile(r"(?<![\w./-])(?:\.?/)?((?:[\w.@-]+/)+(?:[\w-]+(?![\w.-]))?
 _CD = re.compile(r"\bcd ([\w./@-]+)")
 _NOT_PROSE = re.compile(r"~~[^~]+~~|<!--.*?-->|\b\w+://\S+", re.DOTALL)
 _EXAMPLES = re.compile(r"(?i)\b(?:examples?|samples?|templates?|tutorial|e\.g)\b")
-_OTHER_TIMES = re.compile(
-    r"(?i)\b(?:removed|deprecat\w+|migrating|migration (?:from|guide)|legacy|history|changelog"
-    r"|future|planned|proposed|roadmap|alternatives?|rejected|breaking changes)\b"
+_OTHER_TIMES = re.compile(r"(?i)\b(?:deprecat\w+|legacy|history|future|planned|proposed|roadmap)\b")
+_OTHER_CODE = re.compile(
+    r"(?i)\b(?:removed|migrating|migration (?:from|guide)|changelog|alternatives?|rejected"
+    r"|breaking changes)\b"
 )
 _LABEL = r"^\W*?(?:{})(?:[*_]*(?::|$| [-—(])| (?:code|way|approach|pattern|example)\b)|{}"
 _BAD = re.compile(_LABEL.format("before|old|bad|wrong|incorrect|don't|avoid|v1", "[❌✗]"), re.I)
@@ -191,6 +192,8 @@ class Passages:
 
 @lru_cache(maxsize=64)
 def _stance_of_heading(heading: str) -> Stance:
+    if _OTHER_CODE.search(heading):
+        return Stance.EXAMPLE
     if _OTHER_TIMES.search(heading):
         return Stance.PAST
     return Stance.HEDGED if _EXAMPLES.search(heading) else Stance.ASSERTED
