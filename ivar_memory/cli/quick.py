@@ -1,5 +1,6 @@
 """A fast path for a plain `query`. It skips Typer, whose import would double its time."""
 
+import atexit
 import os
 import sys
 
@@ -30,6 +31,7 @@ def plain_query(arguments: list[str]) -> bool:
         sys.exit(130)
     except Exception:
         return False
+    atexit._run_exitfuncs()
     os._exit(0)  # Everything is flushed and closed, and a normal shutdown is slow.
 
 

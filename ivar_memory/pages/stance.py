@@ -10,7 +10,7 @@ class Stance(IntEnum):
 
     ASSERTED = 0  # It is there today.
     HEDGED = 1  # The sentence negates, supposes or creates, so the thing need never have existed.
-    PAST = 2  # The sentence tells history, so the thing may have been gone when it was written.
+    PAST = 2  # The sentence is about another time or place, so it may not have been here even then.
     EXAMPLE = 3  # Any other name would have done.
     EXEMPT = 4  # The page warns against it, says that it is gone, or asks that it be ignored.
 
@@ -35,8 +35,8 @@ _GONE_AFTER = re.compile(
     re.IGNORECASE,
 )
 _WARNING = re.compile(
-    r"\b(?:(?:never|not|don't|shouldn't|avoid)[*_]*"
-    r"(?: (?:(?:re-?)?(?:create|add|introduce)|use|using|import|write|run|name it))?"
+    r"\b(?:(?:never|not|do(?:es)?n't|shouldn't|avoid)[*_]*"
+    r"(?: (?:(?:re-?)?(?:create|add|introduce)|have|use|using|import|write|run|name it))?"
     rf"|instead of|rather than|no){_FILLER}:? {_OTHERS}",
     re.IGNORECASE,
 )
@@ -48,13 +48,15 @@ _EXAMPLE = re.compile(
 )
 _PAST = re.compile(
     r"\b(?:was|were|had|used to|formerly|previous(?:ly)?|old|legacy|removed|deleted|dropped|renamed"
-    r"|replace[sd]|deprecated|no longer|originally|migrat\w+|historical\w*|moved|until)\b|→|->",
+    r"|replace[sd]|deprecated|no longer|originally|migrat\w+|historical\w*|moved|until)\b|→|->"
+    r"|\b(?:their|(?:(?:the|our) \w+|another|other|that|separate) repo(?:sitor(?:y|ies))?"
+    r"|in (?:tests?|CI|production|development|staging))\b",
     re.IGNORECASE,
 )
 _HEDGE = re.compile(
     r"n't\b|\b(?:not?|never|without|avoid|will|would|could|might|may|if|unless|optional\w*"
     r"|planned|future|todo|proposed|creat\w+|adds?|adding|new|generat\w+|writes?|written|outputs?"
-    r"|produces?|saved?|saves|stores?|stored|cop(?:y|ies)|rename|named?|your|gitignored|ignored)\b",
+    r"|produces?|emits?|single|mirror\w*|saved?|saves|stores?|stored|cop(?:y|ies)|rename|named?|your|gitignored|ignored)\b",
     re.IGNORECASE,
 )
 

@@ -1,8 +1,9 @@
 """Reading a page's statements, and turning what trees say of them into findings."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import islice
 
 from ivar_memory.anchors.parsing.fingerprints import fingerprint
 from ivar_memory.pages.stance import Stance
@@ -14,22 +15,36 @@ from ivar_memory.statements.model import Case, Finding, Outcome, Statement, Supp
 from ivar_memory.statements.passages import Passages
 from ivar_memory.statements.project import Project
 
+MAX_STATEMENTS = 2000  # Of one kind, on one page.
+MAX_FINDINGS = 200  # On one page.
+
 # The statements that are anchors too, each with the kind of its finding. A key is a "name".
 _ANCHORS = (("path", "path"), ("symbol", "symbol"), ("heading", "heading"), ("heading", "name"))
 
 
-@lru_cache(maxsize=256)
 def read_statements(path: str, text: str) -> tuple[Statement, ...]:
     """The statements of a page, in the order of `KINDS`. Any text is accepted."""
+    return _read(path, text)[0]
+
+
+def statements_to_judge(path: str, text: str, project: Project) -> tuple[Statement, ...]:
+    """Like `read_statements`, with a notice if the page has more than are read."""
+    statements, is_cut = _read(path, text)
+    if is_cut:
+        project.cannot_tell("check.page_too_long", f"all of {path}: it has too many statements")
+    return statements
+
+
+@lru_cache(maxsize=256)
+def _read(path: str, text: str) -> tuple[tuple[Statement, ...], bool]:
     if notes.is_history(path):
-        return ()
-    passages = Passages(path, text)
-    return tuple(
-        statement
-        for kind in KINDS.values()
-        for statement in kind.read(passages)
-        if statement.stance != Stance.EXEMPT and statement.line not in passages.ignored_lines
-    )
+        return (), False
+    page, found = Passages(path, text), list[Statement]()
+    for kind in KINDS.values():
+        own = list(islice(kind.read(page), MAX_STATEMENTS))
+        page.is_cut |= len(own) == MAX_STATEMENTS
+        found += (s for s in own if s.stance != Stance.EXEMPT and s.line not in page.ignored_lines)
+    return tuple(found), page.is_cut
 
 
 def judge(statement: Statement, project: Project) -> Outcome | None:
@@ -50,24 +65,29 @@ def has_fallen(was: Outcome | None, now: Outcome | None) -> bool:
 
 def findings_of_change(change: Change, path: str, text: str, old_text: str) -> list[Finding]:
     """What a diff made false on a page, and what is false in the lines that it wrote there."""
+    lines = text.split("\n")
+    cases = _cases_of_change(change, path, text, old_text)
+    found = (finding_for(case, lines[case.statement.line - 1]) for case in cases)
+    return settled(found, path, text, change.new)
+
+
+def _cases_of_change(change: Change, path: str, text: str, old_text: str) -> Iterator[Case]:
     is_edited = text != old_text
     known = {each.identity for each in read_statements(path, old_text)} if is_edited else set()
     lines, old_words = text.split("\n"), " ".join(old_text.split())
-    found = []
-    for statement in read_statements(path, text):
+    for statement in statements_to_judge(path, text, change.new):
         is_new = is_edited and statement.identity not in known
         if not (is_new or KINDS[statement.kind].is_touched(statement, change)):
             continue
-        now, was = judge(statement, change.new), judge(statement, change.old)
-        line = lines[statement.line - 1]
-        tells_of_it = statement.stance == Stance.PAST and " ".join(line.split()) not in old_words
-        if not now or tells_of_it:
+        is_history = statement.stance == Stance.PAST and is_edited
+        if is_history and " ".join(lines[statement.line - 1].split()) not in old_words:
             continue
-        if has_fallen(was, now) and not (is_new and now.support >= Support.HOLDS):
-            found.append(finding_for(Case(statement, change.new, now, change, was), line))
+        if not (now := judge(statement, change.new)) or (is_new and now.support >= Support.HOLDS):
+            continue
+        if has_fallen(was := judge(statement, change.old), now):
+            yield Case(statement, change.new, now, change, was)
         elif is_new and now.support == Support.DISPROVED:
-            found.append(finding_for(Case(statement, change.new, now), line))
-    return settled(found, path, text, change.new)
+            yield Case(statement, change.new, now)
 
 
 def finding_for(case: Case, line: str, since: Commit | None = None) -> Finding | None:
@@ -108,8 +128,11 @@ def settled(
 ) -> list[Finding]:
     """A page's findings in order, with one for each place, and only the fixes that work."""
     kept: dict[int, list[Finding]] = {}
+    first = list(islice(filter(None, found), MAX_FINDINGS + 1))
+    if len(first) > MAX_FINDINGS:
+        project.cannot_tell("check.page_too_long", f"all of {path}: it has too many findings")
     # A bare name is the loosest reading of some words, so any other one comes before it.
-    for finding in sorted(filter(None, found), key=lambda each: (each.kind == "name", each.level)):
+    for finding in sorted(first, key=lambda each: (each.kind == "name", each.level)):
         if not any(_overlap(finding, other) for other in kept.get(finding.line, ())):
             kept.setdefault(finding.line, []).append(finding)
     findings = sorted((f for same in kept.values() for f in same), key=lambda f: (f.line, f.column))

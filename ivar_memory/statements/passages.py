@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterator
 from functools import lru_cache
 from itertools import accumulate
@@ -23,12 +24,18 @@ _GLOB_FIELDS = ("paths", "globs", "applyto")
 _FOLDER = re.compile(r"(?<![\w./-])(?:\.?/)?((?:[\w.@-]+/)+(?:[\w-]+(?![\w.-]))?)(?![\w/-]|\.\w)")
 _CD = re.compile(r"\bcd ([\w./@-]+)")
 _NOT_PROSE = re.compile(r"~~[^~]+~~|<!--.*?-->|\b\w+://\S+", re.DOTALL)
-_EXAMPLES = re.compile(r"(?i)\b(?:examples?|samples?|templates?|tutorial|e\.g)\b")
-_OTHER_TIMES = re.compile(r"(?i)\b(?:deprecat\w+|legacy|history|future|planned|proposed|roadmap)\b")
+_EXAMPLES = re.compile(
+    r"(?i)\b(?:examples?|samples?|templates?|tutorial|e\.g|adding|creating|how to)\b"
+)
+_OTHER_TIMES = re.compile(
+    r"(?i)\b(?:deprecat\w+|legacy|history|future|planned|proposed|roadmap"
+    r"|do not|don.ts?|never|avoid|anti-patterns?)\b"
+)
 _OTHER_CODE = re.compile(
     r"(?i)\b(?:removed|migrating|migration (?:from|guide)|changelog|alternatives?|rejected"
     r"|breaking changes)\b"
 )
+_OLD_COLUMN = re.compile(r"(?i)\W*(?:old|before|previous\w*|former\w*|was|from|instead of)\b")
 _LABEL = r"^\W*?(?:{})(?:[*_]*(?::|$| [-—(])| (?:code|way|approach|pattern|example)\b)|{}"
 _BAD = re.compile(_LABEL.format("before|old|bad|wrong|incorrect|don't|avoid|v1", "[❌✗]"), re.I)
 _GOOD = re.compile(_LABEL.format("after|new|good|right|correct|do|prefer|v2", "[✅✓]"), re.I)
@@ -80,6 +87,7 @@ class Passages:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.lines = text.split("\n")
+        self.is_cut = False  # A kind sets it when the page has more than it reads.
         self.spans: list[Passage] = []
         self.links: list[Passage] = []
         self.prose: list[Passage] = []
@@ -129,6 +137,8 @@ class Passages:
             folders = (*_below(found[::-1], self._home), *self._home)
             headings = (text for level, text in above.items() if 1 < level < 7)
             least = max([floor, *map(_stance_of_heading, headings)])
+            if opener.tag == "td" and (head := self.tables[-1][0][len(self.tables[-1][-1]) :][:1]):
+                least = max(least, Stance.PAST) if _OLD_COLUMN.match(head[0].text) else least
             if index in runs:
                 passage = self._add_prose(runs[index], folders, least)
                 if opener.tag in ("td", "th"):
@@ -173,18 +183,19 @@ class Passages:
         least = max(least, stance_of_sentence(lead_in))
         least = max(least, Stance.HEDGED) if _EXAMPLES.search(lead_in) else least
         rows = text.split("\n")
+        starts = list(accumulate((len(row) + 1 for row in rows), initial=0))
         is_bad = list(_counterexamples(rows, language, is_bad=bool(_BAD.search(lead_in))))
 
         def position(at: int) -> tuple[int, int]:
-            row, start = text.count("\n", 0, at), text.rfind("\n", 0, at) + 1
+            row = bisect_right(starts, at) - 1
             margin = len(self.lines[first_line + row - 1]) - len(rows[row])
-            return first_line + row, margin + at - start
+            return first_line + row, margin + at - starts[row]
 
         def stance(start: int, end: int) -> Stance:
-            row = text.count("\n", 0, start)
+            row = bisect_right(starts, start) - 1
             if is_bad[row]:
                 return Stance.EXEMPT
-            comment = re.split(r"(?:^|\s)(?:#|//|←) ", rows[row], maxsplit=1)[1:]
+            comment = re.split(r"(?:^|\s)(?:#|//|←) ", rows[row][:MAX_LINE], maxsplit=1)[1:]
             return max([least, *map(stance_of_sentence, comment)])
 
         self.blocks.append(Passage("block", text, self.path, folders, position, stance, language))

@@ -5,10 +5,11 @@ deleted file from an example, and history from a line that was forgotten.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
-from contextlib import closing
-from functools import cache
-from itertools import islice
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, suppress
+from functools import cache, cached_property
+from itertools import islice, takewhile
 
 from ivar_memory.anchors.trees import MAX_READ, Tree
 from ivar_memory.base.errors import EnvironmentFailure
@@ -18,12 +19,20 @@ from ivar_memory.pages.stance import Stance
 from ivar_memory.pages.text import decode_page
 from ivar_memory.repo.git import Listing
 from ivar_memory.repo.log import Changes, Commit, read_log
+from ivar_memory.statements import notes
 from ivar_memory.statements.change import Change
-from ivar_memory.statements.engine import finding_for, has_fallen, judge, read_statements, settled
+from ivar_memory.statements.engine import (
+    finding_for,
+    has_fallen,
+    judge,
+    settled,
+    statements_to_judge,
+)
 from ivar_memory.statements.model import Case, Finding, Outcome, Statement, Support
 from ivar_memory.statements.project import Project
 
 MAX_VERSIONS = 150  # Of one page.
+MAX_TREES, MAX_TREES_OF_A_NOTE = 2, 12  # Earlier trees for one page, besides that of its last edit.
 MAX_COMMITS = 2000  # That are searched for the one that made a line false.
 _MAX_STEPS = 8  # Edits of the evidence that left a statement true, and that are followed.
 _MAX_MOVES = 4  # Of the page.
@@ -37,7 +46,7 @@ def findings_today(project: Project, pages: Mapping[str, str]) -> list[Finding]:
     doubtful = {
         path: [
             (statement, now)
-            for statement in read_statements(path, text)
+            for statement in statements_to_judge(path, text, project)
             if (now := judge(statement, project)) and _is_doubtful(now)
         ]
         for path, text in pages.items()
@@ -46,7 +55,7 @@ def findings_today(project: Project, pages: Mapping[str, str]) -> list[Finding]:
     found = []
     for path, text in pages.items():
         lines = text.split("\n")
-        own = [past.finding(each, now, lines[each.line - 1]) for each, now in doubtful[path]]
+        own = past.findings(doubtful[path], lines)
         found += settled(own, path, text, project)
     return found
 
@@ -66,9 +75,31 @@ class _Past:
         self._versions = cache(self._read_versions)
         self._log = cache(self._read_log)
 
-    def finding(self, statement: Statement, now: Outcome, line: str) -> Finding | None:
+    def findings(
+        self, doubtful: list[tuple[Statement, Outcome]], lines: list[str]
+    ) -> Iterator[Finding | None]:
+        """Of one page. Its statements share a few commits, since each is a tree to be read."""
+        spans = {each: self._commits_with(each, lines[each.line - 1]) for each, _ in doubtful}
+        starts = Counter(commits[-1] for commits in spans.values() if commits)
+        is_note = doubtful and notes.is_about_this_repository(doubtful[0][0].page)
+        chosen = dict(starts.most_common(MAX_TREES_OF_A_NOTE if is_note else MAX_TREES))
+        for statement, now in doubtful:
+            commits = spans[statement]
+            asked = [*[commit for commit in commits if commit in chosen][-1:], *commits[:1]]
+            if (commits or statement.stance < Stance.PAST) and self._is_dirty:
+                asked.append(str(self._head))
+            yield self._finding(statement, now, lines[statement.line - 1], dict.fromkeys(asked))
+
+    @cached_property
+    def _is_dirty(self) -> bool:
+        """Whether the working tree has changed or lost a file of the last commit."""
+        return not self._at(self._head).tree.keys.items() <= self._today.tree.keys.items()
+
+    def _finding(
+        self, statement: Statement, now: Outcome, line: str, commits: Iterable[str]
+    ) -> Finding | None:
         try:
-            for commit in self._commits_with(statement, line):
+            for commit in commits:
                 if has_fallen(was := judge(statement, self._at(commit)), now):
                     assert was
                     change, since = self._fall(statement, commit, was)
@@ -85,22 +116,14 @@ class _Past:
         return None
 
     def _commits_with(self, statement: Statement, line: str) -> list[str]:
-        """The commits at which to ask: the page's last edit, the statement's first, and HEAD."""
+        """The commits that edited the page and left the statement on it, newest first."""
         if not self._head:
             return []
         wanted = " ".join((line if statement.stance >= Stance.PAST else statement.text).split())
-        commits = []
-        for commit, words in self._versions_of(statement.page, self._head, wanted, _MAX_MOVES):
-            if wanted not in words:
-                break
-            commits.append(commit)
-        if not commits and statement.stance >= Stance.PAST:
-            return []
-        is_clean = self._at(self._head).tree.keys.items() <= self._today.tree.keys.items()
-        # An edit that leaves a line alone does not renew it, so what moved since then counts too.
-        return list(
-            dict.fromkeys([*commits[-1:], *commits[:1], *([] if is_clean else [self._head])])
-        )
+        with suppress(EnvironmentFailure):  # As in a partial clone, which `_finding` reports.
+            versions = self._versions_of(statement.page, self._head, wanted, _MAX_MOVES)
+            return [commit for commit, _ in takewhile(lambda each: wanted in each[1], versions)]
+        return [self._head]
 
     def _versions_of(self, page: str, tip: str, wanted: str, moves: int) -> Iterator[Version]:
         """A page's versions, newest first, and then those of the page that it was made from."""

@@ -29,6 +29,8 @@ DEFINING = re.compile(
     r"(?:(?:func|pub) ?\([^)]*\)|#)?[\w$ \t*&<>\[\],?@]*(?:self\.|this\.|(?<=\w)::)?"
 )
 
+_DECLARES = re.compile(r"\b(?:impl|class|struct|enum|interface|trait|object) .*\{ ")
+
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
@@ -74,7 +76,9 @@ class Project:
         """The lines of source that may define `name`, by their looks alone. It parses nothing."""
         sources = filter(language_of, self.files_with(name) if files is None else files)
         for path, number, before in self._search(name, sources):
-            if DEFINING.fullmatch(before):
+            if DEFINING.fullmatch(
+                before.rpartition("{ ")[2] if _DECLARES.search(before) else before
+            ):
                 yield Evidence(path, number)
 
     def definitions(

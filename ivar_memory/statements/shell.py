@@ -75,6 +75,7 @@ def commands(page: Passages) -> list[Command]:
         if not COMMON_TOOLS.issuperset(_CANDIDATE.findall(line))
     )
     lines = list(islice(candidates, MAX_COMMANDS))
+    page.is_cut |= len(lines) == MAX_COMMANDS
     split = _split([line for _, _, line in lines])
     found, folder, previous = [], "", None
     for passage, start, line in lines:
@@ -87,6 +88,7 @@ def commands(page: Passages) -> list[Command]:
                 found.append(Command(passage, placed[0], tuple(placed[1:]), folder))
         if line.lstrip().startswith("("):
             folder = ""
+    page.is_cut |= len(found) > MAX_COMMANDS
     return found[:MAX_COMMANDS]
 
 

@@ -134,3 +134,13 @@ def test_still_valid_overrules_a_finding_but_no_broken_anchor(repo):
     repo.edit("a.py", "send_all", "send")
     repo.run("review", "--confirm", "--stale", "AGENTS.md=still_valid", status=1)
     assert disproved(checked(repo)) == [("symbol", "send_all", None)]
+
+
+@pytest.mark.parametrize("joint", [" is defined in ", " lives in ", " (in ", " ("])
+def test_a_symbol_that_left_the_file_that_a_line_names_is_disproved(repo, joint):
+    function = "def compute_total(cart):\n    return sum(cart)\n"
+    repo.write("app/cart.py", f"import os\n\n{function}")
+    commit_note(repo, f"`compute_total`{joint}`app/cart.py`.")
+    repo.write("app/cart.py", "import os\n")
+    repo.write("app/money.py", function)
+    assert broken_by_change(repo) == [("symbol", "app/cart.py", "app/money.py")]

@@ -139,3 +139,36 @@ def test_a_line_that_moved_is_suspect_and_one_past_the_end_is_false(repo):
     assert [(each.level, each.fix) for each in checked(repo)] == [("suspect", "relay.py:3-4")]
     repo.write("relay.py", "one = 1\n")
     assert broken_by_change(repo) == [("line", "relay.py:2-3", None)]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "In the infra repo, run `make deploy` and edit `src/deploy.ts`.",
+        "Consumers run `make serve` in their own app.",
+        "We don't have a `make lint` target.",
+        "## Do not\n\n- run `make deploy`",
+        "| Old | New |\n|-|-|\n| `make old` | `make build` |",
+        "The build emits `src/version.ts`.",
+        "## Adding a provider\n\n1. Test it in `src/acme.ts`.",
+    ],
+)
+def test_a_line_about_another_time_or_place_is_not_false(shop, line):
+    shop.write("Makefile", "build:\n\techo\n")
+    commit_note(shop, line)
+    assert checked(shop) == []
+
+
+def test_a_fix_needs_more_than_an_empty_file_or_a_section_in_the_same_place(repo):
+    repo.write("pkg/a/__init__.py", "")
+    repo.write("setup.md", "# Setup\n\n## Windows\n\nUse the subsystem.\n")
+    commit_note(repo, "See `pkg/a/__init__.py` and [this](setup.md#windows).")
+    repo.git("mv", "pkg", "other")
+    repo.write("setup.md", "# Setup\n\n## Docker\n\nUse the image.\n")
+    assert [fix for *_, fix in broken_by_change(repo)] == [None, None]
+
+
+def test_a_page_with_too_many_statements_says_so(shop):
+    commit_note(shop, "".join(f"- `src/f{number}.ts`\n" for number in range(2100)))
+    warnings = shop.json("check", status=1)["warnings"]
+    assert {warning["code"] for warning in warnings} == {"check.page_too_long"}

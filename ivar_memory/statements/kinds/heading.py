@@ -92,11 +92,18 @@ def _explain(case: Case) -> Explanation | None:
         return None
     is_heading = kind_name(file.path) == "heading"
     moved = case.change.moves.follow(Target(file.path, part)) if case.change else None
-    near = nearest(part, case.project.code.symbols(file.path))
+    near = (moved and moved.symbol) or nearest(part, case.project.code.symbols(file.path))
+    if moved and case.change and not _is_same(case.change, Target(file.path, part), moved):
+        moved = None
     message = f"{file.path} has no {'heading' if is_heading else 'key'} `{part}`"
     kind = "heading" if is_heading else "name"
     cause = f"{file.path}#{part}"
     return Explanation("disproved", message, file, moved and moved.symbol, near, cause, kind)
+
+
+def _is_same(change: Change, old: Target, new: Target) -> bool:
+    """Whether a part kept its content. Another one may merely have taken its place."""
+    return change.old.code.form(old) == change.new.code.form(new) != [""]
 
 
 def _is_touched(statement: Statement, change: Change) -> bool:

@@ -163,8 +163,9 @@ def _is_own(evidence: Evidence, line: str, word: str) -> bool:
     """Whether a line gives the name its meaning. A mere use may be of another project's name."""
     name = re.escape(word)
     if not language_of(evidence.path):  # A key, a column or a variable.
-        declares = rf"""[\s"'`-]*(?:[A-Za-z]+ +)*["`]?{name}["'`]?(?:\s*[:=]|\s+[\w(])"""
-        return word.isupper() or bool(re.match(declares, line))
+        before = r"""(?:.*(?i:table).*[(,])?[\s"'`-]*(?:[A-Za-z]+ +)*["`]?"""
+        declares = rf"""{before}{name}["'`]?(?:\s*[:=]|\s+[\w(])"""
+        return word.isupper() or bool(re.match(declares, line[:300]))
     if _IMPORT.match(line):
         return False
     quoted = rf"""["'`][^\s"'`]*{name}[^\s"'`]*["'`]|(?:\$\{{?|\b[eE]nv\.){name}\b"""

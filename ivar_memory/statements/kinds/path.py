@@ -27,18 +27,29 @@ from ivar_memory.statements.model import (
 from ivar_memory.statements.passages import Passage, Passages
 from ivar_memory.statements.project import Project, is_auxiliary, nearest, per_project
 
+MAX_GLOBS = 200  # On one page. Each is compiled, and tried on every path.
 PLACEHOLDER = re.compile(
     r"(?i)(?:^|[/_.-])(?:my|your|some|foo|bar|baz|xxx+|xyz|abc|example|sample|new|name|path|x|nnn+"
-    r"|yyyy|feature|module|specific|owner)(?:$|[/_.-])|(?-i:(?:^|/)(?:[mM]y|[yY]our|[nN]ew|Foo)[A-Z])|\.\.\."
+    r"|yyyy|feature|module|specific|owner|thing)(?:$|[/_.-])|(?-i:(?:^|/)(?:[mM]y|[yY]our|[nN]ew|Foo)[A-Z])|\.\.\."
 )
 _TOKEN = re.compile(r"(?<![^\s\"'`(\[=,*])@?[\w./][\w./@*+-]{0,300}+(?![<{$\\]|:/)")
 _FILE = re.compile(r"\w\.[a-zA-Z]\w{0,9}$")
 _GLOB = re.compile(r"(?:[\w./@*?+-]|\{[\w.,/*-]+,[\w.,/*-]*\})+")
 _CREATES = re.compile(r"\b(?:mkdir|touch|cp|mv|tee|echo|ln|git|curl|new|init|create)\b|>| -o|--out")
-_MAX_BRACES = 32
+_MAX_BRACES = 16
 
 
 def _read(page: Passages) -> Iterator[Statement]:
+    globs = 0
+    for statement in _paths_in(page):
+        globs += (is_glob := "*" in statement.text)
+        if is_glob and globs > MAX_GLOBS:
+            page.is_cut = True
+        else:
+            yield statement
+
+
+def _paths_in(page: Passages) -> Iterator[Statement]:
     for link in page.links:
         written = re.split(r"[#?]|:\d", link.text)[0]
         if written and (path := link_path(page.path, written)):
@@ -149,6 +160,9 @@ def ending_with(project: Project, ending: str) -> str | None:
 @per_project
 def _matching(project: Project, glob: str) -> str | None:
     """A file that the glob matches, or its fixed folder if it has one."""
+    longest = max(re.split(r"[*?/]|\{.*\}", glob), key=len)
+    if not (candidates := [path for path in project.tree.keys if longest in path]):
+        return None
     patterns = [glob.rstrip("/")]
     while len(patterns) < _MAX_BRACES and (braces := re.search(r"\{([^{}]*)\}", patterns[0])):
         first = patterns.pop(0)
@@ -156,7 +170,7 @@ def _matching(project: Project, glob: str) -> str | None:
     # A star that crosses folders is the generous reading, and `fnmatch` cannot be made slow.
     loose = (re.sub(r"\*\*/?", "*", pattern) + end for pattern in patterns for end in ("", "/*"))
     matches = re.compile("|".join(map(translate, loose))).match
-    found = next(filter(matches, project.tree.keys), None)
+    found = next(filter(matches, candidates), None)
     folder = re.split(r"[*?{]", glob)[0].rpartition("/")[0]
     return f"{folder}/" if found and folder else found
 
@@ -199,7 +213,7 @@ def explain(case: Case) -> Explanation | None:
         return None
     is_sure = statement.form in ("link", "glob") or notes.is_about_this_repository(statement.page)
     same = [path for path in project.tree.keys if path.lower() == places[-1].lower()]
-    fix = _respelled(statement, places[-1], same[0]) if len(same) == 1 else None
+    fix = respelled(statement, places[-1], same[0]) if len(same) == 1 else None
     verb = "matches nothing" if "*" in written else "does not exist"
     level: Level = "disproved" if is_sure else "suspect"
     near = _nearest_path(project, written)
@@ -213,10 +227,15 @@ def _explain_loss(case: Case, change: Change, before: Outcome, was: str) -> Expl
         is_false = case.now.support < Support.HOLDS
         return Explanation("disproved", f"`{written}` matches nothing now") if is_false else None
     moved = change.moves.follow(Target(was))
-    if moved and case.now.evidence and moved.path == case.now.evidence.path:
+    if moved and not was.endswith("/") and not change.old.tree.read(was).strip():
+        moved = None  # Empty files are all alike.
+    is_whole = written.startswith("./") and before.support > Support.HOLDS
+    if moved and case.now.evidence and moved.path == case.now.evidence.path and not is_whole:
         return None
     is_vague = "/" not in written.strip("/") and not is_compound_path(written)
-    if before.support == Support.HOLDS or is_vague:  # It may have meant the reader's own file.
+    if (
+        before.support == Support.HOLDS or is_vague
+    ) and not is_whole:  # It may have meant the reader's own file.
         if case.now.support >= Support.HOLDS and before.support != Support.HOLDS_NEARBY:
             return None
         if is_fixture_or_vendored(was) or (not moved and _is_made_by_the_code(project, written)):
@@ -226,7 +245,7 @@ def _explain_loss(case: Case, change: Change, before: Outcome, was: str) -> Expl
     is_sure = is_sure or before.support > Support.HOLDS or not is_vague
     level: Level = "disproved" if is_sure else "suspect"
     if moved and project.tree.exists(moved.path):
-        fix = _respelled(statement, was, moved.path)
+        fix = respelled(statement, was, moved.path)
         message = f"`{statement.text}` moved to `{moved.path}`"
         return Explanation(level, message, Evidence(moved.path), fix, cause=was)
     near = _nearest_path(project, written)
@@ -242,7 +261,7 @@ def _is_made_by_the_code(project: Project, written: str) -> bool:
     return "*" not in literal and project.presence(literal).support == Support.HOLDS
 
 
-def _respelled(statement: Statement, before: str, after: str) -> str | None:
+def respelled(statement: Statement, before: str, after: str) -> str | None:
     if statement.kind == "tree":
         is_in_place = posixpath.dirname(before.rstrip("/")) == posixpath.dirname(after.rstrip("/"))
         return statement.text.replace(last_part(before), last_part(after)) if is_in_place else None

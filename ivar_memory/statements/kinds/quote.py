@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import cast
 
+from ivar_memory.statements import notes
 from ivar_memory.statements.change import Change
 from ivar_memory.statements.model import (
     Case,
@@ -57,6 +58,8 @@ def _judge(statement: Statement, project: Project) -> Outcome:
         _find(project, line) for line in cast(tuple[str, ...], statement.context)[:_MAX_OTHERS]
     )
     is_excerpt = any(other.support == Support.HOLDS for other in others)
+    is_short = len(cast(tuple[str, ...], statement.context)) <= 2 and statement.form == "block"
+    is_excerpt = is_excerpt or (is_short and notes.is_about_this_repository(statement.page))
     return found._replace(is_weak=not is_excerpt)
 
 

@@ -81,7 +81,10 @@ FORMS: dict[str, list[Form]] = {
         Form(SUBCOMMAND, "clap command", rf"(?:command|clap)\([^()]{{0,300}}?\bname = {_NAME}"),
         Form(SUBCOMMAND, "clap command", rf"alias(?:es)?(?: = |\()&?\[?{_LIST}"),
         Form(
-            SUBCOMMAND, "Subcommand Parser", r"[\n{,] *+([A-Z]\w*+)\s*+[({,}]", ("enum_item", _CLAP)
+            SUBCOMMAND,
+            "Subcommand Parser",
+            r"[\n{,] *+([A-Z]\w*+)(?=\s*+[({,}])",
+            ("enum_item", _CLAP),
         ),
         Form(FLAG, "clap arg", rf"(?:long|alias(?:es)?)(?: = |\()&?\[?{_LIST}"),
         Form(FLAG, "clap", r"arg!\((?:-\w )?(--[\w-]+)"),

@@ -101,7 +101,7 @@ def _read(project: Project, runner: str, path: str) -> Manifest | None:
         return RUNNERS[runner].read(project, path)
     except Unreadable as fault:
         if not is_sample(path):
-            project.cannot_tell("check.manifest_unreadable", f"what {path} defines: {fault}")
+            project.cannot_tell("check.manifest_unreadable", f"what {path} holds: {fault}")
         return None
 
 

@@ -30,7 +30,10 @@ _CONDITION = re.compile(
 _SENTENCE_END = re.compile(r"[.!?;][\s*_]")
 _DEFAULT = re.compile(r"(?i)\bdefault(?:s to|ing to|s?(?: value)?[*_]*(?: is|:| ?=)?)(?=[\s*_`])")
 _ADJACENT = re.compile(rf"[*_]*(?: [a-z]+)?,? ?(?:which |[-—–:] )?[(*_]*(?:[\w|{MASK} ]+[,;] )*")
-_IS = re.compile(r"[*_]*(?: constant)?(?: is(?: currently| now)? | equals | = | \((?:currently )?)")
+_IS = re.compile(
+    r"[*_]*(?: constant)?(?: is(?: currently| now)?(?: set to| fixed at)? "
+    r"| equals | = | \((?:currently )?)"
+)
 _ASSIGNMENT = re.compile(
     r"\s*(?:(?:export|pub|public|private|static|final|const|let|var|val|int|long) )*"
     r"(?P<name>[A-Z][A-Z\d_]{2,80})(?:: [\w&\[\]]+)? ?= ?(?P<value>[^=;#]+?);?(?:\s+(?:#|//).*)?"

@@ -99,7 +99,7 @@ def _by_line(pattern: re.Pattern[str]) -> Callable[[Project, str], list[Entry]]:
 def _document(project: Project, path: str) -> list[Entry] | None:
     document = read_document(path, project.tree.read(path))
     if document.fault:
-        project.cannot_tell("check.manifest_unreadable", f"what {path} requires: {document.fault}")
+        project.cannot_tell("check.manifest_unreadable", f"what {path} holds: {document.fault}")
         return None
     lines = project.code.lines(path)
     entries = (entry for value in document.values for entry in _entries(value, ()))
