@@ -43,7 +43,7 @@ class Exemptions:
         suffix = home[home.rfind(".") :]
         paths = [
             path
-            for path in ([home] if home in cited else self._tree.keys)
+            for path in (self._tree.keys.keys() & {home} if home in cited else self._tree.keys)
             if path == home or (path.endswith(suffix) and _is_product(path))
         ]
         name = word.encode()

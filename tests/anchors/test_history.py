@@ -160,3 +160,12 @@ def test_a_vague_name_is_not_broken_by_what_vanished_long_before_the_page(past):
     for _ in ("uncommitted", "committed"):
         assert [anchor["text"] for anchor in past.json("show", later)["anchors"]] == exact
         past.commit()
+
+
+def test_the_field_of_a_deleted_file_is_broken_with_it(repo):
+    repo.write("src/a.ts", "export interface Options {\n  retryLimit: number;\n}\n")
+    repo.page("gotcha/a", "# A\n\n`src/a.ts` has `retryLimit`.\n")
+    repo.commit()
+    repo.git("rm", "-q", "src/a.ts")
+    repo.commit()
+    assert [issue["code"] for issue in repo.json("lint")["issues"]] == ["lint.anchor_broken"] * 2
