@@ -60,7 +60,7 @@ GOLDEN_BY_SUFFIX = {
 @pytest.fixture(autouse=True)
 def unguarded(monkeypatch):
     """A process for each of some ten thousand parses would take a minute."""
-    monkeypatch.setattr(guard, "survives", lambda parse, size: True)
+    monkeypatch.setattr(guard, "survives", lambda *work, size: True)
 
 
 def form(path, source, name):

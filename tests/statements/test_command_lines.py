@@ -48,7 +48,7 @@ def test_a_block_in_another_language_has_no_commands():
 
 def test_a_page_takes_one_trial_of_the_grammar_and_plain_lines_take_none(monkeypatch):
     trials = []
-    monkeypatch.setattr(guard, "survives", lambda parse, size: not trials.append(size))
+    monkeypatch.setattr(guard, "survives", lambda *work, size: not trials.append(size))
     assert tasks("`make one`, `git log | head`, `f(x)`") == ["one"]
     assert not trials
     assert tasks("`make one | wc`, `make two && make three`") == ["one", "two", "three"]
@@ -56,7 +56,7 @@ def test_a_page_takes_one_trial_of_the_grammar_and_plain_lines_take_none(monkeyp
 
 
 def test_plain_lines_are_still_read_when_the_grammar_fails(monkeypatch):
-    monkeypatch.setattr(guard, "survives", lambda parse, size: False)
+    monkeypatch.setattr(guard, "survives", lambda *work, size: False)
     assert tasks("`make four` and `make five | wc`") == ["four"]
 
 
