@@ -49,7 +49,7 @@ class Support(IntEnum):
     DISPROVED = 0  # This tree alone proves it false.
     MISSING = 1  # Nothing here fits. It is false if something once did, else it may be an example.
     IN_TESTS = 2  # Only tests have it.
-    IN_PIECES = 3  # The code has the parts of a name, and may build it from them.
+    IN_PIECES = 3  # The code has the parts to build a name from, or a task in another folder.
     HOLDS = 4
     HOLDS_AT_TOP = 5  # A path that is whole from the top of the repository.
     HOLDS_NEARBY = 6  # A path that is whole from the page's folder, or one that the page names.

@@ -174,3 +174,13 @@ def test_words_that_only_begin_like_a_command_are_no_finding(repo):
     repo.write("Taskfile.yml", "tasks: {all: x}")
     commit_page(repo, "Show the `task status`.\n\n```\nmake changes\n```")
     assert findings(repo) == []
+
+
+def test_a_lost_task_is_not_excused_by_a_later_one_in_another_folder(repo):
+    repo.write("justfile", "test-int:\n    pytest\n")
+    commit_page(repo, "Run `just test-int`.")
+    repo.write("justfile", "lint:\n    ruff\n")
+    repo.commit()
+    repo.write("benchmarks/justfile", "test-int:\n    pytest slow\n")
+    repo.commit()
+    assert [(each.level, each.text) for each in findings(repo)] == [("disproved", "test-int")]

@@ -144,3 +144,20 @@ def test_a_symbol_that_left_the_file_that_a_line_names_is_disproved(repo, joint)
     repo.write("app/cart.py", "import os\n")
     repo.write("app/money.py", function)
     assert broken_by_change(repo) == [("symbol", "app/cart.py", "app/money.py")]
+
+
+def test_a_function_that_prose_names_without_marks_is_disproved(repo):
+    repo.write("a.go", "package a\n\nfunc IsReviewDone() bool {\n\treturn true\n}\n")
+    commit_note(repo, "Signals are told by helpers (IsReviewDone, etc.).")
+    repo.edit("a.go", "IsReviewDone", "isFinished")
+    assert [(kind, text) for kind, text, _ in disproved(gated(repo))] == [
+        ("symbol", "IsReviewDone")
+    ]
+
+
+@pytest.mark.parametrize("code", ["type OpenTofu struct{}", 'var tool = "OpenTofu"'])
+def test_a_brand_in_prose_outlives_the_code_that_had_its_name(repo, code):
+    repo.write("a.go", f"package a\n\n{code}\n")
+    commit_note(repo, "We deploy with OpenTofu.")
+    repo.write("a.go", "package a\n")
+    assert disproved(gated(repo)) == []

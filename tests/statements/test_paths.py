@@ -172,3 +172,9 @@ def test_a_page_with_too_many_statements_says_so(shop):
     commit_note(shop, "".join(f"- `src/f{number}.ts`\n" for number in range(2100)))
     warnings = shop.json("check", status=1)["warnings"]
     assert {warning["code"] for warning in warnings} == {"check.page_too_long"}
+
+
+def test_source_in_a_language_that_the_folder_does_not_use_is_disproved(repo):
+    repo.write("app/controllers/map_controller.js", "")
+    commit_note(repo, "Controllers are `app/controllers/*_controller.ts`.")
+    assert disproved(checked(repo)) == [("path", "app/controllers/*_controller.ts", None)]

@@ -129,3 +129,17 @@ def test_a_value_is_never_fixed_since_the_code_may_be_wrong(repo):
     today(repo, "`MAX_SIZE` is 3.", CODE)
     (finding,) = check(repo.hall, [], NOW).findings
     assert (finding.fix, finding.nearest, finding.evidence) == (None, "5", ("pool.py", 1))
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        'struct Config {\n    #[serde(default = "default_wait")]\n    max_wait: u32,\n}\n',
+        "impl Default for Config {\n    fn default() -> Self {\n"
+        "        Self { max_wait: default_wait() }\n    }\n}\n",
+    ],
+)
+def test_a_default_is_followed_into_the_function_that_gives_it(repo, use):
+    files = {"config.rs": f"{use}\nfn default_wait() -> u32 {{\n    60\n}}\n"}
+    found = after(repo, "`max_wait` (default 60)", files, "60", "120")
+    assert found == ["disproved value: `max_wait` defaults to 120, not 60"]

@@ -82,7 +82,8 @@ def _judge(statement: Statement, project: Project) -> Outcome | None:
         is_whole = is_whole and tasks.is_whole
     # The words around a command may name its folder in ways that no rule can read.
     if task := _anywhere(project, runner, name):
-        support = Support.IN_TESTS if is_sample(task.evidence.path) else Support.HOLDS
+        elsewhere = Support.IN_PIECES if near else Support.HOLDS
+        support = Support.IN_TESTS if is_sample(task.evidence.path) else elsewhere
         return Outcome(support, task.evidence)
     is_here = not folder or entered(project, folder, statement.folders) is not None
     is_sure = is_whole and is_here and not statement.context and _is_meant_literally(statement)
@@ -155,7 +156,7 @@ def _explain(case: Case) -> Explanation | None:
     if old and (new := _renamed(case.change, runner, old)):
         message = f"the {noun} `{name}` is now called `{new.name}` in `{new.evidence.path}`"
         return Explanation(level, message, new.evidence, fix=new.name)
-    if case.now.support == Support.HOLDS and case.now.evidence:
+    if case.now.support >= Support.IN_PIECES and case.now.evidence:
         message = f"the {noun} `{name}` left `{path}`, and `{case.now.evidence.path}` has one"
         return Explanation(level, message)
     if near and case.was.support == Support.HOLDS_NEARBY:
@@ -170,9 +171,10 @@ def _level(case: Case, change: Change, was: Outcome, near: list[Tasks]) -> Level
     if case.now.support >= Support.IN_TESTS and not is_ours:
         return None  # A manual may mean the script of a template.
     is_placed = any(statement.subject[2:])
-    if was.support == Support.IN_TESTS or (case.now.support == Support.HOLDS and not is_placed):
+    name, runner = statement.subject[:2]
+    has_moved = case.now.support >= Support.IN_PIECES and _anywhere(change.new, runner, name)
+    if was.support == Support.IN_TESTS or (has_moved and not is_placed):
         return "suspect"
-    runner = statement.subject[1]
     before = (tasks_of(change.old, runner, home) for home in _meant(statement, change.old))
     if all(tasks.is_whole for tasks in near):
         return "disproved"

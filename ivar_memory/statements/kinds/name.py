@@ -30,10 +30,12 @@ from ivar_memory.statements.project import Project, is_auxiliary, nearest, outco
 _NAME = re.compile(r"(?<![\w-])[^\W\d]\w{0,99}+(?:[-./]\w{1,99}+){0,9}+(?![\w-])")
 _WORD = re.compile(r"(?<![\w/-])\w+(?![\w/-])")
 _UNDERSCORED = re.compile(r"(?<![\w/-])[^\W\d_]\w{0,60}?_[^\W_]\w{0,60}+(?![\w/-]|\.\w{1,4}\b)")
+_HUMPED = re.compile(r"(?<![\w/.-])[A-Za-z][a-z]{1,30}+(?:[A-Z][a-z]{1,30}+){1,9}+(?![\w/-]|\.\w)")
 _LITERAL = re.compile(r"""["']?((?:[\w@]|\.\w)[\w.:/@-]{2,150}\w)/?["']?""")
 _IMPORT = re.compile(r"\s*(?:import|from|use|using|#include)\b|.*\b(?:require\(|from ['\"])")
 _BINDS = r"(?:\b(?:const|let|var|val|def|fn|func|function|class|for|as|mut) +{0}\b|^\s*{0} *:?= )"
 _JOINED = "joined"  # Found among other words, so it counts only if the code has it as a string.
+_UNMARKED = "unmarked"  # It may be a brand, as GitHub is, so it counts only if the code defined it.
 _MAX_LINES = 50
 
 
@@ -56,6 +58,8 @@ def _read(page: Passages) -> Iterator[Statement]:
     for prose in page.prose:
         for found in _UNDERSCORED.finditer(prose.words) if "_" in prose.words else ():
             yield prose.statement("name", *found.span())
+        for found in _HUMPED.finditer(prose.words):
+            yield prose.statement("name", *found.span(), context=_UNMARKED)
     for block in page.blocks:
         own = set(re.findall(_BINDS.format(r"(\w+)"), block.text, re.MULTILINE))
         bound = {name for pair in own for name in pair if not name.isupper()}
@@ -87,7 +91,7 @@ def _judge(statement: Statement, project: Project) -> Outcome | None:
     text = statement.subject[0]
     if ("/" in text or "." in text or "-" in text) and ending_with(project, text.strip("/")):
         return None  # It is a path.
-    if statement.context == _JOINED:
+    if statement.context in (_JOINED, _UNMARKED):
         return project.presence(text)._replace(is_weak=True)
     return presence_of(project, text)._replace(is_weak=text.isalpha() and text.islower())
 
@@ -131,7 +135,10 @@ def explain(case: Case) -> Explanation | None:
     if text.isalpha() and text.islower():
         return Explanation("suspect", message, evidence)
     if defined := word.isidentifier() and change.old.definitions(word):
-        return _explain_definition(change, defined, message, can_fix=text == word)
+        said = _explain_definition(change, defined, message, can_fix=text == word)
+        return said._replace(level="suspect") if _may_be_a_brand(case, defined) else said
+    if case.statement.context == _UNMARKED:
+        return None
     own = next((at for at, line in lines.items() if _is_own(at, line, word)), None)
     evidence = own or evidence
     # Tests make names up, and go on using one that the code builds from its pieces.
@@ -139,6 +146,12 @@ def explain(case: Case) -> Explanation | None:
     near = nearest(word, re.findall(r"[\w.-]+", change.added.get(evidence.path, "")))
     level: Level = "disproved" if own and not is_doubtful else "suspect"
     return Explanation(level, message, evidence, nearest=near)
+
+
+def _may_be_a_brand(case: Case, defined: list[tuple[str, Symbol]]) -> bool:
+    """Whether a word in prose may outlive its definition, as OpenTofu does a type of that name."""
+    is_function = all(symbol.kind in ("function", "method") for _, symbol in defined)
+    return case.statement.context == _UNMARKED and not is_function
 
 
 def _explain_definition(

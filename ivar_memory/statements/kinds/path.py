@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from fnmatch import translate
 
 from ivar_memory.anchors.citations import composed, read_text
+from ivar_memory.anchors.languages import language_of
 from ivar_memory.anchors.model import Target
 from ivar_memory.anchors.respell import path_spellings
 from ivar_memory.anchors.trees import last_part
@@ -187,6 +188,7 @@ def _should_exist(statement: Statement, project: Project) -> bool:
         is_address = statement.text.startswith("/") or not _FILE.search(written)
         return not is_address and suffix_of(written) in _suffixes(project) - {"html"}
     is_real = written.endswith("/") or suffix_of(written) in _suffixes(project)
+    is_real = is_real or bool(language_of(written))
     has_folder = "/" in written.removeprefix("./").strip("/")
     return is_real and has_folder and any(f"{posixpath.dirname(p)}/" in tree.folders for p in paths)
 

@@ -32,7 +32,10 @@ _FIELD = re.compile(r"(?:\w+\.)*(?:[Ff]ield|Option|Argument|Query|Column|mapped_
 _GETTER = re.compile(r"(?i)(?!.*(?:set|put)_?env)(?:.*env\w*|.*\b(?:get\w*|fetch|setdefault))")
 _GO_FLAG = re.compile(r".*\.(?:Bool|String|U?[Ii]nt\d*|Float\d*|Duration)(?:Var)?(P?)")
 _OR_ELSE = re.compile(r"unwrap_or(?:_else)?|orElse|default(?:_value)?")
-_ATTRIBUTE_DEFAULT = re.compile(r"""\bdefault_value(?:_t)? = ("[^"]*"|[^,)]+)""")
+_ATTRIBUTE_DEFAULT = re.compile(
+    r"""\bdefault_value(?:_t)? = ("[^"]*"|[^,)]+)|serde\(.*\bdefault = "([\w:]+)\""""
+)
+_ONE_RESULT = re.compile(r"\{?\s*(?:return )?([^\n;{}]+?);?\s*\}?")
 
 
 class Role(IntEnum):
@@ -79,10 +82,22 @@ def _bound(node: Node, name: str) -> tuple[Role, str] | None:
         return Role.CONSTANT, text(node.parent.child_by_field_name("value"))
     elif node.parent and (default := _default_in_attributes(node.parent)):
         return Role.DEFAULT, default
+    elif result := _only_result(node):
+        return Role.CONSTANT, result
     if declared := _declared(node):
         return declared
     value = _fallback(node)
     return (role, text(value)) if value else None
+
+
+def _only_result(name: Node) -> str | None:
+    """The 3 of `fn default_size() -> u32 { 3 }`: a function that stands for a constant."""
+    function = name.parent
+    if not function or not _FUNCTION.match(function.type) or not text(name).startswith("default"):
+        return None
+    body = text(function.child_by_field_name("body"))
+    result = len(body) <= _MAX_TEXT and _ONE_RESULT.fullmatch(body)
+    return result[1] if result else None
 
 
 def _declared(node: Node) -> tuple[Role, str] | None:
@@ -180,7 +195,7 @@ def _default_in_attributes(field: Node) -> str | None:
     while field.prev_named_sibling and field.prev_named_sibling.type == "attribute_item":
         field = field.prev_named_sibling
         if default := _ATTRIBUTE_DEFAULT.search(text(field)):
-            return default[1]
+            return default[1] or f"{default[2]}()"
     return None
 
 
