@@ -40,6 +40,16 @@ def names_key(db: sqlite3.Connection) -> str | None:
     return key
 
 
+def current_paths(db: sqlite3.Connection, now: datetime) -> list[str]:
+    """Return the path of each page that has neither expired nor been superseded."""
+    rows = db.execute(
+        """SELECT path FROM pages WHERE (expires_at IS NULL OR expires_at > ?)
+        AND id NOT IN (SELECT page FROM successors) ORDER BY path""",
+        (timestamp(now),),
+    )
+    return [path for (path,) in rows]
+
+
 def lasting_paths(db: sqlite3.Connection, now: float) -> dict[int, str]:
     """Return the path, by id, of each page that is worth offering and is not an update."""
     lasting, values = _lasting(now)

@@ -52,7 +52,7 @@ def all_places(hall: Hall) -> list[Place]:
 def scan(hall: Hall) -> dict[str, os.stat_result]:
     """Every page on disk, committed or not, by path and in no order."""
     settings, found = hall.settings, {}
-    _refuse_other_case(hall)
+    refuse_other_case(hall)
     for top in dict.fromkeys((MEMORY, *(source.path for source in settings.sources))):
         for folder, entries in walk(hall, top):
             # Below a kind's folder or a source, a file's own name settles whether it is a page.
@@ -114,7 +114,7 @@ def read_bytes(hall: Hall, path: str) -> bytes:
         return data + stream.read(MAX_BYTES + 1 - len(data)) if len(data) == _USUAL_BYTES else data
 
 
-def _refuse_other_case(hall: Hall) -> None:
+def refuse_other_case(hall: Hall) -> None:
     """Raise for `Docs/Memory` and the like, which macOS would find and the gate would not."""
     for folder in set(spellings(hall, MEMORY)) - {MEMORY}:
         if any(name.lower() in DURABLE_KINDS for name in _names_in(hall.file(folder))):

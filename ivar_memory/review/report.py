@@ -8,6 +8,7 @@ from ivar_memory.anchors.binder import fallback_message, means_a_symbol
 from ivar_memory.base.records import Notice
 from ivar_memory.index.database import open_index, page_facts
 from ivar_memory.pages.body import IGNORE
+from ivar_memory.pages.places import refuse_other_case
 from ivar_memory.repo import config
 from ivar_memory.repo.git import Git
 from ivar_memory.repo.hall import Hall
@@ -49,6 +50,7 @@ def with_diff(hall: Hall, request: Request, work: Callable[[Diff], Result]) -> R
         diff.remember()
         return result
 
+    refuse_other_case(hall)
     with open_index(hall, verify=False, as_is=True) as index:
         return index.heal(attempt)
 

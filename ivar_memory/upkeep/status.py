@@ -6,7 +6,6 @@ from typing import NamedTuple
 from ivar_memory.index import reports
 from ivar_memory.index.anchors import bind
 from ivar_memory.index.database import Index, healing, open_index
-from ivar_memory.pages.expiry import timestamp
 from ivar_memory.pages.kinds import KINDS
 from ivar_memory.repo.hall import Hall
 from ivar_memory.sessions.backlog import Backlog, backlog
@@ -54,12 +53,7 @@ def status(hall: Hall, now: datetime) -> Status:
 @healing
 def count_false_lines(index: Index, now: datetime) -> dict[str, int] | None:
     """Return the count for each page that has any, or None if git failed. Bind the pages first."""
-    rows = index.db.execute(
-        """SELECT path FROM pages WHERE (expires_at IS NULL OR expires_at > ?)
-        AND id NOT IN (SELECT page FROM successors) ORDER BY path""",
-        (timestamp(now),),
-    )
-    found = false_lines_of(index, [path for (path,) in rows])
+    found = false_lines_of(index, reports.current_paths(index.db, now))
     if None in found.values():
         return None
     return {path: len({each.line for each in lines}) for path, lines in found.items() if lines}
