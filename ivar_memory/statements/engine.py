@@ -43,6 +43,7 @@ def _read(path: str, text: str) -> tuple[tuple[Statement, ...], bool]:
     for kind in KINDS.values():
         own = list(islice(kind.read(page), MAX_STATEMENTS))
         page.is_cut |= len(own) == MAX_STATEMENTS
+        own = [each for each in own if each.text not in page.placeholders]
         found += (s for s in own if s.stance != Stance.EXEMPT and s.line not in page.ignored_lines)
     return tuple(found), page.is_cut
 

@@ -23,6 +23,8 @@ _SHELLS = ("", "sh", "bash", "zsh", "shell", "console", "shell-session", "termin
 _GLOB_FIELDS = ("paths", "globs", "applyto")
 _FOLDER = re.compile(r"(?<![\w./-])(?:\.?/)?((?:[\w.@-]+/)+(?:[\w-]+(?![\w.-]))?)(?![\w/-]|\.\w)")
 _CD = re.compile(r"\bcd ([\w./@-]+)")
+_PLACEHOLDER = re.compile(r"<([A-Z][A-Z_]{3,60})>")
+_SETTING = re.compile(r"\b([A-Z][A-Z_]{3,60})\W? ?[=:]")
 _NOT_PROSE = re.compile(r"~~[^~]+~~|<!--.*?-->|\b\w+://\S+", re.DOTALL)
 _EXAMPLES = re.compile(
     r"(?i)\b(?:examples?|samples?|templates?|tutorial|e\.g|adding|creating|how to)\b"
@@ -96,6 +98,8 @@ class Passages:
         header = split_header(text)
         self._markdown = Markdown(header.body, header.body_line)
         self.ignored_lines = self._markdown.ignored_lines()
+        # They stand for a value of the reader's, unless the page also sets them.
+        self.placeholders = set(_PLACEHOLDER.findall(text)) - set(_SETTING.findall(text))
         self._home = (posixpath.dirname(path) + "/",) if "/" in path else ()
         self.globs = [
             glob

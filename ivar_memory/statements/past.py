@@ -8,7 +8,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import islice, takewhile
 
 from ivar_memory.anchors.trees import MAX_READ, Tree
@@ -37,6 +37,7 @@ MAX_COMMITS = 2000  # That are searched for the one that made a line false.
 _MAX_STEPS = 8  # Edits of the evidence that left a statement true, and that are followed.
 _MAX_MOVES = 4  # Of the page.
 _MAX_PATHSPECS = 100
+_KEPT = 24  # Trees in memory: enough for one note, and what its false lines lead to.
 
 Version = tuple[str, str]  # A commit, and the page's words in it with one space between them.
 
@@ -70,9 +71,9 @@ class _Past:
         self._git = today.tree.git
         self._pages = pages
         self._head = self._git.commit_of("HEAD")
-        self._at = cache(lambda commit: today.at(Tree.of_commit(self._git, commit)))
-        self._change = cache(Change)
-        self._versions = cache(self._read_versions)
+        self._at = lru_cache(_KEPT)(lambda commit: today.at(Tree.of_commit(self._git, commit)))
+        self._change = lru_cache(_KEPT // 2)(Change)
+        self._versions = lru_cache(_KEPT)(self._read_versions)
         self._log = cache(self._read_log)
 
     def findings(

@@ -161,3 +161,13 @@ def test_a_brand_in_prose_outlives_the_code_that_had_its_name(repo, code):
     commit_note(repo, "We deploy with OpenTofu.")
     repo.write("a.go", "package a\n")
     assert disproved(gated(repo)) == []
+
+
+@pytest.mark.parametrize(
+    ("line", "count"), [("secret = <APP_SECRET>", 0), ("APP_SECRET=<APP_SECRET>", 1)]
+)
+def test_a_word_that_stands_for_the_readers_value_is_no_name(repo, line, count):
+    repo.write("dev.env", "APP_SECRET=x\n")
+    commit_note(repo, f"Copy it as `APP_SECRET`.\n\n```\n{line}\n```")
+    repo.write("dev.env", "")
+    assert len({text for _, text, _ in disproved(gated(repo))}) == count
