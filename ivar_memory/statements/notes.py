@@ -41,6 +41,11 @@ def is_about_this_repository(path: str) -> bool:
     return path.startswith(f"{MEMORY}/") or (bool(kind_of_note(path)) and not is_skill)
 
 
+def describes_today(path: str) -> bool:
+    """Whether a note is of this repository as it stands, which a record of a decision is not."""
+    return is_about_this_repository(path) and kind_of_note(path) in ("procedure", "concept")
+
+
 def is_history(path: str) -> bool:
     """Whether a page tells how things were at some date, as a changelog does."""
     return path.startswith(f"{MEMORY}/update/") or bool(_HISTORY.search(path))

@@ -22,9 +22,12 @@ def after(repo, note, files, old, new):
 
 
 def found(repo):
-    """What the gate finds in the feature, which `check` must find too once it is committed."""
+    """What the gate finds in the feature, which `check` must find too once it is committed.
+
+    A line that only shares words with the diff is left out, since `check` has no diff.
+    """
     repo.commit()
-    findings = said(reviewed(repo).findings)
+    findings = said(each for each in reviewed(repo).findings if each.kind != "prose")
     assert said(check(repo.hall, [], NOW).findings) == findings
     return findings
 

@@ -171,3 +171,30 @@ def test_a_word_that_stands_for_the_readers_value_is_no_name(repo, line, count):
     commit_note(repo, f"Copy it as `APP_SECRET`.\n\n```\n{line}\n```")
     repo.write("dev.env", "")
     assert len({text for _, text, _ in disproved(gated(repo))}) == count
+
+
+@pytest.mark.parametrize(
+    ("line", "path", "is_false"),
+    [
+        ("Tokens are counted by `estimate_tokens()`.", "AGENTS.md", True),
+        ("Accounts are read by `SyncAccountsJob`.", "AGENTS.md", True),
+        ("Accounts are read by `SyncAccountsClient`.", "AGENTS.md", False),
+        ("The proxy has a tool `restart_server`.", "AGENTS.md", False),
+        ("Time it with `time.perf_counter()`.", "AGENTS.md", False),
+        ("We might call `estimate_tokens()`.", "AGENTS.md", False),
+        ("Tokens are counted by `estimate_tokens()`.", "docs/adr/001-tokens.md", False),
+    ],
+)
+def test_a_name_that_never_existed_is_false_only_if_it_must_be_ours(repo, line, path, is_false):
+    for name in ("sync", "import", "mail"):
+        repo.write(f"app/{name}_job.rb", "")
+    commit_note(repo, line, path)
+    assert bool(disproved(checked(repo))) == is_false
+
+
+def test_a_copy_of_a_sample_configuration_is_only_suspect(repo):
+    sample = 'source_id = "prod_pg"\nsource_host = "localhost"\nsource_user = "postgres"\n'
+    repo.write("app.toml.example", sample)
+    commit_note(repo, f"```toml\n{sample}```")
+    repo.edit("app.toml.example", '"localhost"', '"db"')
+    assert [each.level for each in gated(repo)] == ["suspect"]

@@ -178,3 +178,16 @@ def test_source_in_a_language_that_the_folder_does_not_use_is_disproved(repo):
     repo.write("app/controllers/map_controller.js", "")
     commit_note(repo, "Controllers are `app/controllers/*_controller.ts`.")
     assert disproved(checked(repo)) == [("path", "app/controllers/*_controller.ts", None)]
+
+
+def test_a_long_file_name_that_never_existed_is_disproved(repo):
+    repo.write("tests/pg-ssh.integration.test.ts", "")
+    commit_note(repo, "Run `pg-ssh-simple.integration.test.ts`, as `index.test.ts` is run.")
+    assert disproved(checked(repo)) == [("path", "pg-ssh-simple.integration.test.ts", None)]
+
+
+def test_a_comment_may_touch_an_entry_of_a_tree(repo):
+    for name in "abcd":
+        repo.write(f"src/{name}.ts", "")
+    commit_note(repo, "```\nsrc/\n├── a.ts\n├── b.ts\n├── c.ts\n└── gone.ts# Why\n```")
+    assert disproved(checked(repo)) == [("tree", "gone.ts", None)]

@@ -16,6 +16,8 @@ PYPROJECT = '[project]\nrequires-python = ">=3.11"\ndependencies = [\n  "gevent=
         ("- Go 1.22", "go.mod", "module a\n\ngo 1.22.1\n", "1.22", "1.23"),
         ("- Node.js 20", ".nvmrc", "v20.1.0\n", "20", "22"),
         ("- Node 20+", "package.json", '{"engines": {"node": ">=20"}}', "20", "22"),
+        ("- Node.js 20+ installed", "package.json", '{"engines": {"node": ">=20"}}', "20", "22"),
+        ("Its modules (Go 1.22+).", "go.mod", "module a\n\ngo 1.22.1\n", "1.22", "1.23"),
         ("- **UI**: React 18", "package.json", '{"dependencies": {"react": "^18.2"}}', "18", "19"),
         ("It needs Rust 1.80.", "Cargo.toml", '[package]\nrust-version = "1.80"', "80", "85"),
         ("It uses Ruby 3.3.", ".tool-versions", "ruby 3.3.1\n", "3.3", "3.4"),

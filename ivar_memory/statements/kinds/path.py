@@ -189,8 +189,10 @@ def _should_exist(statement: Statement, project: Project) -> bool:
         return not is_address and suffix_of(written) in _suffixes(project) - {"html"}
     is_real = written.endswith("/") or suffix_of(written) in _suffixes(project)
     is_real = is_real or bool(language_of(written))
-    has_folder = "/" in written.removeprefix("./").strip("/")
-    return is_real and has_folder and any(f"{posixpath.dirname(p)}/" in tree.folders for p in paths)
+    if "/" not in written.removeprefix("./").strip("/"):
+        is_source = bool(language_of(written)) and len(re.findall(r"[a-z][_.-][a-z]", written)) > 2
+        return is_source and notes.describes_today(statement.page)
+    return is_real and any(f"{posixpath.dirname(p)}/" in tree.folders for p in paths)
 
 
 def suffix_of(path: str) -> str:

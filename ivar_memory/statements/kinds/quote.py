@@ -21,6 +21,8 @@ from ivar_memory.statements.project import Project, nearest, outcome_of, per_pro
 
 _TOKEN = re.compile(r"\w+|[<>=!+*/%&|^-]+")
 _REMARK = re.compile(r"(?:^|\s)(?:#|//|/\*|\* |--\s|<!--).*")
+# A copy of a sample is a sample too, and stays a good one when the other gets new values.
+_SAMPLE = re.compile(r"(?i)(?:^|[/._-])(?:example|sample|template|dist)(?:$|[._-])")
 _NO_CODE = ("text", "txt", "markdown", "md", "mermaid", "diff")
 _MAX_FILES = 50
 _MAX_OTHERS = 12  # Lines of the same block that are tried, to tell an excerpt from an example.
@@ -96,7 +98,8 @@ def _explain(case: Case) -> Explanation | None:
     pasted = sum(f" {tokens} " in _code(change.old, path) for tokens in excerpt)
     if pasted < 2 and len(excerpt) > 2:
         return None
-    level: Level = "disproved" if pasted >= 0.7 * len(excerpt) and not is_span else "suspect"
+    is_excerpt = pasted >= 0.7 * len(excerpt) and not is_span and not _SAMPLE.search(path)
+    level: Level = "disproved" if is_excerpt else "suspect"
     near = nearest(statement.text, map(str.strip, change.added.get(path, "").split("\n")))
     evidence = Evidence(path, number)
     return Explanation(

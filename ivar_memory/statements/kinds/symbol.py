@@ -1,20 +1,24 @@
 """Symbols that a code span names: `Pool.acquire`, `acquire()`, `pool.py#acquire`, `MAX_RETRIES`."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ivar_memory.anchors import vocabulary
 from ivar_memory.anchors.catalogue import Definition, leaf_of, letters_of
 from ivar_memory.anchors.citations import read_text
 from ivar_memory.anchors.kinds import kind_name
+from ivar_memory.anchors.languages import language_of
 from ivar_memory.anchors.model import Target
 from ivar_memory.anchors.resolve import fits
 from ivar_memory.anchors.respell import spellings
 from ivar_memory.anchors.trees import last_part
 from ivar_memory.pages.model import Span
+from ivar_memory.pages.stance import Stance
+from ivar_memory.statements import notes
 from ivar_memory.statements.change import Change
 from ivar_memory.statements.kinds import name as names
-from ivar_memory.statements.kinds.path import locate
+from ivar_memory.statements.kinds.path import PLACEHOLDER, locate
 from ivar_memory.statements.model import (
     Case,
     Evidence,
@@ -25,9 +29,13 @@ from ivar_memory.statements.model import (
     Support,
 )
 from ivar_memory.statements.passages import Passages
-from ivar_memory.statements.project import Project, is_auxiliary, nearest, outcome_of
+from ivar_memory.statements.project import Project, is_auxiliary, nearest, outcome_of, per_project
 
 _MAX_PARSED = 6
+_FAMILY = 3  # Files.
+_CALL = re.compile(r"[a-zA-Z]\w+\(\)")
+_TYPE = re.compile(r"(?:[A-Z][a-z]++){2,9}([A-Z][a-z]+)")
+_LAST_WORD = re.compile(r"[a-z][_.-]?((?<![a-z])[a-z]+|[A-Z][a-z]+)\.\w+$")
 _SUFFIX = re.compile(r"[a-z0-9]{1,4}|jsonl|swift|proto")
 
 
@@ -60,6 +68,8 @@ def _judge(statement: Statement, project: Project) -> Outcome | None:
     if name[1:] and _SUFFIX.fullmatch(name[-1]) and project.tree.paths_named(".".join(name)):
         return None  # It is a file's name.
     files = _files_of(project, name)
+    if not files and _is_made_up(statement, project):
+        return Outcome(Support.DISPROVED)
     if name[1:] and name[-2][0].isupper() and (member := _member(project, name, files)):
         return member
     if names.is_distinctive(name[-1]):
@@ -68,6 +78,27 @@ def _judge(statement: Statement, project: Project) -> Outcome | None:
     if name[1:] and (not found or is_auxiliary(found.path)):  # A key, a column or a module.
         return names.presence_of(project, ".".join(name))
     return outcome_of(found)
+
+
+def _is_made_up(statement: Statement, project: Project) -> bool:
+    """Whether a note offers a name that no code spells as one of this repository's own.
+
+    Most such names are another project's. A bare call is not, and neither is a type that is named
+    as a family of files here is: `SyncAccountsJob` beside `sync_job.rb` and `import_job.rb`.
+    """
+    is_plain = statement.stance == Stance.ASSERTED and not PLACEHOLDER.search(statement.text)
+    if not is_plain or not notes.describes_today(statement.page):
+        return False
+    if of_family := _TYPE.fullmatch(statement.text):
+        return _families(project)[of_family[1].lower()] >= _FAMILY
+    return bool(_CALL.fullmatch(statement.text)) and vocabulary.is_compound(statement.text[:-2])
+
+
+@per_project
+def _families(project: Project) -> Counter[str]:
+    """How many source files have each word at the end of a longer name."""
+    sources = (path for path in project.tree.keys if language_of(path) and not is_auxiliary(path))
+    return Counter(found[1].lower() for found in map(_LAST_WORD.search, sources) if found)
 
 
 def _member(project: Project, name: Sequence[str], files: list[str]) -> Outcome | None:
@@ -109,7 +140,7 @@ def _explain(case: Case) -> Explanation | None:
     statement, project, change = case.statement, case.project, case.change
     file, *name = statement.subject
     if not change:
-        return None
+        return Explanation("disproved", f"`{name[-1]}` is nowhere in the code")
     before = definitions_of(change.old, statement) or []
     before = [each for each in before if not is_auxiliary(each.path)] or before
     if not before:

@@ -12,7 +12,7 @@ from ivar_memory.statements.project import Project, per_project
 
 _ENTRY = re.compile(
     r"(?P<margin>[\s│|]*+(?P<branch>(?:[├└╰┣┗][─━]+|[+`\\]?--+) ?)?(?:[📁📂📄] )?)"
-    r"(?P<name>[\w.@\[(<{*][^\s,:]*+)(?P<rest>.*)"
+    r"(?P<name>[\w.@\[(<{*][^\s,:#]*+)(?P<rest>.*)"
 )
 _NAME = re.compile(r"[\w.@\[\]()+/-]+")
 _MAX_DEPTH = 40

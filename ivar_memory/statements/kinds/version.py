@@ -50,6 +50,7 @@ _ONE_CASE = re.compile(
     r"(?i)\b(?:if|when|since|before|until|than|below|older|only|added|introduced|tested|recommend\w*"
     r"|upgrad\w+|drop\w*|(?:on|for|in|from|under) \W*$)"
 )
+_SAYS_MORE = re.compile(r":| (?!with |and |installed\b)[a-z]")
 _GOES_ON = re.compile(r" ?(?:[-–/,]|to|through|or|and) ?v?\d")
 
 
@@ -88,9 +89,10 @@ def _mode(prose: Passage, found: re.Match[str]) -> str | None:
         return None
     if _ONE_CASE.search(before) or _GOES_ON.match(after):
         return None
-    is_item = not re.search(r"\w", before.rpartition(":")[2]) and not re.match(r":| [a-z]", after)
+    is_item = not re.search(r"\w", before.rpartition(":")[2]) and not _SAYS_MORE.match(after)
     is_required = bool(_REQUIRED.search(before) or re.match(r" (?:is )?required", after))
-    if is_required or (is_item and (found["from"] or found["up"])):
+    is_aside = before.endswith("(") and after.startswith(")")
+    if is_required or ((is_item or is_aside) and (found["from"] or found["up"])):
         return "required"
     return "used" if is_item or _USED.search(before) else None
 
