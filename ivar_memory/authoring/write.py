@@ -14,8 +14,10 @@ from ivar_memory.authoring.slugs import checked_slug, next_number, slug_for
 from ivar_memory.base.errors import BadInput, EnvironmentFailure, secret_refused
 from ivar_memory.base.files import write_atomic
 from ivar_memory.base.secrets.redact import env_values, sure_secret
-from ivar_memory.index.anchors import ensure_bound, stored_anchors
+from ivar_memory.index.anchors import rebind_if_changed, stored_anchors
 from ivar_memory.index.database import open_index
+from ivar_memory.index.pages import ids_of
+from ivar_memory.index.stamps import is_large
 from ivar_memory.pages.kinds import NUMBERED, split_number
 from ivar_memory.pages.model import Page
 from ivar_memory.pages.names import folded
@@ -26,6 +28,7 @@ from ivar_memory.repo.hall import MEMORY, Hall
 from ivar_memory.search.query import Listed
 from ivar_memory.search.similarity import similar
 from ivar_memory.sessions.recording import PAGE_WRITTEN, record
+from ivar_memory.staleness.background import start_refresh
 from ivar_memory.staleness.drift_marks import refresh_for_hooks
 from ivar_memory.storage.sqlite import Transaction
 
@@ -63,11 +66,12 @@ def write_page(
                 write_atomic(hall.file(path), data, replace=replace)
             except FileExistsError:
                 raise _exists(path) from None
-    refresh_for_hooks(hall)
     record(hall, PAGE_WRITTEN, f"{path}: {draft.title}", now, session=session, data={"path": path})
     others = [page for page in alike if page.path != path]
     page = parse_page(Place(path, draft.kind, slug), data)
-    return Written(path, content_hash(data), others, *_anchors_of(hall, page))
+    anchors = _anchors_of(hall, page)
+    (start_refresh if is_large(hall) else refresh_for_hooks)(hall)
+    return Written(path, content_hash(data), others, *anchors)
 
 
 def content_hash(data: bytes) -> str:
@@ -131,7 +135,7 @@ def _anchors_of(hall: Hall, page: Page) -> tuple[list[str], list[str]]:
     """Return `cites` and `unanchored`. The page is saved, so a failure only leaves them empty."""
     try:
         with open_index(hall, verify=False) as index:
-            ensure_bound(index)
+            rebind_if_changed(index, ids_of(index.db, [page.place.path]))
             cites = [
                 each.text for each in stored_anchors(index, page.place.path) if not each.broken
             ]

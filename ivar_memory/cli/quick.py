@@ -43,7 +43,8 @@ def _answer(hall: Hall, text: str, limit: str | None, as_json: bool) -> None:
     from ivar_memory.search.query import DEFAULT_LIMIT
 
     output.prepare_streams()
-    results = answer_query(hall, text, datetime.now(UTC), limit=int(limit or DEFAULT_LIMIT))
+    most = int(limit or DEFAULT_LIMIT)
+    results = answer_query(hall, text, datetime.now(UTC), limit=most, wait=as_json)
     if as_json:
         output.print_json(results)
     else:

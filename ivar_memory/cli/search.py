@@ -58,7 +58,7 @@ def query(
     """
     filters = Filters(kind or (), tier, tag or (), include_expired)
     hall, words = open_hall(ctx), " ".join(text)
-    results = answer_query(hall, words, now(), filters, limit, explain)
+    results = answer_query(hall, words, now(), filters, limit, explain, wait=ctx.obj.as_json)
     answer(ctx, results, search_text.hits)
 
 

@@ -29,6 +29,10 @@ _DRIFTED: Line = [
     ),
     (" (see `review --all`)", "dim"),
 ]
+_PENDING: Line = [
+    ("pending: the code that pages cite is still being checked", "yellow"),
+    (" (ask again in a moment, or wait with --json)", "dim"),
+]
 
 
 def hits(results: Results) -> Iterator[Line]:
@@ -65,6 +69,9 @@ def hits(results: Results) -> Iterator[Line]:
     if any(hit.drifted for hit in results.hits):
         yield ""
         yield _DRIFTED
+    if results.pending:
+        yield ""
+        yield _PENDING
 
 
 def listing(pages: Sequence[Listed]) -> Iterator[Line]:

@@ -2,7 +2,6 @@
 
 import os
 import sqlite3
-import sys
 from itertools import accumulate
 
 from ivar_memory.base.errors import IvarError
@@ -43,25 +42,12 @@ def brief(hall: Hall, provider: str, event: HookEvent, offers: OfferLog, now: fl
     if index:
         index.close()
     if is_behind:
+        from ivar_memory.staleness.background import start_refresh
+
         start_refresh(hall)
     if event.subagent:  # Without this, MCP tools would mistake it for its parent.
         lines.append("Give this tag's `session` to memory_todo and memory_state: they are yours.")
     return framed(lines, event.conversation)
-
-
-def start_refresh(hall: Hall) -> None:
-    """Refresh the index in a process that outlives the hook and holds none of its pipes."""
-    import subprocess
-
-    subprocess.Popen(
-        [sys.executable, "-P", "-m", "ivar_memory.staleness", hall.root],
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        cwd=os.path.dirname(sys.executable),  # Windows cannot remove a folder that is in use.
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )
 
 
 def checkpoint_lines(db: sqlite3.Connection, session: str, opening: str) -> list[str]:

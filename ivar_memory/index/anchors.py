@@ -11,7 +11,7 @@ from ivar_memory.base.errors import EnvironmentFailure
 from ivar_memory.index.database import Index, healing
 from ivar_memory.index.read import has_unbound
 from ivar_memory.index.schema import LISTED, listed
-from ivar_memory.index.stamps import code_stamp, git_stamp
+from ivar_memory.index.stamps import code_stamp, git_stamp, is_large
 from ivar_memory.storage.sqlite import Transaction, read_meta, write_meta
 
 if TYPE_CHECKING:
@@ -32,10 +32,13 @@ def stored_anchors(index: Index, page_path: str) -> list[Anchor]:
 
 
 def rebind_if_changed(index: Index, pages: Collection[int]) -> None:
-    """Bind these pages again if file times show a change. Otherwise run no git."""
-    if read_meta(index.db, "git") != git_stamp(index.hall):
+    """Bind these pages again if file times show a change. Otherwise run no git.
+
+    In a small repository a change of git's state binds every page, so that the next call is quick.
+    """
+    if read_meta(index.db, "git") != git_stamp(index.hall) and not is_large(index.hall):
         bind_all(index)
-    elif _may_be_outdated(index, pages):
+    elif may_be_outdated(index, pages):
         bind(index, pages)
 
 
@@ -45,7 +48,8 @@ def ensure_bound(index: Index) -> None:
     if read_meta(index.db, "git") != git_stamp(index.hall):
         bind_all(index)
     elif has_unbound(index.db):
-        bind(index, ())
+        unbound = index.db.execute("SELECT id FROM pages WHERE bound_to IS NULL")
+        bind(index, [page for (page,) in unbound])
 
 
 def bind_all(index: Index) -> None:
@@ -58,28 +62,29 @@ def bind_all(index: Index) -> None:
 
 
 def bind(index: Index, pages: Collection[int] | None = None) -> Binder | None:
-    """Bind the given pages, or all, to the working tree, and also any that were never bound.
+    """Bind the given pages, or all, to the working tree.
 
     Without a working git this warns, leaves the anchors as they were, and returns None.
     """
     from ivar_memory.index.binding import bind_pages  # It imports git and the parsers.
 
     try:
-        with Transaction(index.db):
-            return bind_pages(index, pages)
+        return bind_pages(index, pages)
     except EnvironmentFailure as failure:
         index.warn(f"anchors may be out of date: {failure.message}")
         return None
 
 
-def _may_be_outdated(index: Index, pages: Collection[int]) -> bool:
-    """Whether one of the pages was never bound, or a file that it cites has other times."""
+def may_be_outdated(index: Index, pages: Collection[int]) -> bool:
+    """Whether one of the pages was never bound, or git or a file that it cites has other times."""
     rows = index.db.execute(
         f"""SELECT DISTINCT bound_to IS NULL, anchors.path, anchors.stamp
-        FROM pages LEFT JOIN anchors ON page = id WHERE id IN ({LISTED})""",
+        FROM pages LEFT JOIN anchors ON page = id WHERE id IN ({LISTED}) AND bound_to IS NOT ''""",
         (listed(pages),),
-    )
+    ).fetchall()
+    if rows and read_meta(index.db, "git") != git_stamp(index.hall):
+        return True
     return any(
         is_unbound or (path and code_stamp(index.hall, os.fsdecode(path)) != old)
-        for is_unbound, path, old in rows.fetchall()
+        for is_unbound, path, old in rows
     )

@@ -20,7 +20,7 @@ from ivar_memory.anchors.binder import Binder
 from ivar_memory.anchors.catalogue import Catalogue
 from ivar_memory.anchors.citations import composed, read_citation
 from ivar_memory.anchors.languages import language_of
-from ivar_memory.anchors.model import anchors_in
+from ivar_memory.anchors.model import Anchor, anchors_in
 from ivar_memory.anchors.parsing.syntax import missing_grammars
 from ivar_memory.anchors.trees import Tree, last_part
 from ivar_memory.base.errors import EnvironmentFailure
@@ -28,20 +28,34 @@ from ivar_memory.index.database import Index
 from ivar_memory.index.pages import with_progress
 from ivar_memory.index.schema import LISTED, MAX_CITED_BYTES, listed
 from ivar_memory.index.stamps import code_stamp, git_stamp
-from ivar_memory.index.unchanged import cited_files, keep_unchanged, record_unchanged
+from ivar_memory.index.unchanged import Cited, cited_files, keep_unchanged, record_unchanged
 from ivar_memory.pages.model import Span
 from ivar_memory.repo.git import Listing
 from ivar_memory.repo.log import read_log
-from ivar_memory.storage.sqlite import decoding_rows, read_meta, storable, write_meta
+from ivar_memory.storage.sqlite import Transaction, decoding_rows, read_meta, storable, write_meta
 
 # Above these limits it is quicker to bind every page.
 _MAX_COMMITS = 200
 _MAX_VERSIONS = 1000
 
+_BATCH_SECONDS = 1.0
+
 _ANY_CHANGE = "*"  # For pages that cite deleted code: each commit changes that code's age.
 _SIGILS = "$!?"
 
 Stamps = Callable[[str], str | None]
+
+
+class _Page(NamedTuple):
+    id: int
+    path: str
+    key: str
+    spans: str
+
+
+class _Bound(NamedTuple):
+    anchors: list[Anchor]
+    mentions: str
 
 
 class _Change(NamedTuple):
@@ -60,24 +74,26 @@ class _State(NamedTuple):
 
 
 def bind_pages(index: Index, pages: Collection[int] | None) -> Binder:
-    """Bind the given pages, or all, and any that were never bound. Call it in a transaction."""
+    """Bind the given pages, or all. The write lock is held only to store what has been found."""
     hall, db = index.hall, index.db
     git_state, started = git_stamp(hall), time.time_ns()
     binder = Binder.of_working_tree(hall, db)
-    _keep_unaffected_pages(index, binder)
     # A file's stamp when first asked for, or None if it may have changed since git listed it.
     stamp_of = cache(lambda path: code_stamp(hall, path, started, time.time_ns()))
-    _restamp_files(index, binder.stamp, stamp_of)
+    with Transaction(db):
+        _keep_unaffected_pages(index, binder)
+        _restamp_files(index, binder.stamp, stamp_of)
     scope = "1" if pages is None else f"id IN ({','.join(map(str, pages))})"
-    outdated = db.execute(
-        f"""SELECT id, path, spans FROM pages JOIN details ON page = id
-        WHERE bound_to IS NULL OR ({scope} AND bound_to NOT IN ('', ?))""",
+    rows = db.execute(
+        f"""SELECT id, path, key, spans FROM pages JOIN details ON page = id
+        WHERE {scope} AND (bound_to IS NULL OR bound_to NOT IN ('', ?))""",
         (binder.stamp,),
-    ).fetchall()
-    if outdated:
+    )
+    if outdated := list(map(_Page._make, rows)):
         _bind_each(index, binder, outdated, stamp_of)
     if pages is None and read_meta(db, "git") != git_state:
-        write_meta(db, "git", git_state)
+        with Transaction(db):
+            write_meta(db, "git", git_state)
     return binder
 
 
@@ -93,26 +109,51 @@ def _keep_unaffected_pages(index: Index, binder: Binder) -> None:
         )
 
 
-def _bind_each(
-    index: Index, binder: Binder, pages: list[tuple[int, str, str]], stamp_of: Stamps
-) -> None:
-    db, cited = index.db, {}
-    ids = listed(page for page, _, _ in pages)
-    db.execute(f"DELETE FROM anchors WHERE page IN ({LISTED})", (ids,))
-    db.execute(f"UPDATE pages SET bound_to = ? WHERE id IN ({LISTED})", (binder.stamp, ids))
-    for page, path, written in with_progress(pages, len(pages), "Finding anchors"):
+def _bind_each(index: Index, binder: Binder, pages: list[_Page], stamp_of: Stamps) -> None:
+    """Store the anchors in batches, so that a run that is killed keeps most of its work."""
+    cited: dict[_Page, Cited] = {}
+    batch: dict[_Page, _Bound] = {}
+    due = time.monotonic() + _BATCH_SECONDS
+    for page in with_progress(pages, len(pages), "Finding anchors"):
         with decoding_rows():
-            spans = list(map(Span._make, json.loads(written)))
-        bindings = binder.bind(path, spans)
-        anchors = [
-            (page, position, text, storable(file), symbol, line, int(broken), at, stamp_of(file))
-            for position, (text, file, symbol, line, broken, at) in enumerate(anchors_in(bindings))
-        ]
+            spans = list(map(Span._make, json.loads(page.spans)))
+        bindings = binder.bind(page.path, spans)
+        batch[page] = _Bound(anchors_in(bindings), _mentions(binder, page.path, spans))
+        cited[page] = cited_files(bindings)
+        if time.monotonic() > due or page is pages[-1]:
+            _store(index, binder, batch, stamp_of)
+            batch, due = {}, time.monotonic() + _BATCH_SECONDS
+    with Transaction(index.db):
+        kept = _still_there(index.db, cited)
+        record_unchanged(index, binder, {page.path: (page.id, cited[page]) for page in kept})
+
+
+def _store(index: Index, binder: Binder, batch: dict[_Page, _Bound], stamp_of: Stamps) -> None:
+    db = index.db
+    with Transaction(db):
+        pages = _still_there(db, batch)
+        ids = listed(page.id for page in pages)
+        for table in ("anchors", "drift"):
+            db.execute(f"DELETE FROM {table} WHERE page IN ({LISTED})", (ids,))
+        db.execute(f"UPDATE pages SET bound_to = ? WHERE id IN ({LISTED})", (binder.stamp, ids))
+        anchors = (
+            (page.id, place, text, storable(file), symbol, line, int(broken), at, stamp_of(file))
+            for page in pages
+            for place, (text, file, symbol, line, broken, at) in enumerate(batch[page].anchors)
+        )
         db.executemany("INSERT INTO anchors VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", anchors)
-        db.execute("REPLACE INTO mentions VALUES (?, ?)", (page, _mentions(binder, path, spans)))
-        cited[path] = page, cited_files(bindings)
-    _copy_cited_files(index, binder.tree)
-    record_unchanged(index, binder, cited)
+        mentions = ((page.id, batch[page].mentions) for page in pages)
+        db.executemany("REPLACE INTO mentions VALUES (?, ?)", mentions)
+        _copy_cited_files(index, binder.tree)
+        if read_meta(db, "code") != binder.stamp:  # Another process has seen other code since.
+            write_meta(db, "git", "")
+
+
+def _still_there(db: sqlite3.Connection, pages: Collection[_Page]) -> list[_Page]:
+    """Leave out the pages that another process has changed or removed in the meantime."""
+    ids = listed(page.id for page in pages)
+    now = set(db.execute(f"SELECT id, path, key FROM pages WHERE id IN ({LISTED})", (ids,)))
+    return [page for page in pages if page[:3] in now]
 
 
 def _copy_cited_files(index: Index, tree: Tree) -> None:

@@ -75,6 +75,11 @@ def places(db: sqlite3.Connection) -> dict[int, Place]:
         return {page: Place(*json.loads(place)) for page, place in found}
 
 
+def ids_of(db: sqlite3.Connection, paths: Iterable[str]) -> list[int]:
+    query = "SELECT id FROM pages WHERE path IN (SELECT value FROM json_each(?))"
+    return [page for (page,) in db.execute(query, (json.dumps(list(paths)),))]
+
+
 def with_progress(items: Iterable[Item], total: int, label: str) -> Iterable[Item]:
     """Return the items, showing a progress bar if they are many and stderr is a terminal."""
     if total < _MIN_ITEMS_FOR_BAR or not (sys.stderr and sys.stderr.isatty()):

@@ -7,6 +7,7 @@ from ivar_memory.repo.hall import Hall
 _SECOND = 1_000_000_000
 _FINE_TICK = _SECOND // 25
 _COARSE_TICK = 2 * _SECOND + _FINE_TICK
+_LARGE_INDEX_BYTES = 48 << 10  # About 500 files.
 
 
 def stamp(status: os.stat_result) -> str:
@@ -51,6 +52,14 @@ def git_stamp(hall: Hall) -> str:
         except OSError:
             found.append("")
     return ascii(found)
+
+
+def is_large(hall: Hall) -> bool:
+    """Whether git tracks so many files that binding and judging every page is a long wait."""
+    try:
+        return os.path.getsize(os.path.join(hall.git_dir, "index")) > _LARGE_INDEX_BYTES
+    except OSError:
+        return False
 
 
 def _first_line(file: str) -> str:

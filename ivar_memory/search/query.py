@@ -95,6 +95,7 @@ class Results(NamedTuple):
     hits: list[Hit]
     observations: "Sequence[Observed]" = ()
     corrections: Sequence[Correction] = ()
+    pending: Sequence[str] = ()  # The keys of the hits that are not final.
 
 
 @healing
@@ -105,13 +106,18 @@ def search(
     filters: Filters = Filters(),  # noqa: B008
     limit: int = DEFAULT_LIMIT,
     explain: bool = False,
+    *,
+    wait: bool = True,
 ) -> Results:
-    """Return the best pages for a text, which has no query syntax. The limit is at most 20."""
+    """Return the best pages for a text, which has no query syntax. The limit is at most 20.
+
+    Without `wait`, the anchors are taken as they were last bound.
+    """
     if limit < 1:
         raise BadInput("usage.invalid", f"the limit is {limit}", f"Give 1 to {MAX_LIMIT}.")
     where, values = sql_condition(filters, now)
     text = one_line(text)
-    if code_names(text):
+    if wait and code_names(text):
         ensure_bound(index)
     blend = None
     if index.hall.settings.semantic:
@@ -127,7 +133,8 @@ def search(
             matches = _literal_matches(index.db, text, where, values)
         matches = matches[: min(limit, MAX_LIMIT)]
         hits = [_hit(index.db, match, text, terms, now, explain) for match in matches]
-    rebind_if_changed(index, [match.page for match in matches])
+    if wait:
+        rebind_if_changed(index, [match.page for match in matches])
     return Results(
         [hit._replace(anchors=stored_anchors(index, hit.path)[:MAX_ANCHORS]) for hit in hits],
         corrections=[Correction(term.typed, term.text) for term in terms if term.typed and hits],

@@ -46,4 +46,4 @@ def _start_again(index: Index) -> None:
     with Transaction(index.db):
         recreate_tables(index.db, index.hall)
         refresh(index.hall, index.db)
-        bind_all(index)
+    bind_all(index)

@@ -15,7 +15,7 @@ from ivar_memory.base.programs import on_path
 from ivar_memory.index import drift_cache, false_lines_cache
 from ivar_memory.index.anchors import ensure_bound
 from ivar_memory.index.database import Index, healing, open_index
-from ivar_memory.index.false_lines_cache import FalseLine
+from ivar_memory.index.false_lines_cache import FalseLine, Judgement
 from ivar_memory.repo.hall import Hall, prepare_state
 from ivar_memory.storage.lock import Lock
 
@@ -30,6 +30,18 @@ class Marks(NamedTuple):
 def marks_of(index: Index, pages: Sequence[str]) -> dict[str, Marks]:
     """Return whether each page has drifted, and its false lines. Bind the pages first."""
     return _marks(index, pages, pages)
+
+
+@healing
+def cached_marks(index: Index, pages: Sequence[str]) -> dict[str, Marks]:
+    """Like `marks_of`, for those of the pages that need no new answer."""
+    drifted, to_rule = drift_cache.look_up(index, pages)
+    known, to_judge = false_lines_cache.look_up(index, pages)
+    return {
+        path: _joined(drifted[path], known.get(path))
+        for path in pages
+        if path not in to_rule and path not in to_judge
+    }
 
 
 def false_lines_of(index: Index, pages: Sequence[str]) -> dict[str, Sequence[FalseLine] | None]:
@@ -60,12 +72,12 @@ def _marks(index: Index, ruled: Sequence[str], judged: Sequence[str]) -> dict[st
             known |= judge_pages(diff, to_judge)
             false_lines_cache.store(index, to_judge, known, started)
             diff.remember()
-    return {
-        path: Marks(known[path].blocks or drifted.get(path), known[path].lines)
-        if path in known
-        else Marks(drifted.get(path), None if path in to_judge else ())
-        for path in judged
-    }
+    untold = {path: Marks(drifted.get(path), None) for path in to_judge.keys() - known.keys()}
+    return {path: _joined(drifted.get(path), known.get(path)) for path in judged} | untold
+
+
+def _joined(drifted: bool | None, judgement: Judgement | None) -> Marks:
+    return Marks(judgement.blocks or drifted, judgement.lines) if judgement else Marks(drifted)
 
 
 def refresh_for_hooks(hall: Hall, *, with_drift: bool = False) -> None:

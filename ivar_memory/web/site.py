@@ -111,7 +111,7 @@ def _overview(site: Site, _: Parameters) -> TemplateValues:
 def _search(site: Site, asked: Parameters) -> TemplateValues:
     index, text, kind = site.index(), asked.get("q", ""), asked.get("kind")
     filters = Filters([kind] if kind else ())
-    results = answer_from(index, text, _now(), filters, MAX_LIMIT)
+    results = answer_from(index, text, _now(), filters, MAX_LIMIT, wait=False)
     changed = overview.changed_at(index, [hit.path for hit in results.hits])
     listed = [] if text.strip() else overview.recent_pages(index, kind, limit=100)
     return {"results": results, "changed": changed, "listed": listed, "kinds": KINDS}

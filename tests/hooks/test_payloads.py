@@ -55,7 +55,7 @@ def hall(repo):
 def feed(hall, tmp_path, monkeypatch, capsys):
     """Run every hook in this process, and check what they print, spool and complain of."""
     monkeypatch.chdir(hall.root)
-    monkeypatch.setattr("ivar_memory.context.brief.start_refresh", lambda hall: None)
+    monkeypatch.setattr("ivar_memory.staleness.background.start_refresh", lambda hall: None)
     spool, stdin = hall.root / ".ivar/spool/memory", os.dup(0)
 
     def feed(provider, data):
