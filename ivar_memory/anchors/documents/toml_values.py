@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ivar_memory.anchors.documents.values import MAX_DEPTH, TOO_DEEP, Unreadable, Value
 
 _TOKEN = re.compile(
-    r""""{3}(?:[^"\\]++|\\.|"(?!""))*+"{3,5}|'{3}.*?'{3,5}|"(?:[^"\\\n]++|\\.)*+"|'[^'\n]*+'
+    r""""{3}(?>(?:[^"\\]++|\\.|"(?!""))*)"{3,5}|'{3}.*?'{3,5}|"(?:[^"\\\n]++|\\.)*+"|'[^'\n]*+'
     |\#[^\n]*+|[\w-]++|[\n\[\]{}=]""",
     re.VERBOSE | re.DOTALL,
 )

@@ -13,7 +13,7 @@ from ivar_memory.anchors.parsing.syntax import normalize
 # With the blank line that was written before it. A mark that has no partner hides nothing.
 _GENERATED = re.compile(
     r"^\n?<!-- (ivar-memory(?:-digest)?):begin\b.*\n"
-    r"(?:(?!<!-- ivar-memory).*\n)*+"
+    r"(?>(?:(?!<!-- ivar-memory).*\n)*)"
     r"<!-- \1:end\b.*?-->\n?",
     re.MULTILINE,
 )

@@ -14,7 +14,7 @@ from ivar_memory.anchors.languages.terms import Branch, Term, kind_of, parts_of
 _SINGLE_ESCAPES = re.compile(r"\\(?P<plain>[\\'])")
 _DOUBLE_ESCAPES = re.compile(r'\\(?:(?P<plain>[\\"$])|(?P<control>[fnrtv]))')
 # A double-quoted string with no variable in it, and no escape but those above.
-_PLAIN = re.compile(r'"(?:[^\\$"]|\\[^0-7xue]|\$(?![\w{]))*+"', re.DOTALL)
+_PLAIN = re.compile(r'"(?>(?:[^\\$"]|\\[^0-7xue]|\$(?![\w{]))*)"', re.DOTALL)
 _QUOTED_KEY = re.compile(r'(\[)"([\w .-]*)"\]')  # In `"{$a["b"]}"`. As text, it has backslashes.
 _BRACED = ("if_statement", "else_clause", "else_if_clause", "while_statement", "do_statement")
 

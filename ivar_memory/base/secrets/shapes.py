@@ -17,9 +17,9 @@ _KEY_EDGE = r"[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
 _PRIVATE_KEY = (
     rf"{_KEY_EDGE}(?:{_GAP}[A-Z][\w-]{{2,12}}: [^\n\\]{{0,99}}+){{0,4}}{_GAP}"
     r"(?=MII|[\w+/]{16}|[\w+/=]{4,}+\s*+-----END)[\w+/]++"
-    rf"(?:(?:[^-]|-(?!----))*+-----END {_KEY_EDGE}|(?:{_GAP}[\w+/]{{16,}}+)*+(?:\s*[\w+/=]+\Z)?)"
+    rf"(?:(?>(?:[^-]|-(?!----))*)-----END {_KEY_EDGE}|(?:{_GAP}[\w+/]{{16,}}+)*+(?:\s*[\w+/=]+\Z)?)"
 )
-_JWT = r"(?:(?!eyJ)[\w-]){8,}+\.(?:ey[\w-]{6,}+|[\w-]{2,}+(?=\.[\w-]{16}))(?:\.[\w-]++)*"
+_JWT = r"(?>(?:(?!eyJ)[\w-]){8,})\.(?:ey[\w-]{6,}+|[\w-]{2,}+(?=\.[\w-]{16}))(?:\.[\w-]++)*"
 # A label, the prefixes that such a token starts with, and the pattern of the rest.
 _TOKENS = (
     ("private-key", ("-----BEGIN ",), _PRIVATE_KEY),
@@ -57,7 +57,7 @@ _WORD_ENDINGS = ("sk-", "hf_", "SG.", "ASIA", "ACCA", "ABIA", "ATBB", "hvs.", "h
 _WORD_START = r"(?:(?<![A-Za-z0-9]{0})|(?<=[\d\[]m{0})|(?<=\\[nrt]{0})|(?<=%\w\w{0}))"
 
 _VALUE = r"""(?:\\?(?P<quote>["'])(?P<quoted>[^\n]{1,500}?)\\?(?P=quote)|["']?(?P<bare>%s))"""
-_BARE = r"""(?:[^\s"'`,;&\\)\]}]|[,;&)\]}](?![\s"'`,;:&)\]}]|\w{1,40}=|\Z))++"""
+_BARE = r"""(?>(?:[^\s"'`,;&\\)\]}]|[,;&)\]}](?![\s"'`,;:&)\]}]|\w{1,40}=|\Z))+)"""
 _PASSWORDS = ("password", "passwd", "passphrase", "_pass", "_pwd", ";pwd")
 _CREDENTIALS = ("secret", "token", "apikey", "accesskey", "privatekey", "secretkey", "_key", "-key")
 _KEY_OWNERS = (
