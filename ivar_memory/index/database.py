@@ -4,14 +4,13 @@ The file keeps SQLite's rollback journal and not a write-ahead log, so that it c
 folder that cannot be written to.
 """
 
-import json
 import os
 import sqlite3
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import wraps
-from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 
 from ivar_memory.anchors.cache import SCHEMA as PARSE_CACHE
 from ivar_memory.base.errors import EnvironmentFailure, IvarError
@@ -25,8 +24,6 @@ from ivar_memory.index.schema import (
     index_file,
     is_own_index,
 )
-from ivar_memory.pages.model import Relation, Span
-from ivar_memory.pages.place import Place
 from ivar_memory.repo.hall import STATE_VARIABLE, Hall, prepare_state, refuse_link
 from ivar_memory.storage.lock import held
 from ivar_memory.storage.sqlite import (
@@ -36,7 +33,6 @@ from ivar_memory.storage.sqlite import (
     connect,
     connect_read_only,
     damage_in,
-    decoding_rows,
     files_of,
     is_busy,
     label_of,
@@ -165,18 +161,6 @@ def _garbled_table(db: sqlite3.Connection) -> str | None:
     return None
 
 
-class PageFacts(NamedTuple):
-    """What is known of a page without parsing it. `key` is the blob id of its bytes."""
-
-    place: Place
-    key: str
-    title: str
-    expires_at: str | None
-    relations: tuple[Relation, ...]
-    spans: tuple[Span, ...]
-    body_line: int
-
-
 @contextmanager
 def open_index(hall: Hall, *, verify: bool = True, as_is: bool = False) -> Iterator[Index]:
     """The index, with its pages up to date. Anchors are refreshed by those who need them.
@@ -208,28 +192,6 @@ def healing(
         return index.heal(lambda: function(index, *args, **kwargs))
 
     return healed
-
-
-@healing
-def page_facts(index: Index) -> dict[str, PageFacts]:
-    """Return the facts of every page by its path, leaving out session pages."""
-    rows = index.db.execute(
-        """SELECT path, place, key, title, expires_at, relations, spans, body_line
-        FROM pages JOIN details ON page = id WHERE kind != 'session' ORDER BY path"""
-    )
-    with decoding_rows():
-        return {
-            path: PageFacts(
-                Place(*json.loads(place)),
-                key,
-                title,
-                expires_at,
-                tuple(Relation(*relation) for relation in json.loads(relations)),
-                tuple(Span(*span) for span in json.loads(spans)),
-                body_line,
-            )
-            for path, place, key, title, expires_at, relations, spans, body_line in rows
-        }
 
 
 def check_owner(hall: Hall) -> None:

@@ -6,7 +6,8 @@ from typing import NamedTuple, TypeVar
 
 from ivar_memory.anchors.binder import fallback_message, means_a_symbol
 from ivar_memory.base.records import Notice
-from ivar_memory.index.database import open_index, page_facts
+from ivar_memory.index.database import open_index
+from ivar_memory.index.facts import page_facts
 from ivar_memory.pages.body import IGNORE
 from ivar_memory.pages.places import refuse_other_case
 from ivar_memory.repo import config

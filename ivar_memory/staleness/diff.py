@@ -21,7 +21,7 @@ from ivar_memory.anchors.trees import Tree
 from ivar_memory.anchors.words import WordIndex
 from ivar_memory.base.errors import EnvironmentFailure
 from ivar_memory.base.records import some_of
-from ivar_memory.index.database import PageFacts
+from ivar_memory.index.facts import PageFacts
 from ivar_memory.pages.model import Span
 from ivar_memory.repo import config
 from ivar_memory.repo.branches import Branches

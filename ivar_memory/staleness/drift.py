@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from ivar_memory.anchors.model import Binding, files_in
 from ivar_memory.anchors.parsing.fingerprints import fingerprint
-from ivar_memory.index.database import Index, page_facts
+from ivar_memory.index.database import Index
+from ivar_memory.index.facts import page_facts
 from ivar_memory.index.unchanged import with_same_blobs
 from ivar_memory.pages.model import Span
 from ivar_memory.repo.git import Git

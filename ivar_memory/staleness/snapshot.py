@@ -11,7 +11,7 @@ from ivar_memory.anchors.kinds.heading import blank_generated
 from ivar_memory.anchors.parsing.fingerprints import fingerprint
 from ivar_memory.anchors.trees import Tree
 from ivar_memory.base.errors import BadInput
-from ivar_memory.index.database import PageFacts
+from ivar_memory.index.facts import PageFacts
 from ivar_memory.pages.expiry import is_expired
 from ivar_memory.pages.model import Relation, Span
 from ivar_memory.pages.names import PageNames

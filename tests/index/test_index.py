@@ -14,7 +14,8 @@ import pytest
 from ivar_memory.base.errors import EnvironmentFailure
 from ivar_memory.base.files import blob_id
 from ivar_memory.index import database, pages, stamps
-from ivar_memory.index.database import open_index, page_facts
+from ivar_memory.index.database import open_index
+from ivar_memory.index.facts import page_facts
 from ivar_memory.index.freshness import summary
 from ivar_memory.index.read import open_as_is
 from ivar_memory.index.schema import APPLICATION_ID, VERSION
@@ -277,7 +278,8 @@ def test_sixteen_processes_all_open_a_new_or_damaged_index(repo, content):
         repo.write(".ivar/index.db", content)
     script = """if True:
         from ivar_memory.repo.hall import find_hall
-        from ivar_memory.index.database import page_facts, open_index
+        from ivar_memory.index.database import open_index
+        from ivar_memory.index.facts import page_facts
         print(flush=True)
         input()
         with open_index(find_hall(".", {})) as index:

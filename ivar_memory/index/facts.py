@@ -1,0 +1,43 @@
+"""What the index knows of each page, so that a review need not parse it again."""
+
+import json
+from typing import NamedTuple
+
+from ivar_memory.index.database import Index, healing
+from ivar_memory.pages.model import Relation, Span
+from ivar_memory.pages.place import Place
+from ivar_memory.storage.sqlite import decoding_rows
+
+
+class PageFacts(NamedTuple):
+    """What is known of a page without parsing it. `key` is the blob id of its bytes."""
+
+    place: Place
+    key: str
+    title: str
+    expires_at: str | None
+    relations: tuple[Relation, ...]
+    spans: tuple[Span, ...]
+    body_line: int
+
+
+@healing
+def page_facts(index: Index) -> dict[str, PageFacts]:
+    """Return the facts of every page by its path, leaving out session pages."""
+    rows = index.db.execute(
+        """SELECT path, place, key, title, expires_at, relations, spans, body_line
+        FROM pages JOIN details ON page = id WHERE kind != 'session' ORDER BY path"""
+    )
+    with decoding_rows():
+        return {
+            path: PageFacts(
+                Place(*json.loads(place)),
+                key,
+                title,
+                expires_at,
+                tuple(Relation(*relation) for relation in json.loads(relations)),
+                tuple(Span(*span) for span in json.loads(spans)),
+                body_line,
+            )
+            for path, place, key, title, expires_at, relations, spans, body_line in rows
+        }
